@@ -1,0 +1,80 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { errorCode, fileError } from './errors.js';
+import { withLock } from './lock.js';
+import { checkSize, decode } from './text.js';
+
+export interface WriteOptions {
+  mode?: number;
+  /** False skips the fsync, for state that can be rebuilt. */
+  durable?: boolean;
+}
+
+/** All file access. In a dry run writes stay in memory, where later reads see them. */
+export class Disk {
+  private readonly unwritten = new Map<string, Buffer | null>();
+
+  constructor(readonly dryRun = false) {}
+
+  read(path: string, name = path, limited = false): Buffer | null {
+    const pending = this.unwritten.get(path);
+    if (pending !== undefined) return pending;
+    try {
+      if (limited) checkSize(statSync(path).size, name);
+      return readFileSync(path);
+    } catch (error) {
+      if (isAbsent(error)) return null;
+      throw fileError('read', name, error);
+    }
+  }
+
+  readText(path: string, name = path, limited = false): string | null {
+    const bytes = this.read(path, name, limited);
+    return bytes && decode(bytes, name);
+  }
+
+  list(folder: string): string[] {
+    try {
+      return readdirSync(folder).sort();
+    } catch (error) {
+      if (isAbsent(error)) return [];
+      throw fileError('read', folder, error);
+    }
+  }
+
+  write(path: string, data: string | Buffer, { mode, durable = true }: WriteOptions = {}): void {
+    if (this.dryRun) {
+      this.unwritten.set(path, Buffer.from(data));
+      return;
+    }
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      // The library's own write ignores a short count, which would truncate the file on a full disk.
+      const fill = (temporary: string): void => writeFileSync(temporary, data);
+      writeFileAtomic.sync(path, '', { mode, fsync: durable, tmpfileCreated: fill });
+    } catch (error) {
+      throw fileError('write', path, error);
+    }
+  }
+
+  remove(path: string): void {
+    if (this.dryRun) {
+      this.unwritten.set(path, null);
+      return;
+    }
+    try {
+      rmSync(path, { force: true, recursive: true });
+    } catch (error) {
+      throw fileError('write', path, error);
+    }
+  }
+
+  async locked<T>(path: string, work: () => T | Promise<T>): Promise<T> {
+    return this.dryRun ? work() : withLock(path, work);
+  }
+}
+
+function isAbsent(error: unknown): boolean {
+  return errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
+}

@@ -1,0 +1,28 @@
+import type { Disk } from './disk.js';
+import { SyncError } from './errors.js';
+import { splitBom } from './text.js';
+
+export const FORMAT_VERSION = 1;
+
+export function newerFormat(name: string): SyncError {
+  return new SyncError('unreadable', `${name} was written by a newer pkb-sync.`, 'Upgrade pkb-sync.');
+}
+
+/** Reads one of our JSON files. What a damaged one means is the caller's to say. */
+export function readStored<T>(disk: Disk, path: string, isWhole: (value: T) => boolean): T | 'damaged' | null {
+  const bytes = disk.read(path);
+  if (!bytes) return null;
+  let value: T & { version?: unknown };
+  try {
+    value = JSON.parse(splitBom(bytes.toString())[1]);
+  } catch {
+    return 'damaged';
+  }
+  if (typeof value?.version !== 'number') return 'damaged';
+  if (value.version > FORMAT_VERSION) throw newerFormat(path);
+  return isWhole(value) ? value : 'damaged';
+}
+
+export function writeStored(disk: Disk, path: string, value: object, durable = true): void {
+  disk.write(path, `${JSON.stringify({ version: FORMAT_VERSION, ...value })}\n`, { durable });
+}

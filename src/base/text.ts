@@ -1,0 +1,93 @@
+import { SyncError } from './errors.js';
+
+export const BOM = '\ufeff';
+export const MAX_FILE_BYTES: number = 10 * 1024 * 1024;
+
+export function checkSize(bytes: number, name: string): void {
+  if (bytes <= MAX_FILE_BYTES) return;
+  throw new SyncError('unreadable', `${name} is larger than the limit of 10 MB.`, 'Move part of it to another file.');
+}
+
+/** Keeps a BOM in the text, so that writing the text back gives the same bytes. */
+export function decode(bytes: Uint8Array, name: string): string {
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
+    if (!text.includes('\0')) return text;
+  } catch {}
+  throw new SyncError('unreadable', `${name} is not UTF-8 text.`, 'Save it with the UTF-8 encoding.');
+}
+
+export function splitBom(text: string): [bom: string, rest: string] {
+  return text.startsWith(BOM) ? [BOM, text.slice(1)] : ['', text];
+}
+
+/** Each line keeps its line end. */
+export function splitLines(text: string): string[] {
+  return text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
+}
+
+export function withoutEol(line: string): string {
+  if (line.endsWith('\r\n')) return line.slice(0, -2);
+  return endsLine(line) ? line.slice(0, -1) : line;
+}
+
+export function endsLine(text: string): boolean {
+  return text.endsWith('\n') || text.endsWith('\r');
+}
+
+export function eolOf(text: string, fallback = '\n'): string {
+  return /\r\n|\r|\n/.exec(text)?.[0] ?? fallback;
+}
+
+export function withEol(text: string, eol: string): string {
+  return text.replace(/\r\n|\r|\n/g, eol);
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a terminal
+const CONTROLS = /[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Safe to show in a terminal. Line feeds are kept. */
+export function printable(text: string): string {
+  return text.replace(CONTROLS, ' ');
+}
+
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, ' ').trim();
+}
+
+export function shorten(text: string, length: number): string {
+  const characters = [...text];
+  if (characters.length <= length) return text;
+  return `${characters
+    .slice(0, length - 1)
+    .join('')
+    .trimEnd()}…`;
+}
+
+export function shellQuote(word: string): string {
+  return /^[\w./:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Lower-case letters, digits and hyphens: safe as one part of a path. */
+export function slug(text: string, maxBytes = 80): string {
+  const characters = [
+    ...text
+      .normalize()
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, '-'),
+  ].slice(0, maxBytes);
+  while (Buffer.byteLength(characters.join('')) > maxBytes) characters.pop();
+  return characters.join('').replace(/^-|-$/g, '');
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+}

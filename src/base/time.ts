@@ -1,0 +1,27 @@
+export const DAY_MS = 86_400_000;
+
+/** The local wall clock in ISO form, with no zone. */
+export function localTime(date: Date): string {
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
+}
+
+export function localDate(date: Date = new Date()): string {
+  return localTime(date).slice(0, 10);
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** Stops waiting after `ms` and gives what `onTimeout` gives. The work itself goes on. */
+export async function waitAtMost<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.max(0, ms));
+  });
+  try {
+    return await Promise.race([work, timeout.then(onTimeout)]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
