@@ -1,0 +1,103 @@
+import { posix, win32 } from 'node:path';
+import { isMap, isScalar, type Node, type Pair, parseDocument, stringify } from 'yaml';
+import { SyncError } from '../base/errors.js';
+import { FORMAT_VERSION, newerFormat } from '../base/stored.js';
+import { lineAt, oneLine, splitBom } from '../base/text.js';
+import { PLACEHOLDER } from '../devlog/path.js';
+import { DEFAULT_LEVELS, isDriftKind, LEVELS, type Level, type Levels } from './drift-kinds.js';
+
+export const CONFIG_FILE = '.pkb-sync.yaml';
+
+export interface Config {
+  todo: string;
+  /** May hold `{user}`, `{branch}` and `{month}`. */
+  devlog: string;
+  drift: Levels;
+}
+
+export const DEFAULT_CONFIG: Config = { todo: 'todo.md', devlog: 'devlog.md', drift: DEFAULT_LEVELS };
+
+export function parseConfig(source: string): Config {
+  // Outside quotes YAML takes a no-break space for text and a tab for an error; people mean a space by both.
+  const text = splitBom(source)[1]
+    .replace(/\r\n?/g, '\n')
+    .replace(/^[\t\u00a0 ]+|[\t\u00a0 ]+$|(?<=:)\u00a0/gm, (space) => ' '.repeat(space.length));
+  const document = parseDocument(text, { prettyErrors: false });
+  const fail = (offset: number, problem: string, next: string): never => {
+    throw new SyncError('unreadable', `${CONFIG_FILE}:${lineAt(text, offset)}: ${problem}`, next);
+  };
+  const [broken] = document.errors;
+  if (broken) fail(broken.pos[0], `the YAML is broken (${oneLine(broken.message)}).`, 'Correct that line.');
+
+  const fields = (node: unknown, what: string): { key: string; value: unknown; at: number }[] => {
+    if (node === null || (isScalar(node) && node.value === null)) return [];
+    if (!isMap(node))
+      return fail((node as Node).range?.[0] ?? 0, `${what} must hold keys.`, 'Write them as `key: value`.');
+    return (node.items as Pair<Node, Node | null>[]).map(({ key, value }) => ({
+      key: String(key),
+      value: isScalar(value) && String(key) !== 'drift' ? value.value : value,
+      at: key.range?.[0] ?? 0,
+    }));
+  };
+
+  const config = { ...DEFAULT_CONFIG, drift: { ...DEFAULT_CONFIG.drift } };
+  const top = fields(document.contents, 'the file');
+  if (top.some(({ key, value }) => key === 'version' && Number(value) > FORMAT_VERSION)) throw newerFormat(CONFIG_FILE);
+  let lastPathAt = 0;
+  for (const { key, value, at } of top) {
+    if (key === 'version') {
+      if (String(value) !== String(FORMAT_VERSION)) fail(at, '"version" is not a known version.', 'Set it to 1.');
+    } else if (key === 'todo' || key === 'devlog') {
+      const fault = pathFault(key, value);
+      if (fault)
+        fail(at, `"${key}" ${fault}.`, `Give a file's path inside the repository, such as ${DEFAULT_CONFIG[key]}.`);
+      config[key] = normalizePath(value as string);
+      lastPathAt = at;
+    } else if (key === 'drift') {
+      for (const rule of fields(value, '"drift"')) {
+        if (!isDriftKind(rule.key)) {
+          return fail(
+            rule.at,
+            `"${rule.key}" is no kind of drift.`,
+            `Use one of: ${Object.keys(DEFAULT_LEVELS).join(', ')}.`,
+          );
+        }
+        const level = String(rule.value).toLowerCase() as Level;
+        if (!LEVELS.includes(level)) fail(rule.at, `"${rule.key}" has a wrong value.`, 'Use block, warn or off.');
+        config.drift[rule.key] = level;
+      }
+    } else {
+      const next =
+        key === 'pkb'
+          ? 'Remove it and run `git config pkb-sync.pkb <location>`.'
+          : 'The keys are version, todo, devlog and drift.';
+      fail(at, `unknown key "${key}".`, next);
+    }
+  }
+  if (config.todo === config.devlog) fail(lastPathAt, '"todo" and "devlog" name one file.', 'Give each its own.');
+  return config;
+}
+
+export function normalizePath(path: string): string {
+  return posix.normalize(path.replaceAll('\\', '/'));
+}
+
+/** What is wrong with a configured path, as the end of a sentence. */
+export function pathFault(key: 'todo' | 'devlog', value: unknown): string | null {
+  if (typeof value !== 'string' || value.trim() === '' || oneLine(value) !== value.replace(/[ \u00a0]+/g, ' ')) {
+    return 'must be a path';
+  }
+  const path = normalizePath(value);
+  const parts = path.split('/');
+  if (win32.isAbsolute(path) || parts[0] === '..' || parts[0] === '~') return 'leads out of the repository';
+  if (parts.some((part) => part.toLowerCase() === '.git') || path === CONFIG_FILE) return 'names a reserved path';
+  if (path === '.' || path.endsWith('/')) return 'names a folder';
+  if (/[{}]/.test(key === 'devlog' ? path.replace(PLACEHOLDER, '') : path)) {
+    return 'has an unknown placeholder (only devlog takes {user}, {branch} and {month})';
+  }
+  return null;
+}
+
+export function formatConfig({ todo, devlog }: Pick<Config, 'todo' | 'devlog'>): string {
+  return stringify({ version: FORMAT_VERSION, todo, devlog }, { lineWidth: 0 });
+}

@@ -1,0 +1,107 @@
+import { SyncError } from '../base/errors.js';
+import { FORMAT_VERSION, newerFormat } from '../base/stored.js';
+import { lineAt, withEol } from '../base/text.js';
+import { CONFLICT_MARKER, conflictError, readTodo, subtree, type Task, type Todo } from '../todo/parse.js';
+
+export interface EntryMeta {
+  id: string;
+  date: string;
+  author?: string;
+  /** The title of the task that it stood under, or else the heading. */
+  parent?: string;
+  heading?: string;
+  /** By row: the receipts of nested tasks that were echoed before the entry was made. */
+  receipts?: Record<string, string>;
+  /** Marks a task of an earlier entry as reopened: that entry's id, the task's place in it, and its key. */
+  reopens?: { entry: string; task: number; key: string };
+}
+
+export interface Entry {
+  meta: EntryMeta;
+  /** The item. When read from a devlog, also whatever follows it up to the next entry. */
+  text: string;
+}
+
+const ENTRY_COMMENT = /^\ufeff?<!-- pkb-sync (\{.*?)(?:-->)?[ \t]*(?:\r\n|\r|\n|$)/gm;
+
+export function formatEntry({ meta, text }: Entry): string {
+  // Escaped, so that no title can end the comment.
+  const json = JSON.stringify({ v: FORMAT_VERSION, ...meta }).replace(
+    /[<>\u2028\u2029]|-(?=-)/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return `<!-- pkb-sync ${json} -->\n${text}`;
+}
+
+export function checkNoConflict(text: string, name: string): void {
+  const conflict = CONFLICT_MARKER.exec(text);
+  if (conflict) throw conflictError(name, lineAt(text, conflict.index));
+}
+
+/** Finds entries by their comments alone. An entry's markdown is parsed only when its tasks are asked for. */
+export function readEntries(text: string, name: string): (Entry & { comment: string })[] {
+  checkNoConflict(text, name);
+  const comments = [...text.matchAll(ENTRY_COMMENT)];
+  return comments.map((comment, index) => ({
+    meta: readMeta(comment[1] as string, () => `${name}:${lineAt(text, comment.index)}`),
+    comment: comment[0],
+    text: text.slice(comment.index + comment[0].length, comments[index + 1]?.index),
+  }));
+}
+
+function readMeta(json: string, where: () => string): EntryMeta {
+  let stored: Partial<EntryMeta> & { v?: number } = {};
+  try {
+    stored = JSON.parse(json);
+  } catch {}
+  if (stored.v !== undefined && stored.v > FORMAT_VERSION) throw newerFormat(`The entry at ${where()}`);
+  if (typeof stored.id === 'string' && typeof stored.date === 'string') return stored as EntryMeta;
+  throw new SyncError('unreadable', `${where()} has a damaged entry comment.`, 'Restore that line from git history.');
+}
+
+export function hasEntry(devlog: string, id: string): boolean {
+  return devlog.includes(`"id":"${id}"`);
+}
+
+export interface EntryItem {
+  todo: Todo;
+  /** The archived task first, then the tasks nested in it. */
+  tasks: Task[];
+  /** How many lines of the entry's text are its own. */
+  length: number;
+}
+
+const items = new WeakMap<Entry, EntryItem>();
+
+export function itemOf(entry: Entry): EntryItem {
+  let item = items.get(entry);
+  if (!item) {
+    const todo = readTodo(entry.text, `The devlog entry ${entry.meta.id}`, { allowConflicts: true });
+    // A formatter may put a blank line after the comment.
+    const start = todo.lines.findIndex((line) => line.trim() !== '');
+    const root = todo.tasks[0]?.start === start && !entry.meta.reopens ? todo.tasks[0] : undefined;
+    item = { todo, tasks: root ? subtree(root) : [], length: root?.end ?? (entry.meta.reopens ? start + 1 : 0) };
+    items.set(entry, item);
+  }
+  return item;
+}
+
+/** The entry without the prose and headings that follow it. */
+export function ownPart(entry: Entry): Entry {
+  const { todo, length } = itemOf(entry);
+  return {
+    meta: entry.meta,
+    text: withEol(
+      `${todo.lines
+        .slice(0, length)
+        .join('')
+        .replace(/[\r\n]+$/, '')}\n`,
+      '\n',
+    ),
+  };
+}
+
+export function receiptOf(entry: Entry, row: string): string {
+  const { receipts = {}, id } = entry.meta;
+  return Object.hasOwn(receipts, row) ? (receipts[row] as string) : id;
+}

@@ -1,0 +1,32 @@
+import type { Task } from '../todo/parse.js';
+import { type Entry, itemOf } from './entry.js';
+
+export interface ArchivedTask {
+  entry: Entry;
+  task: Task;
+  /** The task's place among the entry's tasks. */
+  index: number;
+}
+
+/** The devlog's entries, oldest first, seen with their reopened tasks left out. */
+export class History {
+  readonly entries: Entry[];
+  private readonly reopened = new Set<string>();
+
+  constructor(entries: Entry[]) {
+    const seen = new Set<string>();
+    // A cherry-pick can put one entry in two files of a devlog.
+    this.entries = entries
+      .filter(({ meta }) => !seen.has(meta.id) && seen.add(meta.id))
+      .sort((a, b) => Number(a.meta.date > b.meta.date) - Number(a.meta.date < b.meta.date));
+    for (const { meta } of entries) if (meta.reopens) this.reopened.add(`${meta.reopens.entry}/${meta.reopens.task}`);
+  }
+
+  tasks(entries: Entry[] = this.entries): ArchivedTask[] {
+    return entries.flatMap((entry) =>
+      itemOf(entry)
+        .tasks.map((task, index) => ({ entry, task, index }))
+        .filter(({ index }) => !this.reopened.has(`${entry.meta.id}/${index}`)),
+    );
+  }
+}

@@ -1,0 +1,106 @@
+import MarkdownIt from 'markdown-it';
+
+/** A list item whose first block is a paragraph. Lines count from 0, and `end` is exclusive. */
+export interface Item {
+  start: number;
+  end: number;
+  /** Where the list marker stands in the item's first line. */
+  markerOffset: number;
+  textLine: number;
+  /** The paragraph's first line and its indented continuation lines. */
+  text: string[];
+  heading: string | null;
+}
+
+export interface BlockVisitor {
+  enterItem(item: Item): void;
+  leaveItem(item: Item): void;
+  /** A fence, or an HTML comment that starts a line. */
+  verbatim(kind: 'fence' | 'comment', start: number, end: number, closed: boolean): void;
+  tooDeep(line: number): never;
+}
+
+/** Well past 32 nested tasks, and well short of the call stack's limit. */
+const MAX_CONTAINERS = 200;
+
+interface Token {
+  type: string;
+  map: [number, number];
+  content: string;
+  markup: string;
+}
+
+let markdown: InstanceType<typeof MarkdownIt> | undefined;
+
+/**
+ * Runs markdown-it's block rules and reports what they find as they find it.
+ * No token is kept, so memory does not grow with the file.
+ */
+export function scanBlocks(lines: string[], visitor: BlockVisitor): void {
+  markdown ??= new MarkdownIt('commonmark').disable('reference');
+  const source = lines.join('\n');
+  const state = new markdown.block.State(source, markdown, {}, []);
+  const open: (Item & { entered: boolean; fresh: boolean })[] = [];
+  let containers = 0;
+  let heading: string | null = null;
+  let previous: Token = { type: '', map: [0, 0], content: '', markup: '' };
+
+  // A rule fills in its token after pushing it, so each token is read when the next one comes.
+  const readPrevious = (): void => {
+    const { type, map, content, markup } = previous;
+    if (type === 'fence') {
+      const last = (lines[map[1] - 1] ?? '').replace(/^[\s>]*/, '').trim();
+      visitor.verbatim('fence', map[0], map[1], map[1] - map[0] > 1 && last.startsWith(markup) && /^[`~]+$/.test(last));
+    } else if (type === 'html_block' && content.trimStart().startsWith('<!--')) {
+      visitor.verbatim('comment', map[0], map[1], content.includes('-->'));
+    }
+  };
+
+  const push = (type: string, _tag: string, nesting: number): Token => {
+    readPrevious();
+    containers += nesting;
+    if (containers > MAX_CONTAINERS) visitor.tooDeep(state.line);
+    const item = open.at(-1);
+    if (type === 'list_item_open') {
+      const marker = (state.bMarks[state.line] as number) + (state.tShift[state.line] as number);
+      const markerOffset = marker - (source.lastIndexOf('\n', marker) + 1);
+      const start = state.line;
+      open.push({
+        start,
+        end: start + 1,
+        markerOffset,
+        textLine: start,
+        text: [],
+        heading,
+        entered: false,
+        fresh: true,
+      });
+    } else if (type === 'list_item_close' && item) {
+      open.pop();
+      item.end = Math.min(state.line, state.lineMax);
+      while (item.end > item.start + 1 && state.isEmpty(item.end - 1)) item.end--;
+      if (item.entered) visitor.leaveItem(item);
+    } else if (type === 'paragraph_close' && item?.fresh) {
+      const first = previous.map[0];
+      const text = previous.content.split('\n');
+      const lazy = text.findIndex((_, index) => index > 0 && (state.sCount[first + index] as number) < state.blkIndent);
+      Object.assign(item, {
+        textLine: first,
+        text: lazy < 0 ? text : text.slice(0, lazy),
+        entered: true,
+        fresh: false,
+      });
+      visitor.enterItem(item);
+    } else if (type === 'heading_close' && containers === 0) {
+      heading = previous.content;
+    } else if (item && type !== 'paragraph_open' && type !== 'inline') {
+      item.fresh = false;
+    }
+    previous = { type, map: [0, 0], content: '', markup: '' };
+    return previous;
+  };
+
+  state.push = push as unknown as typeof state.push;
+  markdown.block.tokenize(state, 0, state.lineMax);
+  readPrevious();
+}

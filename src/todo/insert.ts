@@ -1,0 +1,83 @@
+import { SyncError } from '../base/errors.js';
+import { splitLines, withoutEol } from '../base/text.js';
+import { cleanLine, expandTabs, isBlank, LIST_MARKER } from './lines.js';
+import { asPlainText, withLink } from './link.js';
+import type { Task, Todo } from './parse.js';
+import { rewrite, type Source } from './rewrite.js';
+
+export interface Place {
+  parent?: Task | undefined;
+  heading?: string | undefined;
+}
+
+interface Spot {
+  line: number;
+  indent: string;
+  parent: Task | undefined;
+  /** The task that the new one follows in its list. */
+  sibling?: Task | undefined;
+}
+
+const MARKER_AND_GAP = new RegExp(`^${LIST_MARKER}[ \\t]*`);
+
+export function newItem(id: string, title: string, note?: string): string {
+  return `- [ ] ${withLink(asPlainText(title), id)}\n${note ? `  - ${asPlainText(note)}\n` : ''}`;
+}
+
+/** Adds an item as the parent's last child, else beside the last task of the heading, else among the active tasks. */
+export function insertItem(todo: Todo, item: string, place: Place = {}): Todo {
+  const kept: Source[] = todo.lines.map((_, index) => index);
+  for (const spot of spotsFor(todo, place)) {
+    const bullet = spot.sibling && /^[*+]/.exec(textFromMarker(todo, spot.sibling))?.[0];
+    const lines = splitLines(bullet ? item.replace(/^-/, bullet) : item).map((line) =>
+      isBlank(line) ? (spot.indent + withoutEol(line)).trimEnd() : spot.indent + withoutEol(line),
+    );
+    const blank = [spot.indent.trimEnd()];
+    const followsProse = !spot.parent && !spot.sibling && !isBlank(todo.lines[spot.line - 1] ?? '');
+    for (const [above, below] of [
+      [followsProse ? blank : [], []],
+      [blank, []],
+      [blank, blank],
+    ] as const) {
+      const result = rewrite(todo, kept.toSpliced(spot.line, 0, ...above, ...lines, ...below));
+      const added = result.todo.tasks.find((task) => task.start === spot.line + above.length);
+      if (result.misread < 0 && added && added.parent?.start === spot.parent?.start) return result.todo;
+    }
+  }
+  throw new SyncError(
+    'unreadable',
+    todo.warnings[0] ?? `${todo.name} ends inside a block, where a new task would not be read.`,
+    'Close that block, then try again.',
+  );
+}
+
+function spotsFor(todo: Todo, { parent, heading }: Place): Spot[] {
+  const spots: Spot[] = [];
+  const after = (sibling: Task): Spot => ({
+    line: sibling.end,
+    indent: indentOf(cleanLine(todo.lines[sibling.start] as string).slice(0, sibling.markerOffset)),
+    parent: sibling.parent ?? undefined,
+    sibling,
+  });
+  if (parent) {
+    const last = parent.children.at(-1);
+    if (last) spots.push(after(last));
+    const marker = MARKER_AND_GAP.exec(textFromMarker(todo, parent))?.[0] ?? '';
+    const lead = cleanLine(todo.lines[parent.start] as string).slice(0, parent.markerOffset + marker.length);
+    spots.push({ line: parent.end, indent: indentOf(expandTabs(lead)), parent });
+  }
+  const topLevel = todo.tasks.filter((task) => !task.parent && task.markerOffset === 0);
+  const section = heading ?? topLevel.find((task) => task.state === 'active')?.heading;
+  const last = topLevel.findLast((task) => task.heading === section) ?? topLevel.at(-1);
+  if (last) spots.push(after(last));
+  spots.push({ line: todo.lines.length, indent: '', parent: undefined });
+  return spots;
+}
+
+function textFromMarker(todo: Todo, task: Task): string {
+  return cleanLine(todo.lines[task.start] as string).slice(task.markerOffset);
+}
+
+function indentOf(lead: string): string {
+  return lead.replace(/[^\s>]/g, ' ');
+}

@@ -1,0 +1,123 @@
+import { SyncError } from '../base/errors.js';
+import { checkSize, oneLine, splitBom, splitLines } from '../base/text.js';
+import { type Item, scanBlocks } from './blocks.js';
+import { cleanLine, frontMatterLength } from './lines.js';
+import { readTaskText, type TaskText } from './link.js';
+import { stateOfMark, type TaskState } from './states.js';
+
+export const MAX_DEPTH = 32;
+
+/** Lines count from 0, and `end` is exclusive: it follows the item's last line that is not blank. */
+export interface Task extends TaskText, Pick<Item, 'start' | 'end' | 'markerOffset' | 'textLine' | 'heading'> {
+  /** How many lines hold the title. */
+  textLines: number;
+  state: TaskState;
+  depth: number;
+  /** What finds this task in another version of the file: its link, or else its first line's words. */
+  key: string;
+  parent: Task | null;
+  children: Task[];
+}
+
+export interface Todo {
+  name: string;
+  text: string;
+  bom: string;
+  /** Each with its line end. */
+  lines: string[];
+  tasks: Task[];
+  warnings: string[];
+}
+
+export const CONFLICT_MARKER = /^(?:<{7,}|>{7,}(?= [^\s>]))(?: |$)/m;
+const BOX = /^\[([^\]]|[\ud800-\udbff][\udc00-\udfff])\](?:\s+|$)/;
+
+export function conflictError(name: string, line: number): SyncError {
+  return new SyncError('unreadable', `${name}:${line} has a conflict marker.`, 'Finish merging the file.');
+}
+
+export function readTodo(text: string, name: string, { allowConflicts = false } = {}): Todo {
+  checkSize(Buffer.byteLength(text), name);
+  const [bom, body] = splitBom(text);
+  const lines = splitLines(body);
+  const clean = lines.map(cleanLine);
+  clean.fill('', 0, frontMatterLength(clean));
+
+  const tasks: Task[] = [];
+  const warnings: string[] = [];
+  const fences: [number, number][] = [];
+  const open: { item: Item; task: Task }[] = [];
+  const tooDeep = (line: number): never => {
+    throw new SyncError(
+      'unreadable',
+      `${name}:${line + 1} is nested more than ${MAX_DEPTH} deep.`,
+      'Flatten the list.',
+    );
+  };
+  scanBlocks(clean, {
+    tooDeep,
+    enterItem(item) {
+      const task = taskOf(item, open.at(-1)?.task ?? null);
+      if (!task) return;
+      if (task.depth >= MAX_DEPTH) tooDeep(task.start);
+      task.parent?.children.push(task);
+      tasks.push(task);
+      open.push({ item, task });
+    },
+    leaveItem(item) {
+      const innermost = open.at(-1);
+      if (innermost?.item !== item) return;
+      innermost.task.end = item.end;
+      open.pop();
+    },
+    verbatim(kind, start, end, closed) {
+      if (!closed)
+        warnings.push(`${name}:${start + 1} opens a ${kind} that is never closed, so no task in it is read.`);
+      else if (kind === 'fence') fences.push([start, end]);
+    },
+  });
+
+  if (!allowConflicts) {
+    for (const [start, end] of fences) clean.fill('', start, end);
+    const marker = clean.findIndex((line) => CONFLICT_MARKER.test(line));
+    if (marker >= 0) throw conflictError(name, marker + 1);
+  }
+  return { name, text, bom, lines, tasks, warnings };
+}
+
+function taskOf(item: Item, parent: Task | null): Task | null {
+  const whole = item.text.join('\n');
+  const box = BOX.exec(whole);
+  if (!box || box[0].length === whole.length) return null;
+  const rest = whole.slice(box[0].length);
+  const { title, pkbId, by } = readTaskText(rest);
+  const words = item.text.length > 1 ? readTaskText(rest.split('\n', 1)[0] as string).title : title;
+  return {
+    title,
+    pkbId,
+    by,
+    state: stateOfMark(box[1] as string),
+    key: pkbId === null ? `"${words.normalize()}` : `#${pkbId}`,
+    start: item.start,
+    end: item.end,
+    markerOffset: item.markerOffset,
+    textLine: item.textLine,
+    textLines: item.text.length,
+    heading: item.heading === null ? null : oneLine(item.heading),
+    depth: parent ? parent.depth + 1 : 0,
+    parent,
+    children: [],
+  };
+}
+
+/** The task and every task below it, in file order. */
+export function subtree(task: Task): Task[] {
+  return [task, ...task.children.flatMap(subtree)];
+}
+
+/** For each line, the innermost task that it belongs to. */
+export function lineOwners(todo: Todo): (Task | undefined)[] {
+  const owners = new Array<Task | undefined>(todo.lines.length).fill(undefined);
+  for (const task of todo.tasks) owners.fill(task, task.start, task.end);
+  return owners;
+}

@@ -1,0 +1,65 @@
+import { cleanLine, isBlank, LIST_MARKER } from './lines.js';
+import type { Task, Todo } from './parse.js';
+import { rewrite, type Source } from './rewrite.js';
+
+/** What stands in for a removed item, mildest first. The last means that the item stays. */
+const FILLERS = ['nothing', 'blank line', 'comment', 'the item'] as const;
+type Filler = (typeof FILLERS)[number];
+
+const STARTS_ITEM = new RegExp(`^[\\s>]*${LIST_MARKER}\\s`);
+/** A list that starts with any other number cannot interrupt a paragraph. */
+const STARTS_LATER_NUMBER = /^[\s>]*(?!1[.)])\d+[.)]\s/;
+
+export interface Removal {
+  todo: Todo;
+  removed: Task[];
+}
+
+/** Takes out whole items (none inside another, in file order) so that every other task reads as before. */
+export function removeTasks(todo: Todo, tasks: Task[]): Removal {
+  if (tasks.length === 0) return { todo, removed: [] };
+  const least = new Map<Task, number>();
+  for (;;) {
+    const { sources, used } = withoutItems(todo, tasks, least);
+    const result = rewrite(todo, sources);
+    const removed = tasks.filter((task) => used.get(task) !== 'the item');
+    if (result.misread < 0) return { todo: result.todo, removed };
+    const culprit = removed.findLast((task) => task.start < result.misread) ?? (removed[0] as Task);
+    least.set(culprit, FILLERS.indexOf(used.get(culprit) as Filler) + 1);
+  }
+}
+
+function withoutItems(
+  todo: Todo,
+  tasks: Task[],
+  least: Map<Task, number>,
+): { sources: Source[]; used: Map<Task, Filler> } {
+  const sources: Source[] = [];
+  const used = new Map<Task, Filler>();
+  const lineAt = (source: Source | undefined): string =>
+    cleanLine(typeof source === 'number' ? (todo.lines[source] ?? '') : (source ?? ''));
+  let next = 0;
+  for (const [index, task] of tasks.entries()) {
+    while (next < task.start) sources.push(next++);
+    const lead = lineAt(task.start).slice(0, task.markerOffset);
+    const above = lineAt(sources.at(-1));
+    const below = tasks[index + 1]?.start === task.end ? '' : lineAt(task.end);
+    const needsLine = !isBlank(lead) || wouldRunTogether(above, below, lead);
+    const filler = FILLERS[Math.max(least.get(task) ?? 0, needsLine ? 1 : 0)] as Filler;
+    used.set(task, filler);
+    if (filler === 'the item') continue;
+    next = task.end;
+    if (filler === 'blank line') sources.push(lead.trimEnd());
+    else if (filler === 'comment') sources.push(`${lead}<!-- -->`);
+    else if (next < todo.lines.length && isBlank(above) && lineAt(next).trim() === above.trim()) next++;
+  }
+  while (next < todo.lines.length) sources.push(next++);
+  return { sources, used };
+}
+
+function wouldRunTogether(above: string, below: string, lead: string): boolean {
+  if (isBlank(above) || isBlank(below)) return false;
+  if (!STARTS_ITEM.test(below)) return !/^[\s>]*#/.test(below);
+  const staysInList = above.startsWith(lead) && /^(?:\s|\d+[.)]\s)/.test(above.slice(lead.length));
+  return STARTS_LATER_NUMBER.test(below) && !staysInList;
+}

@@ -1,0 +1,40 @@
+import { SyncError } from '../base/errors.js';
+import { oneLine } from '../base/text.js';
+import type { Task, Todo } from './parse.js';
+
+const fold = (text: string): string => oneLine(text).normalize().toLowerCase();
+
+/** Tasks with this link, else those with this title, else those whose title holds this text. */
+export function matchTasks<T extends Pick<Task, 'pkbId' | 'title'>>(tasks: T[], query: string): T[] {
+  const linked = tasks.filter((task) => task.pkbId === query);
+  if (linked.length > 0) return linked;
+  const text = fold(query);
+  // A row's id that merely appears in a title names another task, not this one.
+  const mayBeId = /^\S*[-_][0-9a-f]{8}(?:\.\d+)?$/.test(text);
+  const exact = tasks.filter((task) => fold(task.title) === text);
+  if (exact.length > 0 || mayBeId || text === '') return exact;
+  return tasks.filter((task) => fold(task.title).includes(text));
+}
+
+/** A number always means a line. Throws when several tasks match. */
+export function findTask(todo: Todo, query: string): Task | undefined {
+  const matches = /^\d+$/.test(query)
+    ? todo.tasks.filter((task) => task.start + 1 === Number(query))
+    : matchTasks(todo.tasks, query);
+  if (matches.length <= 1) return matches[0];
+  const list = matches.map((task) => `\n  line ${task.start + 1}: ${task.title}`).join('');
+  throw new SyncError('usage', `"${query}" matches ${matches.length} tasks:${list}\n`, 'Give the line number of one.');
+}
+
+export function noSuchTask(todo: Todo, query: string): SyncError {
+  const problem = /^\d+$/.test(query)
+    ? `No task starts at ${todo.name}:${query}.`
+    : `No task in ${todo.name} matches "${query}".`;
+  return new SyncError('usage', problem, 'Run `pkb-sync list` to see the tasks.');
+}
+
+export function selectTask(todo: Todo, query: string): Task {
+  const task = findTask(todo, query);
+  if (!task) throw noSuchTask(todo, query);
+  return task;
+}
