@@ -1,0 +1,40 @@
+import { gitList, gitText, NONE_FOUND } from './run.js';
+
+export interface Range {
+  commits: Set<string>;
+  /** The commits that the range is built on, none an ancestor of another. Empty for a whole history. */
+  bases: string[];
+}
+
+/** The commits of `tip` that no remote has. `remoteSha` may be unknown here, or all zeros. */
+export function unpushedRange(root: string, tip: string, remoteSha?: string): Promise<Range> {
+  return rangeOf(root, tip, [...(remoteSha ? [remoteSha] : []), '--remotes']);
+}
+
+export async function rangeSince(root: string, tip: string, base: string): Promise<Range> {
+  const range = await rangeOf(root, tip, [base]);
+  // A shallow clone may hold no common ancestor; the base's own files are then the best comparison.
+  return range.bases.length === 0 ? { ...range, bases: [base] } : range;
+}
+
+async function rangeOf(root: string, tip: string, excluded: string[]): Promise<Range> {
+  const lines = await gitList(root, ['rev-list', '--boundary', '--ignore-missing', tip, '--not', ...excluded, '--']);
+  const commits = new Set(lines.filter((line) => !line.startsWith('-')));
+  if (commits.size === 0) return { commits, bases: [tip] };
+  const boundary = lines.filter((line) => line.startsWith('-')).map((line) => line.slice(1));
+  const bases = boundary.length > 1 ? await gitList(root, ['merge-base', '--independent', ...boundary]) : boundary;
+  return { commits, bases };
+}
+
+export async function resolveCommit(root: string, revision: string): Promise<string | null> {
+  const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`];
+  return (await gitText(root, args, NONE_FOUND)).trim() || null;
+}
+
+export async function localBranches(root: string): Promise<{ sha: string; ref: string }[]> {
+  const lines = await gitList(root, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads']);
+  return lines.map((line) => {
+    const [sha = '', ref = ''] = line.split(' ');
+    return { sha, ref };
+  });
+}

@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { SyncError } from '../base/errors.js';
+import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
+
+export interface Repo {
+  root: string;
+  /** This worktree's git directory. */
+  gitDir: string;
+  /** The git directory that all worktrees share. */
+  commonDir: string;
+  /** Null before the first commit. */
+  head: string | null;
+  /** Null when HEAD is detached. */
+  branch: string | null;
+  /** `user.name` and our own keys from git config, in lower case. */
+  settings: Map<string, string>;
+}
+
+export async function openRepo(cwd: string): Promise<Repo> {
+  const where = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
+  const [facts, settings] = await Promise.all([
+    gitList(cwd, ['rev-parse', ...where, '--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD']).catch((error) => {
+      if (!/not a git repository|must be run in a work tree/.test(error.message)) throw error;
+      throw new SyncError('usage', `${cwd} is not in a git work tree.`, 'Change to one, or run `git init`.');
+    }),
+    readSettings(cwd, '^(pkb-sync\\.|user\\.name$)'),
+  ]);
+  const [root = '', gitDir = '', commonDir = '', head, ref] = facts;
+  const name = ref ?? (await gitText(cwd, ['symbolic-ref', 'HEAD'])).trim();
+  return { root, gitDir, commonDir: resolve(cwd, commonDir), head: head ?? null, branch: branchOf(name), settings };
+}
+
+export function branchOf(ref: string): string | null {
+  return ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null;
+}
+
+export async function readSettings(cwd: string, pattern: string): Promise<Map<string, string>> {
+  const pairs = await gitList(cwd, ['config', '-z', '--get-regexp', pattern], NONE_FOUND);
+  return new Map(pairs.map((pair) => [pair.split('\n', 1)[0] as string, pair.replace(/^[^\n]*\n?/, '')]));
+}
+
+const KEY_WAS_NOT_SET = 5;
+
+export async function writeSetting(repo: Repo, key: string, value: string | null): Promise<void> {
+  const change = value === null ? ['--unset-all', key] : ['--replace-all', key, value];
+  await runGit(repo.root, ['config', '--local', ...change], { accept: (code) => code === KEY_WAS_NOT_SET });
+}
+
+export function authorOf(repo: Repo): string | null {
+  return process.env.GIT_AUTHOR_NAME || repo.settings.get('user.name') || null;
+}
+
+export async function hooksFolder(repo: Repo): Promise<string> {
+  return resolve(repo.root, (await gitText(repo.root, ['rev-parse', '--git-path', 'hooks'])).trim());
+}
+
+export async function worktreeRoots(repo: Repo): Promise<string[]> {
+  const lines = await gitList(repo.root, ['worktree', 'list', '--porcelain']);
+  return lines.filter((line) => line.startsWith('worktree ')).map((line) => line.slice('worktree '.length));
+}
+
+export async function mergeAttribute(repo: Repo, path: string): Promise<string> {
+  return (await gitList(repo.root, ['check-attr', '-z', 'merge', '--', path]))[2] ?? 'unspecified';
+}
+
+export async function isIgnored(repo: Repo, path: string): Promise<boolean> {
+  const ignored = await gitList(repo.root, [
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--',
+    path,
+  ]);
+  return ignored.length > 0;
+}

@@ -1,0 +1,76 @@
+import { simpleGit } from 'simple-git';
+import { messageOf, SyncError } from '../base/errors.js';
+import { oneLine } from '../base/text.js';
+
+export interface GitOptions {
+  input?: string | Buffer;
+  /** Exit codes, besides 0, that are an answer and no failure. */
+  accept?: (exitCode: number) => boolean;
+  /** Replaces the environment, so that git sees nothing of the repository that our hook runs in. */
+  env?: Record<string, string>;
+}
+
+export interface GitResult {
+  stdout: Buffer;
+  exitCode: number;
+}
+
+const NO_BYTES = Buffer.alloc(0);
+/** Git front ends set these, and they would change what our paths mean. */
+const PATHSPEC_VARIABLE = /^GIT_\w+_PATHSPECS$/;
+
+export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  let result: GitResult & { stderr: string } = { stdout: NO_BYTES, stderr: '', exitCode: -1 };
+  try {
+    const git = simpleGit({
+      baseDir: cwd,
+      // By default simple-git drops GIT_INDEX_FILE and GIT_DIR, and so reads the wrong index inside a hook.
+      allowEnvironment: Object.keys(process.env).filter(
+        (name) => name.startsWith('GIT_') && !PATHSPEC_VARIABLE.test(name),
+      ),
+      allowConfig: ['*'],
+      unsafe: { allowUnsafeConfigEnvCount: true },
+      completion: { onClose: true, onExit: false },
+      input: () => Buffer.from(options.input ?? NO_BYTES),
+      // The only place that has the exit code and the bytes undecoded.
+      errors: (_, { stdOut, stdErr, exitCode }) => {
+        result = { stdout: Buffer.concat(stdOut.splice(0)), stderr: Buffer.concat(stdErr).toString(), exitCode };
+        return undefined;
+      },
+    });
+    // simple-git waits 50 ms after a command that printed nothing; an empty chunk counts as output.
+    git.outputHandler((_, stdout) => stdout.once('end', () => stdout.emit('data', NO_BYTES)));
+    await (options.env ? git.env(options.env) : git).raw(['--literal-pathspecs', ...args]);
+  } catch (error) {
+    result.stderr = messageOf(error);
+  }
+  if (result.exitCode === 0 || (result.exitCode > 0 && options.accept?.(result.exitCode))) return result;
+  if (result.stderr.includes('spawn git ENOENT')) {
+    throw new SyncError('refused', 'git is not on the PATH.', 'Install git, or add its folder to the PATH.');
+  }
+  const cause = oneLine(result.stderr.split('\n', 1)[0] ?? '').replace(/\.$/, '');
+  throw new SyncError('refused', `git ${args[0]} failed: ${cause}.`, 'Correct that, then try again.');
+}
+
+export async function gitText(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  return (await runGit(cwd, args, options)).stdout.toString();
+}
+
+export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  const text = await gitText(cwd, args, options);
+  return text.split(args.includes('-z') ? '\0' : '\n').filter((line) => line !== '');
+}
+
+/** For commands that exit with 1 when they find nothing. */
+export const NONE_FOUND: GitOptions = { accept: (exitCode) => exitCode === 1 };
+
+/** What `git rev-parse --local-env-vars` lists, and the author of the commit under way. */
+const REPOSITORY_VARIABLE =
+  /^GIT_(?:DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|INTERNAL_SUPER_PREFIX|CONFIG|CONFIG_(?:PARAMETERS|COUNT|KEY_\d+|VALUE_\d+)|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|NAMESPACE|AUTHOR_\w+)$/;
+
+/** The environment for a child that may run git in another repository. */
+export function environmentWithoutRepository(): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(process.env as Record<string, string>).filter(([name]) => !REPOSITORY_VARIABLE.test(name)),
+  );
+}

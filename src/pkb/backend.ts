@@ -1,0 +1,55 @@
+import type { Row } from './row.js';
+
+export interface NewRow {
+  id: string;
+  title: string;
+  type: 'task' | 'epic';
+  parent?: string | undefined;
+  project?: string | undefined;
+  priority?: number | undefined;
+  goal?: string | undefined;
+}
+
+export interface RowChange {
+  status: string;
+  /** Null removes the key; absent leaves it. */
+  sessionId?: string | null;
+  supersededBy?: string | undefined;
+}
+
+export const RELEASE_STATUSES = ['done', 'merge_ready', 'review', 'blocked', 'partial', 'cancelled'] as const;
+export type ReleaseStatus = (typeof RELEASE_STATUSES)[number];
+
+export interface Release {
+  status: ReleaseStatus;
+  summary: string;
+  /** The summary with our receipt: what goes in the row's body. */
+  evidence: string;
+  sessionId: string;
+  followUps: string[];
+  branch?: string | undefined;
+  prUrl?: string | undefined;
+  reason?: string | undefined;
+}
+
+/**
+ * A store of rows. It checks nothing: the guards are in `Pkb`, once for all back ends.
+ * Failures are `SyncError`s: `unreachable` for the store, `unreadable` for one row, `refused` for one write.
+ */
+export interface Backend {
+  /** Only the row with exactly this id, as it is now. */
+  get(id: string): Promise<Row | null>;
+  /** Direct children, subtasks included, oldest first where that is known. */
+  childIds(row: Row): Promise<string[]>;
+  /** Queued rows with no open dependency, most urgent first. */
+  readyIds(): Promise<string[]>;
+  /** The store has the last word on the id. */
+  create(row: NewRow): Promise<Row>;
+  complete(row: Row, evidence: string): Promise<void>;
+  update(row: Row, change: RowChange): Promise<void>;
+  /** Gives the status that the row was released to. */
+  release(row: Row, release: Release): Promise<string>;
+  /** The lock that keeps our processes from changing this row at once. */
+  lockPath(id: string): string;
+  close(): Promise<void>;
+}

@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Disk } from '../../base/disk.js';
+import { SyncError } from '../../base/errors.js';
+import { digest } from '../../base/ids.js';
+import { slug } from '../../base/text.js';
+import { localTime } from '../../base/time.js';
+import type { Backend, NewRow, Release, RowChange } from '../backend.js';
+import type { Row } from '../row.js';
+import { FolderReader, type StoredRow } from './reader.js';
+import { editRowFile, type FieldChanges, parseRowFile } from './row-file.js';
+
+/** A PKB in the files of `nicsuzor/mem`, which that program can open too. */
+export class FolderBackend implements Backend {
+  private readonly disk = new Disk();
+  private readonly reader: FolderReader;
+
+  constructor(private readonly root: string) {
+    this.reader = new FolderReader(root);
+  }
+
+  async get(id: string): Promise<Row | null> {
+    return (await this.reader.find(id))?.row ?? null;
+  }
+
+  async childIds(row: Row): Promise<string[]> {
+    const stored = await this.reader.find(row.id);
+    return stored ? this.reader.childIds(stored) : [];
+  }
+
+  readyIds(): Promise<string[]> {
+    return this.reader.readyIds();
+  }
+
+  async create({ id, title, type, parent, project, priority, goal }: NewRow): Promise<Row> {
+    this.reader.checkReachable();
+    const folder = existsSync(join(this.root, 'tasks')) ? 'tasks/' : '';
+    const name = `${folder}${[id, slug(title)].filter(Boolean).join('-')}.md`;
+    const path = join(this.root, name);
+    const { modified, last_modified } = timestamps(new Date());
+    const fields = {
+      id,
+      title,
+      type,
+      created: modified,
+      modified,
+      last_modified,
+      status: 'queued',
+      priority,
+      parent,
+      project,
+    };
+    this.disk.write(path, editRowFile(parseRowFile('', path), fields, `# ${title}${goal ? `\n\n${goal}` : ''}`));
+    await this.reader.remember(id, parent, name);
+    return (await this.existing(id)).row;
+  }
+
+  complete(row: Row, evidence: string): Promise<void> {
+    return this.edit(row, { status: 'done' }, `## Completion Evidence\n\n${evidence}`);
+  }
+
+  update(row: Row, { status, sessionId, supersededBy }: RowChange): Promise<void> {
+    return this.edit(row, { status, session_id: sessionId, superseded_by: supersededBy });
+  }
+
+  async release(row: Row, release: Release): Promise<string> {
+    const { status, prUrl, branch, reason } = release;
+    const releasedAt = new Date().toISOString().replace(/\.\d+/, '');
+    const links = [prUrl && `PR: ${prUrl}`, branch && `Branch: ${branch}`].filter(Boolean).join('\n');
+    const section = [
+      `## Release: ${status}`,
+      `**${releasedAt}**`,
+      release.evidence,
+      links,
+      reason && `Reason: ${reason}`,
+    ];
+    const fields = {
+      status,
+      released_at: releasedAt,
+      release_summary: release.summary,
+      session_id: release.sessionId,
+      pr_url: prUrl,
+      branch,
+      follow_up_tasks: release.followUps.length > 0 ? release.followUps : undefined,
+    };
+    await this.edit(row, fields, section.filter(Boolean).join('\n\n'));
+    return status;
+  }
+
+  /** In the PKB itself, so that it holds across clones. The server skips names that start with a dot. */
+  lockPath(id: string): string {
+    this.reader.checkReachable();
+    return join(this.root, `.pkb-sync-${digest(id)}`);
+  }
+
+  async close(): Promise<void> {}
+
+  private async edit(row: Row, changes: FieldChanges, section?: string): Promise<void> {
+    const { file } = await this.existing(row.id);
+    const now = new Date();
+    const { modified, last_modified } = timestamps(now);
+    const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };
+    const stamp = `**${now.toISOString().slice(0, 16).replace('T', ' ')} UTC**`;
+    this.disk.write(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+  }
+
+  private async existing(id: string): Promise<StoredRow> {
+    const stored = await this.reader.find(id);
+    if (stored) return stored;
+    throw new SyncError(
+      'refused',
+      `The file of ${id} is gone from ${this.root}, or ignored there.`,
+      'Check that folder.',
+    );
+  }
+}
+
+function timestamps(now: Date): { modified: string; last_modified: string } {
+  const east = -now.getTimezoneOffset();
+  const zone = (east < 0 ? '-' : '+') + new Date(Math.abs(east) * 60_000).toISOString().slice(11, 16);
+  return { modified: now.toISOString().replace('Z', '+00:00'), last_modified: localTime(now) + zone };
+}

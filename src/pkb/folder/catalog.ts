@@ -1,0 +1,61 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { grepMarkdown } from '../../git/grep.js';
+import { isHidden } from './ignored.js';
+
+/** A key's value where it is plain to see; any other way of writing one is left for the YAML parser. */
+const PLAIN_LINE = /^["']?(\w+)["']?\s*:\s*(?:"([^"\\]+)"|'([^']+)'|([^\s"'&*!|>[{#].*?))\s*(?: #.*)?$/;
+
+/**
+ * Which files may hold a given value under a key, found by one search and kept for one run.
+ * It only narrows down: every file that it names is then read, so it can hold no stale status.
+ */
+export class Catalog {
+  private readonly byValue = new Map<string, string[]>();
+  private readonly unclear: string[] = [];
+
+  static async of(root: string, keys: string[]): Promise<Catalog> {
+    const catalog = new Catalog();
+    const found = await grepMarkdown(root, `^(["']?(${keys.join('|')})["']? *:|\\{.*(${keys.join('|')}))`);
+    for (const hit of found.split('\n')) {
+      const split = hit.indexOf('\0');
+      if (split < 0) continue;
+      const [, key, ...quotings] = PLAIN_LINE.exec(hit.slice(split + 1)) ?? [];
+      if (key) catalog.add(key, quotings.join(''), hit.slice(0, split));
+      else catalog.unclear.push(hit.slice(0, split));
+    }
+    return catalog;
+  }
+
+  add(key: string, value: string, path: string): void {
+    const name = `${key}:${value.toLowerCase()}`;
+    const paths = this.byValue.get(name);
+    if (paths) paths.push(path);
+    else this.byValue.set(name, [path]);
+  }
+
+  /** Files whose line gives one of the values, in any letter case. */
+  likely(key: string, values: string[]): string[] {
+    return [...new Set(values.flatMap((value) => this.byValue.get(`${key}:${value.toLowerCase()}`) ?? []))];
+  }
+
+  /** Those, and the files whose line could not be read at a glance. */
+  possible(key: string, values: string[]): string[] {
+    return [...new Set([...this.likely(key, values), ...this.unclear])];
+  }
+
+  /** Every file that has one of the keys. */
+  all(): string[] {
+    return [...new Set([...[...this.byValue.values()].flat(), ...this.unclear])];
+  }
+}
+
+/** Every `.md` file, relative to the root. Linked folders are not entered. */
+export function listMarkdown(root: string, folder = ''): string[] {
+  return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+    if (isHidden(entry.name)) return [];
+    const path = folder + entry.name;
+    if (entry.isDirectory()) return listMarkdown(root, `${path}/`);
+    return entry.name.endsWith('.md') ? [path] : [];
+  });
+}

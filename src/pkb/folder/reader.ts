@@ -1,0 +1,159 @@
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Disk } from '../../base/disk.js';
+import { fileError, SyncError } from '../../base/errors.js';
+import { canonicalStatus, isClosed, listField, type Row, rowOf, textField } from '../row.js';
+import { Catalog, listMarkdown } from './catalog.js';
+import { ignoreRules } from './ignored.js';
+import { parseRowFile, type RowFile } from './row-file.js';
+
+export interface StoredRow {
+  row: Row;
+  file: RowFile;
+}
+
+const WORK_TYPES = new Set([null, 'task', 'epic', 'project', 'learn', 'pr']);
+const stemOf = (path: string): string => basename(path, '.md');
+
+/** Finds rows in a folder as the server would, without reading all of them. */
+export class FolderReader {
+  private readonly disk = new Disk();
+  private readonly parsed = new Map<string, { text: string; stored: StoredRow }>();
+  private graph: Promise<Catalog> | undefined;
+  private files: string[] | undefined;
+  private ignored: ((path: string) => boolean) | undefined;
+
+  constructor(private readonly root: string) {}
+
+  checkReachable(): void {
+    let isFolder = false;
+    try {
+      isFolder = statSync(this.root).isDirectory();
+    } catch {}
+    if (isFolder) return;
+    const next = 'Bring it back, or point `git config pkb-sync.pkb` at the right place.';
+    throw new SyncError('unreachable', `The PKB folder ${this.root} is missing.`, next);
+  }
+
+  catalog(): Promise<Catalog> {
+    this.checkReachable();
+    this.graph ??= Catalog.of(this.root, ['id', 'parent']);
+    return this.graph;
+  }
+
+  async find(id: string): Promise<StoredRow | null> {
+    const catalog = await this.catalog();
+    const hasId = ({ row }: StoredRow): boolean => row.id === id;
+    const matches = this.readAll(catalog.possible('id', [id])).filter(hasId);
+    if (matches.length > 1) {
+      const paths = matches.map(({ file }) => file.path).join(' and ');
+      throw new SyncError('unreadable', `${paths} both have the id ${id}.`, 'Remove one, or give it another id.');
+    }
+    if (matches[0]) return matches[0];
+    // Not found: the row has no id line, or its file is damaged, which reading it now will tell.
+    const named = this.list().filter(
+      (path) => stemOf(path).startsWith(id) && /^(?:[-_]|$)/.test(stemOf(path).slice(id.length)),
+    );
+    for (const path of [...catalog.likely('id', [id]), ...named]) {
+      const stored = this.read(path);
+      if (stored && hasId(stored)) return stored;
+    }
+    return null;
+  }
+
+  async childIds({ row, file }: StoredRow): Promise<string[]> {
+    const catalog = await this.catalog();
+    const names = [row.id, stemOf(file.path), row.title, textField(file.fields, 'permalink') ?? row.id];
+    const isChild = ({ file: { fields } }: StoredRow): boolean =>
+      names.some((name) => name.toLowerCase() === textField(fields, 'parent')?.toLowerCase());
+    const children = this.readAll(catalog.possible('parent', names)).filter(isChild);
+    // A damaged child is named by its file, so that reading it by that name reports the damage.
+    const damaged = catalog.likely('parent', names).filter((path) => this.tryRead(path) instanceof SyncError);
+    return [
+      ...oldestFirst(children).map((child) => child.row.id),
+      ...listField(file.fields, 'children'),
+      ...damaged.map(stemOf),
+    ];
+  }
+
+  async readyIds(): Promise<string[]> {
+    this.checkReachable();
+    const [statuses, blockers] = await Promise.all([
+      Catalog.of(this.root, ['status']),
+      Catalog.of(this.root, ['blocks']),
+    ]);
+    const blocked = new Set(
+      this.readAll(blockers.all()).flatMap(({ row, file }) => (isClosed(row) ? [] : listField(file.fields, 'blocks'))),
+    );
+    const queued = this.readAll(statuses.possible('status', ['queued'])).filter(
+      ({ row }) => canonicalStatus(row.status) === 'queued' && WORK_TYPES.has(row.type) && !blocked.has(row.id),
+    );
+    const ready: StoredRow[] = [];
+    for (const stored of queued) {
+      const needs = listField(stored.file.fields, 'depends_on');
+      const found = await Promise.all(needs.map((id) => this.find(id).catch(() => null)));
+      if (found.every((need) => need && isClosed(need.row))) ready.push(stored);
+    }
+    const priority = ({ file }: StoredRow): number =>
+      Number(/^[0-4]$/.exec(textField(file.fields, 'priority') ?? '')?.[0] ?? 4);
+    const due = ({ file }: StoredRow): string => textField(file.fields, 'due') ?? '9999';
+    return oldestFirst(ready)
+      .sort((a, b) => priority(a) - priority(b) || compare(due(a), due(b)))
+      .map(({ row }) => row.id);
+  }
+
+  async remember(id: string, parent: string | undefined, path: string): Promise<void> {
+    const catalog = await this.catalog();
+    catalog.add('id', id, path);
+    if (parent) catalog.add('parent', parent, path);
+  }
+
+  private list(): string[] {
+    try {
+      this.files ??= listMarkdown(this.root);
+      return this.files;
+    } catch (error) {
+      throw fileError('read', (error as NodeJS.ErrnoException).path ?? this.root, error);
+    }
+  }
+
+  private read(relativePath: string): StoredRow | null {
+    this.ignored ??= ignoreRules(this.disk, this.root);
+    if (this.ignored(relativePath)) return null;
+    const path = join(this.root, relativePath);
+    const text = this.disk.readText(path, path, true);
+    if (text === null) return null;
+    const known = this.parsed.get(path);
+    if (known?.text === text) return known.stored;
+    const file = parseRowFile(text, path);
+    const fields = { title: stemOf(path), ...file.fields };
+    const stored = { file, row: rowOf(textField(file.fields, 'id') ?? stemOf(path), fields, file.body) };
+    this.parsed.set(path, { text, stored });
+    return stored;
+  }
+
+  private tryRead(path: string): StoredRow | SyncError | null {
+    try {
+      return this.read(path);
+    } catch (error) {
+      if (error instanceof SyncError) return error;
+      throw error;
+    }
+  }
+
+  /** Passes over damaged files, so that they hide no other row. */
+  private readAll(paths: string[]): StoredRow[] {
+    return paths
+      .map((path) => this.tryRead(path))
+      .filter((read): read is StoredRow => !!read && !(read instanceof SyncError));
+  }
+}
+
+function compare(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+function oldestFirst(rows: StoredRow[]): StoredRow[] {
+  const created = ({ file }: StoredRow): string => textField(file.fields, 'created') ?? '';
+  return rows.toSorted((a, b) => compare(created(a), created(b)));
+}

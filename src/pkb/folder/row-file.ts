@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Document, isMap, isScalar, type Node, type Pair, parseDocument } from 'yaml';
+import { SyncError } from '../../base/errors.js';
+import { endsLine, eolOf, lineAt, oneLine, splitBom, withEol } from '../../base/text.js';
+import type { Fields } from '../row.js';
+
+export interface RowFile {
+  path: string;
+  /** Up to and with the opening `---` line. */
+  opening: string;
+  yaml: string;
+  /** The closing `---` line; empty when the file has no front matter. */
+  closing: string;
+  body: string;
+  document: Document;
+  fields: Fields;
+}
+
+export type FieldChanges = Record<string, string | number | string[] | null | undefined>;
+
+const FRONT_MATTER = /^(\ufeff?---[ \t\u00a0]*\r?\n)(|[\s\S]*?\n)(---[ \t\u00a0]*(?:\r?\n|$))/;
+
+export function parseRowFile(text: string, path: string): RowFile {
+  const damaged = (where: string, cause: string): SyncError =>
+    new SyncError('unreadable', `${where}: the front matter ${cause}.`, 'Correct the file.');
+  const [bom, rest] = splitBom(text);
+  const match = FRONT_MATTER.exec(text);
+  if (!match && /^---\s*[\r\n]/.test(rest)) throw damaged(path, 'has no closing --- line');
+  const [whole = bom, opening = bom, yaml = '', closing = ''] = match ?? [];
+  // Every value stays a string, so that an id such as 00417 keeps its zeros.
+  const document = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false, logLevel: 'error' });
+  const [error] = document.errors;
+  if (error) throw damaged(`${path}:${lineAt(yaml, error.pos[0]) + 1}`, `is broken (${oneLine(error.message)})`);
+  if (document.contents !== null && !isMap(document.contents)) throw damaged(path, 'is not a list of keys');
+  let fields: Fields;
+  try {
+    fields = document.toJS() ?? {};
+  } catch (aliasError) {
+    throw damaged(path, `is broken (${(aliasError as Error).message})`);
+  }
+  return { path, opening, yaml, closing, body: text.slice(whole.length), document, fields };
+}
+
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
+const PLAIN_WORD = /^(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i;
+
+function yamlValue(value: string | number | string[]): string {
+  if (Array.isArray(value)) return `[${value.map(yamlValue).join(', ')}]`;
+  if (typeof value === 'number' || PLAIN_WORD.test(value) || TIMESTAMP.test(value)) return String(value);
+  // JSON's strings are YAML's too, once the characters that YAML forbids or takes for line ends are escaped.
+  return JSON.stringify(value).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Changes only the given keys (null removes one) and appends to the body. Comments, order and quoting stay. */
+export function editRowFile(file: RowFile, changes: FieldChanges, appendix?: string): string {
+  const eol = eolOf(file.opening + file.body);
+  const wanted = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const yaml =
+    isMap(file.document.contents) && file.document.contents.flow ? reprint(file, wanted) : splice(file, wanted, eol);
+  const head = file.closing ? file.opening + yaml + file.closing : `${file.opening}---${eol}${yaml}---${eol}${eol}`;
+  let text = head + file.body;
+  if (appendix) {
+    const gap = /\n\r?\n$/.test(text) ? '' : endsLine(text) ? '\n' : '\n\n';
+    text += withEol(`${gap}${appendix}\n`, eol);
+  }
+
+  const expected = { ...file.fields };
+  for (const [key, value] of wanted) {
+    if (value === null) delete expected[key];
+    else expected[key] = Array.isArray(value) ? value : String(value);
+  }
+  if (isDeepStrictEqual(parseRowFile(text, file.path).fields, expected)) return text;
+  const problem = `${file.path}: the front matter cannot be changed without altering other keys.`;
+  throw new SyncError('unreadable', problem, 'Write it as plain `key: value` lines, with no anchors.');
+}
+
+type Wanted = [string, FieldChanges[string]][];
+
+function reprint({ document }: RowFile, wanted: Wanted): string {
+  const copy = document.clone();
+  for (const [key, value] of wanted) {
+    if (value === null) copy.delete(key);
+    else copy.set(key, Array.isArray(value) ? value : String(value));
+  }
+  return copy.toString({ defaultStringType: 'QUOTE_DOUBLE' });
+}
+
+function splice({ document, yaml }: RowFile, wanted: Wanted, eol: string): string {
+  const pairs = (isMap(document.contents) ? document.contents.items : []) as Pair<Node, Node | null>[];
+  const edits: [start: number, end: number, text: string][] = [];
+  let added = '';
+  for (const [key, value] of wanted) {
+    const text = value === null || value === undefined ? null : yamlValue(value);
+    const line = text === null ? '' : `${key}: ${text}${eol}`;
+    const pair = pairs.find((each) => isScalar(each.key) && each.key.value === key);
+    const [start = 0, end = 0] = pair?.value?.range ?? pair?.key.range ?? [];
+    if (!pair) added += line;
+    else if (text !== null && end > start && !yaml.slice(pair.key.range?.[0], end).includes('\n'))
+      edits.push([start, end, text]);
+    else edits.push([pair.key.range?.[0] ?? 0, yaml.indexOf('\n', end - 1) + 1, line]);
+  }
+  edits.sort((a, b) => b[0] - a[0]);
+  return edits.reduce((text, [start, end, put]) => text.slice(0, start) + put + text.slice(end), yaml) + added;
+}

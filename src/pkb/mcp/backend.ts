@@ -1,0 +1,194 @@
+import { join } from 'node:path';
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import { SyncError } from '../../base/errors.js';
+import { digest } from '../../base/ids.js';
+import { checkSize, shorten, slug } from '../../base/text.js';
+import type { Backend, NewRow, Release, RowChange } from '../backend.js';
+import { canonicalStatus, type Fields, type Row, rowOf, textField } from '../row.js';
+import { type Connection, ToolError, textOf } from './connection.js';
+
+interface Reply {
+  row: Row;
+  childIds: string[];
+  /** The status in the server's graph, which lags when the file was edited behind its back. */
+  graphStatus: string;
+}
+
+/** How to ask again when one generation of the server refuses what the other needs. */
+type Rewording = [refusal: RegExp, reword: (args: Fields) => Fields];
+
+const MAX_LISTED = 1000;
+const MAX_SLUG_BYTES = 30;
+const MAX_RELEASE_SUMMARY = 500;
+
+/** `pkb mcp` of `nicsuzor/mem`, in both of its generations. */
+export class McpBackend implements Backend {
+  private readonly replies = new Map<string, Reply>();
+  private refreshed: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly lockFolder: string,
+  ) {}
+
+  async get(id: string): Promise<Row | null> {
+    let reply = await this.fetch(id);
+    if (this.connection.mayBeStale && (!reply || reply.graphStatus !== reply.row.status)) {
+      this.refreshed ??= this.connection.call('refresh_graph', {}, 'read').catch(() => {});
+      await this.refreshed;
+      reply = await this.fetch(id);
+    }
+    if (reply) this.replies.set(id, reply);
+    return reply?.row ?? null;
+  }
+
+  async childIds(row: Row): Promise<string[]> {
+    return this.replies.get(row.id)?.childIds ?? [];
+  }
+
+  async readyIds(): Promise<string[]> {
+    const result = await this.call('list_tasks', { status: 'queued', format: 'json', limit: MAX_LISTED }, 'read');
+    if (/^No .*tasks/.test(textOf(result))) return [];
+    const { tasks, items } = this.json(result);
+    return idsOf(objectsOf(items ?? tasks).filter((task) => task.blocked !== true));
+  }
+
+  async create({ id, title, type, parent, priority, goal }: NewRow): Promise<Row> {
+    if (!parent && type === 'task') {
+      const next = 'Give --parent <id>, set a default with `git config pkb-sync.parent <id>`, or add it with --epic.';
+      throw new SyncError('usage', 'The PKB server needs a parent for each new task.', next);
+    }
+    const body = `# ${title}${goal ? `\n\n${goal}` : ''}`;
+    const result = await this.call(
+      'create_task',
+      { id, title, type, status: 'queued', parent, priority, body },
+      'write',
+      [
+        [/unknown.*priority/i, (args) => ({ ...args, priority: undefined, intent: priority })],
+        [/slug/i, (args) => ({ ...args, slug: slug(title.replace(/[^\x20-\x7e]/g, ''), MAX_SLUG_BYTES) || 'task' })],
+        [/type.*epic|epic.*type/i, (args) => ({ ...args, type: 'task' })],
+      ],
+    );
+    return this.readReply(result).row;
+  }
+
+  async complete(row: Row, evidence: string): Promise<void> {
+    await this.call('complete_task', { id: row.id, completion_evidence: evidence }, 'write');
+  }
+
+  /** Claims go through here too: `claim_task` refuses epics. */
+  async update(row: Row, { status, sessionId, supersededBy }: RowChange): Promise<void> {
+    // The server drops a status that it thinks unchanged, and `superseded_by` with no status means done.
+    const statusCounts = this.replies.get(row.id)?.graphStatus !== status;
+    const updates = { status, session_id: sessionId, superseded_by: statusCounts ? supersededBy : undefined };
+    const standIn = { merge_ready: 'review', blocked: 'paused' }[status] ?? status;
+    await this.call('update_task', { id: row.id, updates }, 'write', [
+      [/invalid status/i, (args) => ({ ...args, updates: { ...updates, status: standIn } })],
+    ]);
+  }
+
+  async release(row: Row, release: Release): Promise<string> {
+    let status: string = release.status;
+    const payload = {
+      id: row.id,
+      status,
+      summary: release.evidence,
+      completion_evidence: release.evidence,
+      release_summary: shorten(release.summary, MAX_RELEASE_SUMMARY),
+      session_id: release.sessionId,
+      branch: release.branch,
+      pr_url: release.prUrl,
+      reason: release.reason,
+      follow_up_tasks: release.followUps.length > 0 ? release.followUps : undefined,
+    };
+    const asReview = (args: Fields): Fields => {
+      if (status === 'merge_ready') status = 'review';
+      return { ...args, status, reason: release.reason ?? 'Ready to merge.' };
+    };
+    await this.call('release_task', payload, 'write', [
+      [/invalid status|merge_ready/i, asReview],
+      // The evidence names them too, so they are not lost.
+      [/^(?!.*unresolved).*follow_up_tasks/i, (args) => ({ ...args, follow_up_tasks: undefined })],
+    ]);
+    return status;
+  }
+
+  /** The server has no lock, so this holds only among the worktrees of one clone. */
+  lockPath(id: string): string {
+    return join(this.lockFolder, digest(id));
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private async fetch(id: string): Promise<Reply | null> {
+    try {
+      const reply = this.readReply(await this.connection.call('get_task', { id }, 'read'));
+      // The server also matches titles and file names, and answers a missing subtask with its parent.
+      return reply.row.id === id ? reply : null;
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      // The second is its answer for an id that other rows refer to and no file has.
+      if (/not found|Is a directory/i.test(error.message)) return null;
+      throw new SyncError(
+        'unreadable',
+        `The PKB cannot read ${id}: ${sentence(error.message)}`,
+        "Correct the row's file.",
+      );
+    }
+  }
+
+  private readReply(result: CallToolResult): Reply {
+    const reply = this.json(result);
+    if (typeof reply.id !== 'string') throw this.connection.malformed('a task with no id');
+    const body = typeof reply.body === 'string' ? reply.body : '';
+    checkSize(Buffer.byteLength(body), `The row ${reply.id}`);
+    const graphStatus = canonicalStatus(textField(reply, 'status'));
+    return {
+      row: rowOf(reply.id, { ...reply, ...(reply.frontmatter as Fields) }, body),
+      childIds: idsOf([...objectsOf(reply.children), ...objectsOf(reply.subtasks)]),
+      graphStatus,
+    };
+  }
+
+  private json(result: CallToolResult): Fields {
+    try {
+      return { ...(result.structuredContent ?? JSON.parse(textOf(result))) };
+    } catch {
+      throw this.connection.malformed('not JSON');
+    }
+  }
+
+  private async call(
+    tool: string,
+    args: Fields,
+    access: 'read' | 'write',
+    rewordings: Rewording[] = [],
+  ): Promise<CallToolResult> {
+    try {
+      return await this.connection.call(tool, args, access);
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      const match = rewordings.find(([refusal]) => refusal.test(error.message));
+      if (match) {
+        const others = rewordings.filter((other) => other !== match);
+        return this.call(tool, match[1](args), access, others);
+      }
+      const kind = error.message.includes('Refusing to update') ? 'unreadable' : 'refused';
+      throw new SyncError(kind, `The PKB refused ${tool}: ${sentence(error.message)}`, 'Correct that, then try again.');
+    }
+  }
+}
+
+function objectsOf(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.filter((item) => typeof item === 'object' && item !== null) : [];
+}
+
+function idsOf(objects: Fields[]): string[] {
+  return objects.flatMap((object) => textField(object, 'id') ?? []);
+}
+
+function sentence(text: string): string {
+  return text.replace(/\.?$/, '.');
+}

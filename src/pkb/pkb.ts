@@ -1,0 +1,182 @@
+import { mapInParallel } from '../base/collections.js';
+import { attempt, SyncError } from '../base/errors.js';
+import { withLock } from '../base/lock.js';
+import type { Backend, NewRow, Release, RowChange } from './backend.js';
+import { isClosed, isHandedOff, isWritableStatus, type Row } from './row.js';
+
+export interface Descendant {
+  row: Row;
+  parentId: string;
+}
+
+export interface Family {
+  /** Parents before their children. */
+  descendants: Descendant[];
+  damaged: SyncError[];
+}
+
+export interface PkbOptions {
+  /** For messages. Holds no credentials. */
+  label: string;
+  /** The time, as `Date.now()` gives it, after which nothing more is asked. */
+  deadline: number;
+  dryRun: boolean;
+}
+
+export function outOfTime(label: string): SyncError {
+  return new SyncError(
+    'unreachable',
+    `The PKB at ${label} took longer than we wait here.`,
+    'Run `pkb-sync sync`, which waits longer.',
+  );
+}
+
+/** The PKB as the rest of the program sees it: any back end, behind the rules that keep writes safe. */
+export class Pkb {
+  readonly label: string;
+  /** Once the store is found unreachable it is not asked again, so one outage costs one timeout. */
+  private outage: SyncError | null = null;
+  /** What a dry run would have written. */
+  private readonly pretended = new Map<string, Row>();
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly options: PkbOptions,
+  ) {
+    this.label = options.label;
+  }
+
+  async get(id: string): Promise<Row | null> {
+    return this.pretended.get(id) ?? this.ask(() => this.backend.get(id));
+  }
+
+  async require(id: string): Promise<Row> {
+    const row = await this.get(id);
+    if (row) return row;
+    throw new SyncError('usage', `The PKB at ${this.label} has no row ${id}.`, 'Check the id: letter case counts.');
+  }
+
+  readyIds(): Promise<string[]> {
+    return this.ask(() => this.backend.readyIds());
+  }
+
+  async family(root: Row): Promise<Family> {
+    const family: Family = { descendants: [], damaged: [] };
+    const seen = new Set([root.id]);
+    const visit = async (parent: Row): Promise<void> => {
+      const ids = (await this.ask(() => this.backend.childIds(parent))).filter((id) => !seen.has(id) && seen.add(id));
+      for (const row of await mapInParallel(ids, (id) => attempt(() => this.get(id)))) {
+        if (row instanceof SyncError) {
+          if (row.kind === 'unreachable') throw row;
+          family.damaged.push(row);
+        } else if (row) {
+          family.descendants.push({ row, parentId: parent.id });
+          await visit(row);
+        }
+      }
+    };
+    await visit(root);
+    return family;
+  }
+
+  /** The rows that keep this one from closing. As on the server, subtasks do not. */
+  async openDescendants(row: Row): Promise<Row[]> {
+    const { descendants, damaged } = await this.family(row);
+    if (damaged[0]) throw damaged[0];
+    return descendants.map((each) => each.row).filter((each) => !isClosed(each) && each.type !== 'subtask');
+  }
+
+  /** Every write belongs in here: the row is read afresh and held against our other processes. */
+  withRow<T>(id: string, work: (row: Row) => Promise<T>): Promise<T> {
+    const fresh = async (): Promise<T> => work(await this.require(id));
+    if (this.options.dryRun) return fresh();
+    return this.ask(async () => this.backend.lockPath(id)).then((path) => withLock(path, fresh, this.options.deadline));
+  }
+
+  async create(row: NewRow): Promise<Row> {
+    if (!this.options.dryRun) return this.ask(() => this.backend.create(row));
+    const blank = { status: 'queued', project: row.project ?? null, sessionId: null, releasedAt: null, body: '' };
+    return this.pretend({ id: row.id, title: row.title, type: row.type, ...blank });
+  }
+
+  async complete(row: Row, evidence: string): Promise<void> {
+    await this.checkCanBecome(row, 'done');
+    await this.write({ ...row, status: 'done' }, () => this.backend.complete(row, evidence));
+  }
+
+  async cancel(row: Row, supersededBy?: string): Promise<void> {
+    await this.update(row, { status: 'cancelled', supersededBy });
+  }
+
+  async claim(row: Row, sessionId: string): Promise<void> {
+    await this.update(row, { status: 'in_progress', sessionId });
+  }
+
+  /** Ends a claim. A status that the PKB would refuse becomes `inbox`. */
+  async giveBack(row: Row, status: string): Promise<void> {
+    await this.update(row, { status: isWritableStatus(status) ? status : 'inbox', sessionId: null });
+  }
+
+  /** Queues a closed or handed-off row again, and says whether it was one. No other write reaches a closed row. */
+  reopen(id: string): Promise<boolean> {
+    return this.withRow(id, async (row) => {
+      if (!isClosed(row) && !isHandedOff(row)) return false;
+      const change = { status: 'queued', sessionId: null };
+      await this.write({ ...row, ...change }, () => this.backend.update(row, change));
+      return true;
+    });
+  }
+
+  async release(row: Row, release: Release): Promise<string> {
+    await this.checkCanBecome(row, release.status);
+    return (
+      (await this.write({ ...row, status: release.status }, () => this.backend.release(row, release))) ?? release.status
+    );
+  }
+
+  close(): Promise<void> {
+    return this.backend.close();
+  }
+
+  private async update(row: Row, change: RowChange): Promise<void> {
+    await this.checkCanBecome(row, change.status);
+    await this.write({ ...row, ...change }, () => this.backend.update(row, change));
+  }
+
+  /** The server would overwrite a closed row, so we look first. */
+  private async checkCanBecome(row: Row, status: string): Promise<void> {
+    if (isClosed(row)) throw alreadyClosed(row);
+    if (status !== 'done' && status !== 'cancelled') return;
+    const open = await this.openDescendants(row);
+    if (open.length === 0) return;
+    const problem = `${row.id} has open rows below it: ${open.map((each) => each.id).join(', ')}.`;
+    throw new SyncError('refused', problem, 'Finish or cancel those first.');
+  }
+
+  private async write<T>(outcome: Row, work: () => Promise<T>): Promise<T | undefined> {
+    if (!this.options.dryRun) return this.ask(work);
+    this.pretend(outcome);
+    return undefined;
+  }
+
+  private pretend(row: Row): Row {
+    this.pretended.set(row.id, row);
+    return row;
+  }
+
+  private async ask<T>(work: () => Promise<T>): Promise<T> {
+    if (Date.now() >= this.options.deadline) this.outage ??= outOfTime(this.label);
+    if (this.outage) throw this.outage;
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof SyncError && error.kind === 'unreachable') this.outage = error;
+      throw error;
+    }
+  }
+}
+
+export function alreadyClosed(row: Row): SyncError {
+  const next = `To work on it again, run \`pkb-sync reopen ${row.id}\`.`;
+  return new SyncError('refused', `${row.id} "${row.title}" is already ${row.status}.`, next);
+}

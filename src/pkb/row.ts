@@ -1,0 +1,98 @@
+import { oneLine } from '../base/text.js';
+
+export interface Row {
+  id: string;
+  title: string;
+  type: string | null;
+  /** Canonical where the PKB knows the word, else as written. */
+  status: string;
+  project: string | null;
+  sessionId: string | null;
+  releasedAt: string | null;
+  body: string;
+}
+
+const ALIASES: Record<string, string> = {
+  inbox: 'todo open draft early-scaffold planning seed incoming',
+  in_progress: 'active in-progress in-preparation decomposing growing',
+  review:
+    'in_review in-review ready-for-review issues_found conditionally-accepted revise-and-resubmit waiting invited awaiting-approval submitted',
+  merge_ready: 'merge-ready',
+  paused: 'deferred dormant',
+  done: 'complete completed closed archived resolved published-spir historical accepted',
+  cancelled: 'superseded dead canceled',
+  ready: '',
+  queued: '',
+  blocked: '',
+  someday: '',
+  partial: '',
+};
+
+const CANONICAL = new Map(
+  Object.entries(ALIASES).flatMap(([status, aliases]) =>
+    `${status} ${aliases}`
+      .trim()
+      .split(' ')
+      .map((word) => [word, status] as const),
+  ),
+);
+
+/** Unlike the server this ignores letter case, so that a row typed as `Cancelled` is never completed. */
+export function canonicalStatus(status: string | null): string {
+  return status === null ? 'inbox' : (CANONICAL.get(status.toLowerCase()) ?? status);
+}
+
+export function isWritableStatus(status: string): boolean {
+  return Object.hasOwn(ALIASES, status);
+}
+
+export function isClosed(row: Row): boolean {
+  return row.status === 'done' || row.status === 'cancelled';
+}
+
+/** `review` also covers words such as "waiting", so it counts only after a release. */
+export function isHandedOff(row: Row): boolean {
+  return row.status === 'merge_ready' || (row.status === 'review' && row.releasedAt !== null);
+}
+
+export function isClaimed(row: Row): boolean {
+  return row.status === 'in_progress' && row.sessionId !== null;
+}
+
+/** The first line of prose in the body, above anything that the PKB appended. */
+export function goalOf(row: Row): string | null {
+  const [written = ''] = row.body.split(/^\*\*\d{4}-\d\d-\d\d \d\d:\d\d UTC\*\*/m, 1);
+  const line = written
+    .split(/\r?\n/)
+    .find((each) => /^\s*[^\s#<|>`~=_+-]/.test(each) && !/^\s*(?:\*|\d+[.)])\s/.test(each));
+  return line === undefined ? null : oneLine(line);
+}
+
+export type Fields = Record<string, unknown>;
+
+export function textField(fields: Fields, key: string): string | null {
+  const value = fields[key];
+  if (typeof value !== 'string' && typeof value !== 'number') return null;
+  const text = String(value).trim();
+  return /^(?:|~|null)$/.test(text) ? null : text;
+}
+
+/** A list, or one string with commas. */
+export function listField(fields: Fields, key: string): string[] {
+  const value = fields[key];
+  const items = Array.isArray(value) ? value.map(String) : (textField(fields, key)?.split(',') ?? []);
+  return items.map((item) => item.trim()).filter((item) => item !== '');
+}
+
+export function rowOf(id: string, fields: Fields, body: string): Row {
+  return {
+    id,
+    title: oneLine(textField(fields, 'title') ?? id),
+    type: textField(fields, 'type'),
+    status: canonicalStatus(textField(fields, 'status')),
+    project: textField(fields, 'project'),
+    sessionId: textField(fields, 'session_id'),
+    releasedAt: textField(fields, 'released_at'),
+    body,
+  };
+}

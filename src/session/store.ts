@@ -1,0 +1,112 @@
+import { existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, join } from 'node:path';
+import type { Disk } from '../base/disk.js';
+import { SyncError } from '../base/errors.js';
+import { digest } from '../base/ids.js';
+import { readStored, writeStored } from '../base/stored.js';
+import { oneLine, slug } from '../base/text.js';
+import type { Binding, BindingRecord } from './binding.js';
+
+const AOPS_SUFFIX = '-bound-task.txt';
+
+/** Our binding files, shared by a clone's worktrees, and those of academicOps. */
+export class BindingStore {
+  private readonly aopsFolder = process.env.AOPS_SESSION_STATE_DIR || join(homedir(), '.aops', 'sessions');
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly folder: string,
+  ) {}
+
+  all(): Binding[] {
+    const read = (folder: string, suffix: string, reader: (path: string) => Binding | null): Binding[] =>
+      this.disk
+        .list(folder)
+        .filter((name) => name.endsWith(suffix))
+        .flatMap((name) => reader(join(folder, name)) ?? []);
+    const bindings = read(this.folder, '.json', (path) => this.readOurs(path));
+    for (const theirs of read(this.aopsFolder, AOPS_SUFFIX, (path) => this.readAops(path))) {
+      const [path = ''] = theirs.files;
+      const twin = bindings.find(
+        (ours) =>
+          theirs.row !== null &&
+          (ours.row === theirs.row ||
+            (ours.unfinished?.replaces?.row === theirs.row && path === this.aopsPath(ours.session))),
+      );
+      if (twin) twin.files.push(path);
+      else bindings.push(theirs);
+    }
+    return bindings;
+  }
+
+  boundRows(): Set<string> {
+    return new Set(this.all().flatMap((binding) => binding.row ?? []));
+  }
+
+  /** Subagents share a session id, so a binding is that of one session in one worktree. */
+  of(session: string, worktree: string): Binding | undefined {
+    const readable = this.all().filter((binding) => binding.row !== null);
+    const withFile = (path: string): Binding | undefined => readable.find((binding) => binding.files[0] === path);
+    return withFile(this.ourPath(session, worktree)) ?? withFile(this.aopsPath(session));
+  }
+
+  /** Gives back a function that restores what was there. */
+  save(record: BindingRecord): () => void {
+    const path = this.ourPath(record.session, record.worktree);
+    const before = this.disk.read(path);
+    writeStored(this.disk, path, record);
+    return () => (before ? this.disk.write(path, before) : this.disk.remove(path));
+  }
+
+  /** Ends a pull. academicOps' file is written too, so that its own commands see the claim. */
+  finish(record: BindingRecord, replaced: Binding | undefined): void {
+    const theirs = this.aopsPath(record.session);
+    if (record.session === oneLine(process.env.AOPS_SESSION_ID ?? '') || replaced?.files.includes(theirs)) {
+      this.disk.write(theirs, `${record.row}\n`);
+    }
+    this.save(record);
+  }
+
+  /** Ours goes last, since it alone knows the row's earlier status. */
+  remove(binding: Binding): void {
+    for (const file of binding.files.toReversed()) this.disk.remove(file);
+  }
+
+  private ourPath(session: string, worktree: string): string {
+    return join(this.folder, `${slug(session, 40) || 'session'}-${digest(`${session}\n${worktree}`)}.json`);
+  }
+
+  private aopsPath(session: string): string {
+    const name = /^\w[\w.@:+-]{0,199}$/.test(session) ? session : `${slug(session, 40)}-${digest(session)}`;
+    return join(this.aopsFolder, name + AOPS_SUFFIX);
+  }
+
+  private readOurs(path: string): Binding | null {
+    const isWhole = (record: BindingRecord): boolean =>
+      [record.row, record.session, record.worktree, record.since, record.previousStatus].every(
+        (field) => typeof field === 'string',
+      );
+    const record = readStored(this.disk, path, isWhole);
+    if (record === null) return null;
+    if (record === 'damaged') return bare(path, basename(path, '.json'), null);
+    return { ...record, files: [path], worktreeIsGone: !existsSync(join(record.worktree, '.git')) };
+  }
+
+  private readAops(path: string): Binding | null {
+    const session = basename(path, AOPS_SUFFIX);
+    try {
+      const text = this.disk.readText(path, path, true);
+      return text === null ? null : bare(path, session, text.split(/[\r\n]/, 1)[0]?.replace(/\s/g, '') || null);
+    } catch (error) {
+      if (error instanceof SyncError) return bare(path, session, null);
+      throw error;
+    }
+  }
+}
+
+/** A binding of which only the row is known, or not even that. */
+function bare(path: string, session: string, row: string | null): Binding {
+  const since = (statSync(path, { throwIfNoEntry: false })?.mtime ?? new Date()).toISOString();
+  return { row, session, since, previousStatus: 'queued', worktree: null, worktreeIsGone: false, files: [path] };
+}
