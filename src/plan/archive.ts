@@ -1,0 +1,63 @@
+import { groupBy } from '../base/collections.js';
+import type { Entry, EntryMeta } from '../devlog/entry.js';
+import { itemText, standsAlone } from '../todo/item-text.js';
+import { subtree, type Task, type Todo } from '../todo/parse.js';
+import { removeTasks } from '../todo/remove.js';
+import { isResolved } from '../todo/states.js';
+
+/** The outermost tasks that are resolved with all below them, and share their row with no other task. */
+export function finishedTasks(todo: Todo): Task[] {
+  const sharing = groupBy(todo.tasks, (task) => task.key);
+  const isFinished = (task: Task): boolean =>
+    isResolved(task.state) &&
+    (task.pkbId === null || sharing.get(task.key)?.length === 1) &&
+    task.children.every(isFinished);
+  const outermost = (tasks: Task[]): Task[] =>
+    tasks.flatMap((task) => (isFinished(task) ? [task] : outermost(task.children)));
+  return outermost(todo.tasks.filter((task) => !task.parent));
+}
+
+export interface Archive {
+  /** todo.md without the archived tasks. */
+  remaining: Todo;
+  archived: Task[];
+  warnings: string[];
+}
+
+export function planArchive(todo: Todo): Archive {
+  const finished = finishedTasks(todo);
+  const movable = finished.filter((task) => standsAlone(todo, task));
+  const { todo: remaining, removed } = removeTasks(todo, movable);
+  const gone = new Set(removed);
+  const stuck = finished
+    .filter((task) => !gone.has(task))
+    .map(
+      (task) =>
+        `${todo.name}:${task.start + 1} stays: moving it would change how its lines are read. Even out the indentation there.`,
+    );
+  return { remaining, archived: removed, warnings: [...todo.warnings, ...stuck] };
+}
+
+export interface EntryContext {
+  date: string;
+  author: string | null;
+  /** The receipt that the task's row was echoed with before now, if it was. */
+  earlierReceipt(row: string): string | undefined;
+  /** The id that an aborted commit gave this task, or else a new one. */
+  idFor(task: Task): string;
+}
+
+export function entryFor(todo: Todo, task: Task, context: EntryContext): Entry {
+  const receipt = (each: Task): string | undefined =>
+    each.pkbId !== null && each.state === 'done' ? context.earlierReceipt(each.pkbId) : undefined;
+  const meta: EntryMeta = { id: receipt(task) ?? context.idFor(task), date: context.date };
+  if (context.author) meta.author = context.author;
+  if (task.parent) meta.parent = task.parent.title;
+  else if (task.heading) meta.heading = task.heading;
+  const nested = subtree(task)
+    .slice(1)
+    .map((each) => [each.pkbId, receipt(each)])
+    .filter(([, id]) => id);
+  if (nested.length > 0) meta.receipts = Object.fromEntries(nested);
+  return { meta, text: itemText(todo, task) };
+}

@@ -1,0 +1,93 @@
+import { groupBy } from '../base/collections.js';
+import { type Entry, itemOf, ownPart } from '../devlog/entry.js';
+import { History } from '../devlog/history.js';
+import type { Task, Todo } from '../todo/parse.js';
+import { type EntryContext, entryFor, planArchive } from './archive.js';
+
+export interface FiledEntry {
+  /** The devlog file that it belongs in. */
+  path: string;
+  entry: Entry;
+}
+
+/** One task on its way from todo.md to the devlog. */
+export interface Move extends FiledEntry {
+  key: string;
+  /** How many tasks with this key are to stay, so that repeating the move takes no twin with it. */
+  keep: { index: number; work: number };
+}
+
+export interface Checkpoint {
+  todo: string;
+  moves: Move[];
+  warnings: string[];
+}
+
+export interface Surroundings extends EntryContext {
+  devlog: string;
+  /** The work tree's todo.md, when it is not the one being checkpointed. */
+  work?: Todo | undefined;
+  /** Entries that only the work tree has: a `checkpoint` by hand made them. */
+  uncommitted?: FiledEntry[];
+}
+
+function keyCounter(tasks: Task[]): (key: string) => number {
+  const groups = groupBy(tasks, (task) => task.key);
+  return (key) => groups.get(key)?.length ?? 0;
+}
+
+export function planCheckpoint(todo: Todo, around: Surroundings): Checkpoint {
+  const { remaining, archived, warnings } = planArchive(todo);
+  const before = keyCounter(todo.tasks);
+  const after = keyCounter(remaining.tasks);
+  const inWork = around.work ? keyCounter(around.work.tasks) : before;
+  const unclaimed = new Set(standingEntries(around.uncommitted ?? []));
+  const moves = archived.map((task): Move => {
+    const { key } = task;
+    const fresh = entryFor(todo, task, around);
+    // The task is staged ticked, and was then archived by hand: that entry is this one.
+    const twin = inWork(key) < before(key) ? [...unclaimed].find(({ entry }) => rootOf(entry)?.key === key) : undefined;
+    if (twin) unclaimed.delete(twin);
+    return {
+      path: twin?.path ?? around.devlog,
+      entry: twin ? { meta: twin.entry.meta, text: fresh.text } : fresh,
+      key,
+      keep: { index: after(key), work: after(key) + Math.max(0, inWork(key) - before(key)) },
+    };
+  });
+  return { todo: remaining.text, moves, warnings };
+}
+
+/** The uncommitted entries that explain what a commit does to todo.md, and so belong in it. */
+export function entriesToStage(head: Todo, staged: Todo, uncommitted: FiledEntry[]): FiledEntry[] {
+  const inHead = keyCounter(head.tasks);
+  const inStaged = keyCounter(staged.tasks);
+  const removed = [...groupBy(head.tasks, (task) => task.key)].flatMap(([key, tasks]) => tasks.slice(inStaged(key)));
+  const chosen = new Set(
+    uncommitted.filter(({ entry: { meta } }) => meta.reopens && inStaged(meta.reopens.key) > inHead(meta.reopens.key)),
+  );
+  const sameKey = (task: Task, gone: Task): boolean => task.key === gone.key;
+  // People add a date or a link to a title as they tick it.
+  const extended = (task: Task, gone: Task): boolean =>
+    !gone.pkbId && inStaged(task.key) === 0 && task.title.startsWith(gone.title);
+  for (const matches of [sameKey, extended]) {
+    for (const filed of standingEntries(uncommitted)) {
+      const { tasks } = itemOf(filed.entry);
+      const index = chosen.has(filed) ? -1 : removed.findIndex((gone) => tasks.some((task) => matches(task, gone)));
+      if (index < 0) continue;
+      removed.splice(index, 1);
+      chosen.add(filed);
+    }
+  }
+  return uncommitted.filter((filed) => chosen.has(filed)).map(({ path, entry }) => ({ path, entry: ownPart(entry) }));
+}
+
+/** Those whose task was not reopened since. */
+function standingEntries(entries: FiledEntry[]): FiledEntry[] {
+  const history = new History(entries.map(({ entry }) => entry));
+  return entries.filter(({ entry }) => history.tasks([entry])[0]?.index === 0);
+}
+
+function rootOf(entry: Entry): Task | undefined {
+  return itemOf(entry).tasks[0];
+}

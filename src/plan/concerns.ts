@@ -1,0 +1,120 @@
+import type { DriftKind } from '../config/drift-kinds.js';
+import type { Task } from '../todo/parse.js';
+import { isResolved } from '../todo/states.js';
+import { type EchoRecord, isSettled, isWaiting, type Ledger } from './ledger.js';
+import type { Link, Tree } from './tree.js';
+
+export interface Snapshot {
+  tree: Tree;
+  /** The trees that the judged commits are built on. What they already hold is not this user's doing. */
+  bases: Tree[];
+  commits: Set<string>;
+  branch: string | null;
+  ledger: Ledger;
+  boundRows: Set<string>;
+  /** `status` looks at every link, the gate only at what these commits did and what waits. */
+  everything: boolean;
+}
+
+/** A row that may disagree with the tree. */
+export interface Concern {
+  row: string;
+  title: string;
+  /** Null when the task was deleted. */
+  link: Link | null;
+  record: EchoRecord | undefined;
+  /** These commits did it, or its echo waits in this clone. */
+  isMine: boolean;
+  /** What reading the row could reveal. Empty when the PKB is not needed. */
+  suspicions: DriftKind[];
+  /** The receipt of a tick that a base holds and the tree has undone. */
+  undoneReceipt: string | null;
+}
+
+/** `status` reads the rows of only so many settled entries, so that its cost does not grow with the devlog. */
+const RECENT_ENTRIES = 200;
+
+export function findConcerns(snapshot: Snapshot): Concern[] {
+  const { tree, everything } = snapshot;
+  const recent = new Set(everything ? tree.rowsIn(tree.history.entries.slice(-RECENT_ENTRIES)) : []);
+  return [...rowsToExamine(snapshot)].flatMap((row) => examine(row, snapshot, recent) ?? []);
+}
+
+function rowsToExamine({ tree, bases, ledger, everything }: Snapshot): Set<string> {
+  const rows = new Set(ledger.waiting().map((record) => record.row));
+  const add = (more: Iterable<string>): void => {
+    for (const row of more) rows.add(row);
+  };
+  for (const [row, tasks] of tree.linked) {
+    const isUnchanged = bases.some((base) => statesOf(base.linked.get(row)) === statesOf(tasks));
+    if (everything || !isUnchanged || ledger.recordsOf(row).length > 0) rows.add(row);
+  }
+  for (const base of bases) add([...base.linked.keys()].filter((row) => !tree.linked.has(row)));
+  const oldIds = new Set(everything ? [] : bases.flatMap((base) => base.history.entries.map(({ meta }) => meta.id)));
+  add(tree.rowsIn(tree.history.entries.filter(({ meta }) => !oldIds.has(meta.id))));
+  return rows;
+}
+
+export function statesOf(tasks: Task[] = []): string {
+  return tasks.map((task) => task.state).join();
+}
+
+function examine(row: string, snapshot: Snapshot, recent: Set<string>): Concern | null {
+  const { tree, bases, ledger, everything } = snapshot;
+  const link = tree.link(row);
+  if (!link) {
+    const [was] = bases[0]?.linked.get(row) ?? [];
+    if (!was || !bases.every((base) => base.linked.has(row))) return null;
+    return {
+      row,
+      title: was.title,
+      link,
+      record: undefined,
+      isMine: true,
+      suspicions: ['dropped'],
+      undoneReceipt: null,
+    };
+  }
+  if (link.inTodo.length > 1) return null;
+
+  const before = bases.flatMap((base) => base.link(row) ?? []);
+  const changed = !before.some(
+    (old) => old.task.state === link.task.state && (!old.archived || old.receipt === link.receipt),
+  );
+  const record = link.task.state === 'done' ? ledger.recordFor(link) : undefined;
+  const waits = record !== undefined && isWaiting(record.outcome);
+  const isKnown = snapshot.boundRows.has(row) || ledger.recordsOf(row).some(({ outcome }) => isSettled(outcome));
+  // A link that a base holds is someone else's, and its row may be in another PKB.
+  const suspicions: DriftKind[] = before.length === 0 && (everything || !isKnown) ? ['unknown-id'] : [];
+  const concern: Concern = {
+    row,
+    title: link.task.title,
+    link,
+    record,
+    isMine: changed || waits,
+    suspicions,
+    undoneReceipt: null,
+  };
+
+  if (link.task.state === 'done') {
+    if (record && isSettled(record.outcome)) {
+      if (recent.has(row) || (everything && !link.archived)) suspicions.push('mismatch');
+    } else if (concern.isMine || everything) suspicions.push('unsynced', 'open-children');
+  } else if (isResolved(link.task.state)) {
+    if (changed || everything) suspicions.push('undecided');
+  } else {
+    const undone = changed ? before.find((old) => old.task.state === 'done') : undefined;
+    if (undone && ledger.recordFor(undone)?.closedRow !== false) concern.undoneReceipt = undone.receipt;
+    concern.record = ledger.recordsOf(row).find((each) => closedRowHere(each, snapshot));
+    if (concern.record) concern.isMine = true;
+    if (concern.record || concern.undoneReceipt) suspicions.push('reverted');
+    if (everything) suspicions.push('behind');
+  }
+  return concern.isMine || everything ? concern : null;
+}
+
+/** A tick that `done` echoed but no commit holds yet does not make the commits before it wrong. */
+function closedRowHere(record: EchoRecord, { branch, commits, everything }: Snapshot): boolean {
+  if (!record.closedRow || (!record.commit && !everything)) return false;
+  return (branch !== null && record.branch === branch) || commits.has(record.commit ?? '');
+}

@@ -1,0 +1,75 @@
+import { basename } from 'node:path';
+import type { SyncError } from '../base/errors.js';
+import { digest } from '../base/ids.js';
+import type { Row } from '../pkb/row.js';
+import { type Binding, whyStale } from '../session/binding.js';
+import { finishedTasks } from './archive.js';
+import { type Snapshot, statesOf } from './concerns.js';
+import { type Finding, nameOf } from './finding.js';
+import type { Fixes } from './fixes.js';
+
+/** The drift that shows without the PKB. */
+export function fileDrift(snapshot: Snapshot, fixes: Fixes): Finding[] {
+  return [...duplicateIds(snapshot, fixes), ...unarchivedTasks(snapshot, fixes)];
+}
+
+function duplicateIds({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
+  return [...tree.linked].flatMap(([row, tasks]): Finding[] => {
+    if (tasks.length < 2) return [];
+    const isMine = !bases.some((base) => statesOf(base.linked.get(row)) === statesOf(tasks));
+    if (!isMine && !everything) return [];
+    const lines = tasks.map((task) => task.start + 1).join(' and ');
+    return [
+      {
+        kind: 'duplicate-id',
+        pkbId: row,
+        stamp: statesOf(tasks),
+        message: `${row} is linked on lines ${lines} of ${tree.todo.name}, so none of them is echoed or archived.`,
+        fix: [...fixes.accept(row, `Link ${row} once`), fixes.waive(row, 'both lines stay for now')],
+        atMost: isMine ? 'block' : 'warn',
+      },
+    ];
+  });
+}
+
+function unarchivedTasks({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
+  const finished = finishedTasks(tree.todo);
+  if (finished.length === 0) return [];
+  const old = new Set(everything ? [] : bases.flatMap((base) => base.todo.tasks.map((task) => task.state + task.key)));
+  const archive = fixes.thenCommit(fixes.run('checkpoint'), 'Archive resolved tasks');
+  return finished
+    .filter((task) => !old.has(task.state + task.key))
+    .map((task) => ({
+      kind: 'unarchived',
+      pkbId: task.pkbId,
+      stamp: digest(task.key),
+      message: `${nameOf(task.pkbId, task.title)} is ${task.state}, yet still in ${tree.todo.name}.`,
+      fix: archive.length > 0 ? archive : [fixes.waive(task.pkbId ?? 'unarchived', 'the next commit archives it')],
+      atMost: 'block',
+    }));
+}
+
+export function unreadableFile(error: SyncError, isMine: boolean, fixes: Fixes): Finding {
+  return {
+    kind: 'unreadable',
+    pkbId: null,
+    stamp: digest(error.problem),
+    message: `${error.message} Then commit it.`,
+    fix: [fixes.waive('unreadable', 'the file will be mended later')],
+    atMost: isMine ? 'block' : 'warn',
+  };
+}
+
+export function staleBinding(binding: Binding, row: Row | null, fixes: Fixes): Finding | null {
+  const why = whyStale(binding, row, Date.now());
+  if (!why) return null;
+  const [file = ''] = binding.files;
+  return {
+    kind: 'stale-binding',
+    pkbId: binding.row,
+    stamp: digest(binding.session),
+    message: `The binding ${binding.row === null ? file : `of ${binding.row} to session ${binding.session}`} ${why}.`,
+    fix: [fixes.run('unbind', binding.row ?? basename(file))],
+    atMost: 'block',
+  };
+}

@@ -1,0 +1,41 @@
+import { shellQuote } from '../base/text.js';
+
+export interface FixContext {
+  /** How to start this program here, such as `npx pkb-sync`. */
+  command: string;
+  todo: string;
+  /** False when the judged commit is not this worktree's HEAD, so that editing files would not mend it. */
+  isCheckedOut: boolean;
+}
+
+/** Builds shell lines that run as printed, from any folder of the repository. */
+export class Fixes {
+  constructor(private readonly context: FixContext) {}
+
+  get command(): string {
+    return this.context.command;
+  }
+
+  run(command: string, key?: string, ...flags: string[]): string {
+    const words = key === undefined ? flags : key.startsWith('-') ? [...flags, '--', key] : [key, ...flags];
+    return [this.context.command, command, ...words.map(shellQuote)].join(' ');
+  }
+
+  /** As a list, empty when the commit would land on another branch. */
+  thenCommit(line: string, message: string): string[] {
+    if (!this.context.isCheckedOut) return [];
+    return [`${line} && git commit -m ${shellQuote(message)} -- ${shellQuote(`:/${this.context.todo}`)}`];
+  }
+
+  accept(row: string, message: string): string[] {
+    return this.thenCommit(this.run('resolve', row, '--accept'), message);
+  }
+
+  sync(): string[] {
+    return this.context.isCheckedOut ? [this.run('sync')] : [];
+  }
+
+  waive(key: string, reason: string): string {
+    return this.run('resolve', key, '--waive', '--reason', reason);
+  }
+}

@@ -1,0 +1,66 @@
+import { shorten } from '../base/text.js';
+import type { Descendant } from '../pkb/pkb.js';
+import { goalOf, isClosed, type Row } from '../pkb/row.js';
+import { setState } from '../todo/edit.js';
+import { insertItem, newItem } from '../todo/insert.js';
+import { subtree, type Task, type Todo } from '../todo/parse.js';
+import { isResolved } from '../todo/states.js';
+import type { Ledger } from './ledger.js';
+import type { Tree } from './tree.js';
+
+const MAX_GOAL_LENGTH = 200;
+
+/** The row is resolved in this tree, and is open only because its echo, or a decision, is still to come. */
+export function isSpokenFor(row: string, tree: Tree, ledger: Ledger): boolean {
+  const link = tree.link(row);
+  return link !== null && isResolved(link.task.state) && !ledger.isSettled(link);
+}
+
+/** The open descendants that are still to do, each under its nearest such ancestor. */
+export function rowsToMirror(root: Row, descendants: Descendant[], isLeftOut: (row: string) => boolean): Descendant[] {
+  const shownAs = new Map([[root.id, root.id]]);
+  return descendants.flatMap(({ row, parentId }) => {
+    const parent = shownAs.get(parentId) ?? root.id;
+    const isShown = !isClosed(row) && !isLeftOut(row.id);
+    shownAs.set(row.id, isShown ? row.id : parent);
+    return isShown ? [{ row, parentId: parent }] : [];
+  });
+}
+
+export function lineOf(todo: Todo, row: string | undefined): Task | undefined {
+  return todo.tasks.find((task) => task.pkbId !== null && task.pkbId === row);
+}
+
+export interface Mirror {
+  root: Row;
+  descendants: Descendant[];
+  /** The root is ticked here already, so it gets no new line. */
+  isRootSpokenFor: boolean;
+  /** The row that this pull puts aside. */
+  replaces: string | undefined;
+  /** Pulling the bound task again leaves the user's own `[-]` marks alone. */
+  isRefresh: boolean;
+}
+
+export function mirror(original: Todo, { root, descendants, isRootSpokenFor, replaces, isRefresh }: Mirror): Todo {
+  const below = (todo: Todo, row: string | undefined): Task[] => {
+    const task = lineOf(todo, row);
+    return task ? subtree(task) : [];
+  };
+  const old = below(original, replaces).filter((task) => task.state === 'active');
+  let todo = setState(original, old, 'deferred');
+
+  if (!isRootSpokenFor && !lineOf(todo, root.id)) {
+    const goal = goalOf(root);
+    todo = insertItem(todo, newItem(root.id, root.title, goal ? `Goal: ${shorten(goal, MAX_GOAL_LENGTH)}` : undefined));
+  }
+  for (const { row, parentId } of descendants) {
+    if (!lineOf(todo, row.id)) todo = insertItem(todo, newItem(row.id, row.title), { parent: lineOf(todo, parentId) });
+  }
+  if (isRefresh) return todo;
+  const rows = new Set([...(isRootSpokenFor ? [] : [root.id]), ...descendants.map(({ row }) => row.id)]);
+  const nested = new Set(below(todo, root.id));
+  const wakes = (task: Task): boolean =>
+    rows.has(task.pkbId ?? '') ? task.state !== 'unknown' : nested.has(task) && task.state === 'deferred';
+  return setState(todo, todo.tasks.filter(wakes), 'active');
+}

@@ -1,0 +1,165 @@
+import { SyncError } from '../base/errors.js';
+import type { DriftKind, Levels } from '../config/drift-kinds.js';
+import { isClosed, isHandedOff, type Row } from '../pkb/row.js';
+import type { Concern } from './concerns.js';
+import { closedByEcho, echoVerdict, holdsReceipt } from './echo.js';
+import { type Finding, highestLevel, listOf, nameOf } from './finding.js';
+import type { Fixes } from './fixes.js';
+import { isSettled, type Ledger, type Outcome } from './ledger.js';
+import { type Link, openTasksBelow } from './tree.js';
+
+export interface RowFacts {
+  row: Row;
+  /** Parents before their children. Looked up only where they matter. */
+  openBelow: Row[];
+}
+
+/** Null: the PKB has no such row. Absent: it was not asked. */
+export type Answer = RowFacts | SyncError | null | undefined;
+
+export interface Judging {
+  fixes: Fixes;
+  levels: Levels;
+  ledger: Ledger;
+  boundRows: Set<string>;
+  /** Rows that the tree has superseded or absorbed. */
+  givenUp: Set<string>;
+  /** The echoes were tried a moment ago, so `sync` would fail as they did. */
+  justEchoed: boolean;
+}
+
+type Verdict = [kind: DriftKind, message: string, fix: string[]] | null;
+
+/** Whether one row and the tree disagree, and what clears it. */
+export function judgeRow(concern: Concern, answer: Answer, judging: Judging): Finding | null {
+  const verdict = decide(concern, answer, judging);
+  if (!verdict) return null;
+  const [kind, message, fix] = verdict;
+  // A failure to look blocks no harder than what we were looking for.
+  const sought =
+    answer instanceof SyncError ? highestLevel(concern.suspicions.map((each) => judging.levels[each])) : 'block';
+  return {
+    kind,
+    pkbId: concern.row,
+    stamp: concern.link?.task.state ?? 'deleted',
+    message: `${nameOf(concern.row, concern.title)} ${message}`,
+    fix,
+    atMost: concern.isMine ? sought : 'warn',
+  };
+}
+
+function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
+  const { row: id, link, record, suspicions } = concern;
+  const { fixes } = judging;
+  const isDone = link?.task.state === 'done';
+  if (!answer || answer instanceof SyncError) {
+    if (isDone && record && isSettled(record.outcome)) return mismatch(id, record.outcome, fixes);
+    if (isDone && answer !== null && (judging.boundRows.has(id) || record?.outcome === 'bound'))
+      return unreleased(id, fixes);
+    if (answer instanceof SyncError) return failedLookUp(concern, answer, fixes);
+    if (answer === undefined) return isDone ? openChildren(link, [], fixes) : null;
+    return link && suspicions.includes('unknown-id') ? unknownId(link, fixes) : null;
+  }
+
+  const { row } = answer;
+  const isOpen = !isClosed(row) && !isHandedOff(row);
+  if (!link) {
+    const fix = [...cancelling(answer, null, judging), ...fixes.accept(id, `Restore ${id}`)];
+    return isOpen
+      ? ['dropped', `was deleted with no devlog entry, and its row is ${row.status}.`, orWaive(fix, id, fixes)]
+      : null;
+  }
+  if (isDone) return doneHere(link, concern, answer, judging);
+  if (suspicions.includes('undecided')) {
+    const below =
+      answer.openBelow.length > 0
+        ? `, with open rows below it (${listOf(answer.openBelow.map((each) => each.id))})`
+        : '';
+    const fix = [
+      ...cancelling(answer, link.task.by, judging),
+      ...fixes.accept(id, `Reopen ${id}`),
+      fixes.waive(id, 'the row stays open'),
+    ];
+    return isOpen ? ['undecided', `is ${link.task.state} here, but its row is ${row.status}${below}.`, fix] : null;
+  }
+  if (!isClosed(row)) return null;
+  const accept = fixes.accept(id, `Resolve ${id} as in the PKB`);
+  if (row.status === 'done' && (record || holdsReceipt(row, concern.undoneReceipt))) {
+    return [
+      'reverted',
+      'is open again here, but an earlier tick closed its row.',
+      [fixes.run('resolve', id, '--reopen'), ...accept],
+    ];
+  }
+  if (!suspicions.includes('behind')) return null;
+  if (closedByEcho(row, judging.ledger)) return ['behind', 'is open here, and was ticked on another branch.', accept];
+  return ['behind', `is open here, but its row is ${row.status}.`, fixes.sync()];
+}
+
+function doneHere(link: Link, { record }: Concern, { row, openBelow }: RowFacts, judging: Judging): Verdict {
+  const { fixes } = judging;
+  const outcome = echoVerdict(row, record?.receipt ?? link.receipt, judging.boundRows.has(row.id));
+  if (outcome && isSettled(outcome)) return mismatch(row.id, outcome, fixes);
+  if (record && isSettled(record.outcome)) return mismatch(row.id, 'reopened', fixes);
+  if (outcome === 'bound') return unreleased(row.id, fixes);
+  const children = openChildren(link, openBelow, fixes);
+  if (children) return children;
+  const why = record?.detail && (judging.justEchoed || record.outcome === 'refused') ? `\n${record.detail}` : '';
+  const fix = [...(judging.justEchoed ? [] : fixes.sync()), fixes.waive(row.id, 'the echo will follow')];
+  return ['unsynced', `is done here, but its row is still ${row.status}.${why}`, fix];
+}
+
+function mismatch(id: string, outcome: Outcome, fixes: Fixes): Verdict {
+  if (outcome !== 'cancelled' && outcome !== 'reopened') return null;
+  const fix = [...fixes.accept(id, `Resolve ${id} as in the PKB`), fixes.waive(id, 'both are right')];
+  return ['mismatch', `is done here, but its row was ${outcome}.`, fix];
+}
+
+function unreleased(id: string, fixes: Fixes): Verdict {
+  return [
+    'unreleased',
+    "is done here, and waits for its session's release.",
+    [fixes.run('release', id), fixes.run('unbind', id)],
+  ];
+}
+
+function openChildren(link: Link, openRows: Row[], fixes: Fixes): Verdict {
+  const names = new Set([
+    ...openTasksBelow(link).map((task) => task.pkbId ?? nameOf(null, task.title)),
+    ...openRows.map((row) => row.id),
+  ]);
+  if (names.size === 0) return null;
+  const fix = [
+    ...fixes.thenCommit(fixes.run('reopen', link.row), `Reopen ${link.row}`),
+    fixes.waive(link.row, 'its children will follow'),
+  ];
+  return ['open-children', `is done here, with open tasks below it: ${listOf([...names])}.`, fix];
+}
+
+function unknownId({ row, archived, task }: Link, fixes: Fixes): Verdict {
+  const unlink = archived ? [] : fixes.accept(row, `Unlink ${row}`);
+  const advice = archived ? '' : ` Correct the id on line ${task.start + 1}, or drop the link.`;
+  return [
+    'unknown-id',
+    `names no row in the PKB.${advice}`,
+    [...unlink, fixes.waive(row, 'the row is in another PKB')],
+  ];
+}
+
+/** The cause goes on a line of its own, since many rows share it. */
+function failedLookUp({ row, link }: Concern, error: SyncError, fixes: Fixes): Verdict {
+  const message = `${link?.task.state === 'done' ? 'is done here, but its row' : 'needs its row, which'} cannot be read.\n${error.message}`;
+  if (error.kind === 'unreachable') return ['unreachable', message, [fixes.waive('unreachable', 'the PKB is away')]];
+  return ['unreadable', message, [fixes.waive(row, 'the row is damaged')]];
+}
+
+/** A row closes only after the rows below it, so this is offered only if the tree gave those up too. */
+function cancelling({ row, openBelow }: RowFacts, by: string | null, { fixes, givenUp }: Judging): string[] {
+  if (!openBelow.every((each) => givenUp.has(each.id))) return [];
+  const children = openBelow.toReversed().map((each) => fixes.run('resolve', each.id, '--cancel'));
+  return [[...children, fixes.run('resolve', row.id, '--cancel', ...(by ? ['--by', by] : []))].join(' && ')];
+}
+
+function orWaive(fix: string[], id: string, fixes: Fixes): string[] {
+  return fix.length > 0 ? fix : [fixes.waive(id, 'the row stays open')];
+}

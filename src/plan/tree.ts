@@ -1,0 +1,122 @@
+import { groupBy } from '../base/collections.js';
+import { type Entry, readEntries, receiptOf } from '../devlog/entry.js';
+import { type ArchivedTask, History } from '../devlog/history.js';
+import { readTodo, subtree, type Task, type Todo } from '../todo/parse.js';
+import { isResolved } from '../todo/states.js';
+
+/** Where one tree stands on one row: its task in todo.md, or else its latest in the devlog. */
+export interface Link {
+  row: string;
+  task: Task;
+  /** Null while the task is in todo.md. */
+  archived: ArchivedTask | null;
+  /** Fixed once the task is in the devlog. */
+  receipt: string | null;
+  /** Every task in todo.md with this link. */
+  inTodo: Task[];
+}
+
+export interface TreeFiles {
+  todoName: string;
+  todo: string;
+  devlogs: Map<string, string>;
+}
+
+/** Past this many look-ups, parsing the whole devlog once is cheaper than searching it each time. */
+const SEARCHES_BEFORE_INDEX = 32;
+
+/** todo.md and the devlog in one commit, or in the work tree. Each is parsed when it is first needed. */
+export class Tree {
+  private parsedTodo: Todo | undefined;
+  private parsedHistory: History | undefined;
+  private todoLinks: Map<string, Task[]> | undefined;
+  private devlogLinks: Map<string, ArchivedTask[]> | undefined;
+  private searches = 0;
+
+  /** A lenient tree is only compared with: what cannot be read in it counts as absent. */
+  constructor(
+    readonly files: TreeFiles,
+    private readonly lenient = false,
+  ) {}
+
+  get todo(): Todo {
+    const { todo, todoName } = this.files;
+    this.parsedTodo ??= this.orElse(
+      () => readTodo(todo, todoName, { allowConflicts: this.lenient }),
+      () => readTodo('', todoName),
+    );
+    return this.parsedTodo;
+  }
+
+  get history(): History {
+    const entriesOf = ([name, text]: [string, string]): Entry[] =>
+      this.orElse(
+        () => readEntries(text, name),
+        () => [],
+      );
+    this.parsedHistory ??= new History([...this.files.devlogs].flatMap(entriesOf));
+    return this.parsedHistory;
+  }
+
+  /** Throws now what reading either file would throw later. */
+  checkReadable(): void {
+    void [this.todo, this.history];
+  }
+
+  /** The tasks in todo.md, by the row that they link. */
+  get linked(): Map<string, Task[]> {
+    this.todoLinks ??= byRow(this.todo.tasks, (task) => task);
+    return this.todoLinks;
+  }
+
+  link(row: string): Link | null {
+    const inTodo = this.todoLinks || this.files.todo.includes(row) ? (this.linked.get(row) ?? []) : [];
+    if (inTodo[0]) return { row, task: inTodo[0], archived: null, receipt: null, inTodo };
+    const archived = this.archivedWith(row).at(-1);
+    return archived ? { row, task: archived.task, archived, receipt: receiptOf(archived.entry, row), inTodo } : null;
+  }
+
+  links(rows: Iterable<string>): Link[] {
+    return [...new Set(rows)].flatMap((row) => this.link(row) ?? []);
+  }
+
+  rowsIn(entries: Entry[]): string[] {
+    return this.history.tasks(entries).flatMap(({ task }) => task.pkbId ?? []);
+  }
+
+  allLinks(): Link[] {
+    return this.links([...this.rowsIn(this.history.entries), ...this.linked.keys()]);
+  }
+
+  private archivedWith(row: string): ArchivedTask[] {
+    const { history } = this;
+    if (++this.searches > SEARCHES_BEFORE_INDEX) this.devlogLinks ??= byRow(history.tasks(), ({ task }) => task);
+    if (this.devlogLinks) return this.devlogLinks.get(row) ?? [];
+    return history
+      .tasks(history.entries.filter(({ text }) => text.includes(row)))
+      .filter(({ task }) => task.pkbId === row);
+  }
+
+  private orElse<T>(read: () => T, absent: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      if (this.lenient) return absent();
+      throw error;
+    }
+  }
+}
+
+function byRow<T>(items: T[], taskOf: (item: T) => Task): Map<string, T[]> {
+  const linked = items.filter((item) => taskOf(item).pkbId !== null);
+  return groupBy(linked, (item) => taskOf(item).pkbId as string);
+}
+
+/** Only a `[x]` is echoed, and not while two tasks claim its row. */
+export function isTicked(link: Link): boolean {
+  return link.task.state === 'done' && link.inTodo.length <= 1;
+}
+
+export function openTasksBelow(link: Link): Task[] {
+  return link.archived ? [] : subtree(link.task).filter((task) => task !== link.task && !isResolved(task.state));
+}

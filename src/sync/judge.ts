@@ -1,0 +1,73 @@
+import { mapInParallel } from '../base/collections.js';
+import { attempt } from '../base/errors.js';
+import type { Levels } from '../config/drift-kinds.js';
+import type { Pkb } from '../pkb/pkb.js';
+import { isClosed } from '../pkb/row.js';
+import { type Concern, findConcerns, type Snapshot } from '../plan/concerns.js';
+import { fileDrift } from '../plan/file-drift.js';
+import { type Drift, type Finding, lowerLevel } from '../plan/finding.js';
+import type { Fixes } from '../plan/fixes.js';
+import type { FindingId, Ledger } from '../plan/ledger.js';
+import { type Answer, judgeRow } from '../plan/row-drift.js';
+import type { Clone } from './clone.js';
+import { withInvocation } from './invocation.js';
+
+export type Judged = Drift & FindingId;
+
+export interface Rules {
+  levels: Levels;
+  fixes: Fixes;
+  justEchoed: boolean;
+}
+
+/** Reads the rows that a snapshot calls for, and no others, and says where they disagree with it. */
+export async function findDrift({ pkb }: Clone, snapshot: Snapshot, rules: Rules): Promise<Finding[]> {
+  const concerns = findConcerns(snapshot);
+  const givenUp = new Set(concerns.filter(({ suspicions }) => suspicions.includes('undecided')).map(({ row }) => row));
+  const judging = { ...rules, givenUp, ledger: snapshot.ledger, boundRows: snapshot.boundRows };
+  const findings = await mapInParallel(concerns, async (concern) => {
+    const isNeeded = pkb && concern.suspicions.some((kind) => rules.levels[kind] !== 'off');
+    return judgeRow(concern, isNeeded ? await attempt(() => lookUp(pkb, concern)) : undefined, judging) ?? [];
+  });
+  return [...findings.flat(), ...fileDrift(snapshot, rules.fixes)];
+}
+
+async function lookUp(pkb: Pkb, { row: id, suspicions }: Concern): Promise<Answer> {
+  const row = await pkb.get(id);
+  if (!row) return null;
+  const childrenMatter =
+    !isClosed(row) && suspicions.some((kind) => kind === 'open-children' || kind === 'undecided' || kind === 'dropped');
+  return { row, openBelow: childrenMatter ? await pkb.openDescendants(row) : [] };
+}
+
+/** Gives each finding its level, and leaves out what is off or waived. Blocks come first. */
+export function grade(
+  findings: Finding[],
+  { levels, fixes }: Pick<Rules, 'levels' | 'fixes'>,
+  ledger: Ledger,
+): Judged[] {
+  return findings
+    .flatMap(({ kind, pkbId, stamp, message, fix, atMost }): Judged[] => {
+      const level = lowerLevel(levels[kind], atMost);
+      if (level === 'off' || ledger.isWaived({ kind, pkbId, stamp })) return [];
+      return [{ kind, level, pkbId, message: withInvocation(message, fixes.command), fix, stamp }];
+    })
+    .sort((a, b) => Number(b.level === 'block') - Number(a.level === 'block'));
+}
+
+export interface Verdict {
+  ok: boolean;
+  drift: Drift[];
+  /** What was not checked, and why. */
+  notes: string[];
+}
+
+export const NO_PKB_NOTE = 'This clone has no PKB, so only the checks that need none were run.';
+
+export function verdictOf(judged: Judged[], notes: string[]): Verdict {
+  return {
+    ok: judged.every(({ level }) => level !== 'block'),
+    drift: judged.map(({ stamp: _, ...drift }) => drift),
+    notes,
+  };
+}

@@ -1,0 +1,128 @@
+import { groupBy } from '../base/collections.js';
+import { SyncError } from '../base/errors.js';
+import { withEol } from '../base/text.js';
+import { checkNoConflict, readEntries } from '../devlog/entry.js';
+import { readIndex, readObjects, staged, updateIndex, writeBlob } from '../git/objects.js';
+import { entriesToStage, type FiledEntry, planCheckpoint } from '../plan/checkpoint.js';
+import { Tree } from '../plan/tree.js';
+import { readTodo, type Todo } from '../todo/parse.js';
+import { finishCheckpoint, surroundingsOf } from './checkpoint.js';
+import { followCommit, landedPart, undoSwaps, withEntries } from './follow.js';
+import {
+  type Journal,
+  readJournal,
+  removeUndo,
+  type Swap,
+  withWorktreeLock,
+  writeJournal,
+  writeUndo,
+} from './journal.js';
+import { blobText, readHeadTree, workDevlogPaths } from './trees.js';
+import { readFile, type Workspace } from './workspace.js';
+
+interface DevlogVersions {
+  path: string;
+  head: string;
+  index: string | null;
+  work: string;
+}
+
+/** Checkpoints what is staged, in the index only. Gives back warnings. */
+export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
+  const { root } = workspace.repo;
+  const name = workspace.config.todo;
+  const carried = await finishLeftovers(workspace);
+
+  const paths = [name, ...(await workDevlogPaths(workspace))];
+  const [index, objects] = await Promise.all([
+    readIndex(root, paths),
+    readObjects(root, [...paths.map(staged), ...paths.map((path) => `HEAD:${path}`)]),
+  ]);
+  const inHead = objects.slice(paths.length);
+  const text = objects[0]?.oid === inHead[0]?.oid ? null : blobText(objects[0], name, true);
+  if (text === null) return [];
+  const devlogs = paths.slice(1).map((path, at): DevlogVersions => {
+    const stagedText = blobText(objects[at + 1], path);
+    const head = objects[at + 1]?.oid === inHead[at + 1]?.oid ? stagedText : inHead[at + 1]?.bytes.toString();
+    return { path, head: head ?? '', index: stagedText, work: readFile(workspace, path) ?? '' };
+  });
+
+  const todo = readTodo(text, name);
+  const uncommitted = devlogs.flatMap(({ path, head, index: stagedText, work }) =>
+    entriesAdded(path, work, [stagedText ?? '', head]),
+  );
+  const workText = workspace.disk.read(`${root}/${name}`, name, true)?.toString() ?? '';
+  const plan = planCheckpoint(todo, {
+    ...surroundingsOf(
+      workspace,
+      devlogs.flatMap((devlog) => [devlog.index ?? '', devlog.work]),
+    ),
+    work: workText === text ? undefined : leniently(workText, name),
+    uncommitted,
+  });
+  const moved = new Set(plan.moves.map(({ entry }) => entry.meta.id));
+  const others = uncommitted.filter(({ entry }) => !moved.has(entry.meta.id));
+  const explaining =
+    others.length > 0 ? entriesToStage(leniently(inHead[0]?.bytes.toString() ?? '', name), todo, others) : [];
+  const alreadyStaged = devlogs.flatMap(({ path, head, index: stagedText }) =>
+    entriesAdded(path, stagedText ?? '', [head]),
+  );
+  const filed = [...explaining, ...plan.moves];
+  if (filed.length + alreadyStaged.length === 0) return plan.warnings;
+
+  const texts = new Map(plan.moves.length > 0 ? [[name, plan.todo]] : []);
+  for (const [path, entries] of groupBy(filed, (each) => each.path)) {
+    const old = devlogs.find((devlog) => devlog.path === path)?.index ?? null;
+    checkNoConflict(old ?? '', path);
+    texts.set(path, withEntries(old, entries, text));
+  }
+  const swaps = await Promise.all(
+    [...texts].map(async ([path, content]): Promise<Swap> => {
+      const { mode = '100644', oid = null } = index.find((entry) => entry.path === path) ?? {};
+      if (!mode.startsWith('100'))
+        throw new SyncError('unreadable', `${path} is a link.`, 'Name the file itself in .pkb-sync.yaml.');
+      return { path, mode, before: oid, after: await writeBlob(root, content) };
+    }),
+  );
+  writeJournal(workspace, 'commit', {
+    todo: name,
+    moves: [...(carried?.moves ?? []), ...plan.moves],
+    entries: [...(carried?.entries ?? []), ...[...alreadyStaged, ...filed].map(({ entry }) => entry.meta.id)],
+    swaps,
+  });
+  if (swaps.length > 0) writeUndo(workspace, swaps);
+  const entries = swaps.map(({ path, mode, after }) => ({ path, mode, oid: after }));
+  await updateIndex(root, entries);
+  return plan.warnings;
+}
+
+/**
+ * Gives back what an earlier commit archived if its post-commit hook died. That journal stays for this commit's
+ * post-commit, since the index that we see here may be a temporary one.
+ */
+async function finishLeftovers(workspace: Workspace): Promise<Journal | null> {
+  const journal = readJournal(workspace, 'commit');
+  if (!journal && !readJournal(workspace, 'checkpoint')) return null;
+  return withWorktreeLock(workspace, async () => {
+    await finishCheckpoint(workspace);
+    if (!journal) return null;
+    const landed = landedPart(journal, await readHeadTree(workspace));
+    await (landed ? followCommit(workspace, landed) : undoSwaps(workspace, journal));
+    removeUndo(workspace);
+    return landed;
+  });
+}
+
+/** The entries of a text that none of the older ones has. */
+function entriesAdded(path: string, text: string, older: string[]): FiledEntry[] {
+  if (older.some((old) => old === text || old === withEol(text, '\n'))) return [];
+  const known = new Set(older.flatMap((old) => [...old.matchAll(/"id":"([^"]+)"/g)].map((match) => match[1])));
+  return readEntries(text, path)
+    .filter(({ meta }) => !known.has(meta.id))
+    .map((entry) => ({ path, entry }));
+}
+
+/** For a version that is only compared with, and whose faults are not this commit's. */
+function leniently(text: string, name: string): Todo {
+  return new Tree({ todoName: name, todo: text, devlogs: new Map() }, true).todo;
+}
