@@ -1,0 +1,123 @@
+import type { Command } from 'commander';
+import { attempt, SyncError } from '../base/errors.js';
+import { list } from '../commands/list.js';
+
+export const SHELLS = ['bash', 'zsh', 'fish'] as const;
+
+/** The ids in todo.md. One that a shell could take for anything but a word is left out. */
+export async function taskIds(): Promise<string[]> {
+  const result = await attempt(() => list({}));
+  return result instanceof SyncError
+    ? []
+    : [...new Set(result.tasks.flatMap(({ pkbId }) => (pkbId && /^[\w.-]+$/.test(pkbId) ? pkbId : [])))];
+}
+
+interface Completable {
+  name: string;
+  summary: string;
+  flags: string[];
+  /** The fixed values of its argument. */
+  words: string[];
+  takesIds: boolean;
+}
+
+interface Grammar {
+  commands: Completable[];
+  /** By flag: its fixed values, `ids`, or `files`. */
+  values: Map<string, readonly string[] | 'ids' | 'files'>;
+}
+
+const IDS = 'pkb-sync complete-ids 2>/dev/null';
+
+function grammarOf(program: Command): Grammar {
+  const visible = program
+    .createHelp()
+    .visibleCommands(program)
+    .filter((command) => command.name() !== 'help');
+  const values: Grammar['values'] = new Map();
+  const commands = visible.map((command) => {
+    const options = [...command.options, ...program.options.filter((option) => option.long !== '--version')];
+    for (const { long = '', flags, argChoices } of options) {
+      const kind = argChoices ?? (flags.includes('<id>') ? 'ids' : /<(?:path|location)>/.test(flags) ? 'files' : null);
+      if (kind) values.set(long, kind);
+    }
+    const [argument] = command.registeredArguments;
+    return {
+      name: command.name(),
+      summary: (command.summary() || command.description()).replace(/['\\]/g, ''),
+      flags: [...options.flatMap((option) => option.long ?? []), '--help'],
+      words: argument?.argChoices ?? [],
+      takesIds: ['task', 'tasks', 'id', 'key'].includes(argument?.name() ?? ''),
+    };
+  });
+  return { commands, values };
+}
+
+/** The body that bash and zsh share: it sets `offer` to the candidates. An empty offer completes files. */
+function shellCases({ commands, values }: Grammar): string {
+  const valueCases = [...values].map(
+    ([flag, kind]) =>
+      `    ${flag}) offer="${kind === 'ids' ? `$(${IDS})` : kind === 'files' ? '' : kind.join(' ')}" ;;`,
+  );
+  const commandCases = commands.map(
+    ({ name, flags, words, takesIds }) =>
+      `      ${name}) case $current in -*) offer="${flags.join(' ')}" ;; *) offer="${takesIds ? `$(${IDS})` : words.join(' ')}" ;; esac ;;`,
+  );
+  return [
+    '  case $previous in',
+    ...valueCases,
+    `    *) case $command in`,
+    `      '') offer="${commands.map(({ name }) => name).join(' ')}" ;;`,
+    ...commandCases,
+    '    esac ;;',
+    '  esac',
+  ].join('\n');
+}
+
+function bash(grammar: Grammar): string {
+  return `# Load with: eval "$(pkb-sync completion bash)"
+_pkb_sync() {
+  local current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD-1]} command= offer=
+  [ "$COMP_CWORD" -gt 1 ] && command=\${COMP_WORDS[1]}
+${shellCases(grammar)}
+  COMPREPLY=($(compgen -W "$offer" -- "$current"))
+}
+complete -o default -F _pkb_sync pkb-sync
+`;
+}
+
+function zsh(grammar: Grammar): string {
+  return `#compdef pkb-sync
+# Load after compinit with: eval "$(pkb-sync completion zsh)"
+_pkb_sync() {
+  local current=\${words[CURRENT]} previous=\${words[CURRENT-1]} command= offer=
+  (( CURRENT > 2 )) && command=\${words[2]}
+${shellCases(grammar)}
+  if [[ -n $offer ]]; then compadd -- \${=offer}; else _files; fi
+}
+compdef _pkb_sync pkb-sync
+`;
+}
+
+function fish({ commands, values }: Grammar): string {
+  const lines = commands.flatMap(({ name, summary, flags, words, takesIds }) => {
+    const within = `complete -c pkb-sync -n '__fish_seen_subcommand_from ${name}'`;
+    const flagLines = flags.map((flag) => {
+      const kind = values.get(flag);
+      const value =
+        kind === 'files' ? ' -r -F' : kind ? ` -x -a '${kind === 'ids' ? `(${IDS})` : kind.join(' ')}'` : '';
+      return `${within} -l ${flag.slice(2)}${value}`;
+    });
+    const argument = takesIds ? `(${IDS})` : words.join(' ');
+    return [
+      `complete -c pkb-sync -n __fish_use_subcommand -a ${name} -d '${summary}'`,
+      ...(argument ? [`${within} -a '${argument}'`] : []),
+      ...flagLines,
+    ];
+  });
+  return ['# Load with: pkb-sync completion fish | source', 'complete -c pkb-sync -f', ...lines, ''].join('\n');
+}
+
+export function completionScript(program: Command, shell: (typeof SHELLS)[number]): string {
+  return { bash, zsh, fish }[shell](grammarOf(program));
+}

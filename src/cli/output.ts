@@ -1,0 +1,31 @@
+import { fstatSync } from 'node:fs';
+import picocolors from 'picocolors';
+import { printable } from '../base/text.js';
+
+export type Colors = ReturnType<typeof picocolors.createColors>;
+
+export const STDOUT = 1;
+export const STDERR = 2;
+export type Stream = typeof STDOUT | typeof STDERR;
+
+export function colorsFor(stream: Stream): Colors {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const isForced = FORCE_COLOR !== undefined && FORCE_COLOR !== '0';
+  return picocolors.createColors(!NO_COLOR && (isForced || (TERM !== 'dumb' && fstatSync(stream).isCharacterDevice())));
+}
+
+export function write(stream: Stream, text: string): Promise<void> {
+  if (text === '') return Promise.resolve();
+  const target = stream === STDOUT ? process.stdout : process.stderr;
+  // A reader such as `head` may leave early.
+  if (target.listenerCount('error') === 0) target.on('error', () => {});
+  return new Promise((resolve) => target.write(text, () => resolve()));
+}
+
+export function writeLines(stream: Stream, lines: string[]): Promise<void> {
+  return write(stream, lines.map((line) => `${line}\n`).join(''));
+}
+
+export function showProgress(message: string): void {
+  void writeLines(STDERR, [`pkb-sync: ${printable(message)}…`]);
+}

@@ -1,0 +1,152 @@
+import { chmodSync, existsSync, mkdirSync, renameSync, statSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { followLinks, isInside, isSymlink } from '../base/paths.js';
+import type { Clone } from '../sync/clone.js';
+import {
+  callsOriginal,
+  HOOKS,
+  type Hook,
+  hasLinesAboveOurs,
+  hasOurLines,
+  isOnlyOurs,
+  isShellScript,
+  newHook,
+  withoutOurLines,
+  wrapHook,
+  wrapperHook,
+} from './hook-text.js';
+import type { Step } from './step.js';
+
+export interface HookFile {
+  hook: Hook;
+  path: string;
+  /** husky hands the file to sh, whatever its mode and first line. */
+  isRunByHusky: boolean;
+  isTracked: boolean;
+}
+
+const EXECUTABLE = 0o755;
+/** Where the pre-commit framework and lefthook put a hook that they replace. */
+const DISPLACED = ['.legacy', '.old'];
+
+export function isExecutable(path: string): boolean {
+  return ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o100) !== 0;
+}
+
+/** As latin1, so that bytes in any encoding come back unchanged. */
+export function readScript({ disk }: Clone, path: string): string | null {
+  return disk.read(path)?.toString('latin1') ?? null;
+}
+
+function writeScript({ disk }: Clone, path: string, text: string, mode?: number): void {
+  disk.write(path, Buffer.from(text, 'latin1'), { mode });
+}
+
+export function shown({ repo }: Clone, path: string): string {
+  return isInside(repo.root, path) ? relative(repo.root, path) : path;
+}
+
+/** Beside the hooks folder, so that a moved hook keeps its name and its depth in the repository. */
+function originalsFolder(path: string): string {
+  return `${followLinks(dirname(path))}.before-pkb-sync`;
+}
+
+export function hookSteps(clone: Clone, file: HookFile): Step[] {
+  const { hook, path, isRunByHusky, isTracked } = file;
+  const name = shown(clone, path);
+  const text = readScript(clone, path);
+  const step = (problem: string, change: string, apply: Step['apply']): Step => ({
+    problem: `${name} ${problem}.`,
+    change,
+    apply,
+  });
+  const steps = DISPLACED.flatMap((suffix) => restoreSteps(clone, hook, path + suffix));
+  const wired = `Wired the git hooks in ${dirname(name)}`;
+  const absent = 'does not call pkb-sync; another tool may have rewritten it';
+
+  if (text === null && !isSymlink(path)) {
+    return [...steps, step('is missing', wired, () => writeScript(clone, path, newHook(hook, isTracked), EXECUTABLE))];
+  }
+  if (text === null || !hasOurLines(text)) {
+    const canEdit = text !== null && !isSymlink(path) && (isRunByHusky || (isShellScript(text) && isExecutable(path)));
+    if (canEdit)
+      return [
+        ...steps,
+        step(absent, wired, () => writeScript(clone, path, wrapHook(text, hook, isTracked))),
+        ...lineEndSteps(clone, file, text),
+      ];
+    const moved = `Moved ${name} to ${shown(clone, originalsFolder(path))}, from where it still runs`;
+    return [...steps, step(absent, moved, () => moveAside(clone, file))];
+  }
+
+  const unixText = text.replaceAll('\r\n', '\n');
+  const wanted = callsOriginal(text) ? text : wrapHook(text, hook, isTracked);
+  if (hasLinesAboveOurs(text)) {
+    steps.push(
+      step("has commands above pkb-sync's lines, and an `exit` there skips them", wired, () =>
+        writeScript(clone, path, wrapHook(text, hook, isTracked)),
+      ),
+    );
+  } else if (wanted.replaceAll('\r\n', '\n') !== unixText) {
+    steps.push(step('has damaged or outdated pkb-sync lines', wired, () => writeScript(clone, path, wanted)));
+  }
+  if (!isRunByHusky && !isExecutable(path)) {
+    steps.push(
+      step('is not executable, so git skips it', `Made ${name} executable`, () => chmodSync(path, EXECUTABLE)),
+    );
+  }
+  return [...steps, ...lineEndSteps(clone, file, text)];
+}
+
+function lineEndSteps(clone: Clone, { path }: HookFile, text: string): Step[] {
+  if (!text.includes('\r\n')) return [];
+  const name = shown(clone, path);
+  return [
+    {
+      problem: `${name} has CRLF line ends, which sh cannot run.`,
+      change: `Gave ${name} LF line ends`,
+      isRepair: !isOnlyOurs(text) && !callsOriginal(text),
+      apply: () => writeScript(clone, path, (readScript(clone, path) ?? '').replaceAll('\r\n', '\n')),
+    },
+  ];
+}
+
+function moveAside(clone: Clone, { hook, path, isTracked, isRunByHusky }: HookFile): void {
+  const folder = originalsFolder(path);
+  const original = join(folder, hook);
+  mkdirSync(folder, { recursive: true });
+  // Links to its old neighbours keep its relative links and imports working.
+  for (const name of clone.disk.list(dirname(path))) {
+    const isNeighbour = !name.endsWith('.sample') && !(HOOKS as readonly string[]).includes(name);
+    if (isNeighbour && !isSymlink(join(folder, name)))
+      symlinkSync(relative(folder, join(followLinks(dirname(path)), name)), join(folder, name));
+  }
+  if (existsSync(original) || isSymlink(original)) renameSync(original, `${original}.${Date.now()}`);
+  renameSync(path, original);
+  writeScript(clone, path, wrapperHook(hook, isTracked, basename(folder), isRunByHusky), EXECUTABLE);
+}
+
+/** Gives a hook file back as it was before we came. */
+export function restoreSteps(clone: Clone, hook: Hook, path: string): Step[] {
+  const text = readScript(clone, path);
+  if (text === null || !hasOurLines(text)) return [];
+  const apply = (): void => {
+    const folder = originalsFolder(path);
+    const original = join(folder, hook);
+    if (callsOriginal(text) && (existsSync(original) || isSymlink(original))) {
+      renameSync(original, path);
+      const isOurLink = (name: string): boolean =>
+        isSymlink(join(folder, name)) && !HOOKS.some((each) => name.startsWith(each));
+      if (clone.disk.list(folder).every(isOurLink)) clone.disk.remove(folder);
+    } else if (isOnlyOurs(text)) clone.disk.remove(path);
+    else writeScript(clone, path, withoutOurLines(text));
+  };
+  const name = shown(clone, path);
+  return [{ problem: `${name} would run pkb-sync a second time.`, change: `Took pkb-sync out of ${name}`, apply }];
+}
+
+export function restoreAllSteps(clone: Clone, folder: string): Step[] {
+  return HOOKS.flatMap((hook) =>
+    ['', ...DISPLACED].flatMap((suffix) => restoreSteps(clone, hook, join(folder, hook + suffix))),
+  );
+}

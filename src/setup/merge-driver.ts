@@ -1,0 +1,114 @@
+import { relative } from 'node:path';
+import { putBlock, takeBlock } from '../base/marked-block.js';
+import type { Config } from '../config/config.js';
+import { PLACEHOLDER } from '../devlog/path.js';
+import { mergeAttribute, readSettings, writeSetting } from '../git/repo.js';
+import type { Clone } from '../sync/clone.js';
+import { currentDevlog, pathInRepo, type Workspace } from '../sync/workspace.js';
+import type { Step } from './step.js';
+
+const FILE = '.gitattributes';
+const KINDS = ['devlog', 'todo'] as const;
+type Kind = (typeof KINDS)[number];
+
+const BLOCK = /# pkb-sync: begin[^\n]*\n[\s\S]*?# pkb-sync: end[^\n]*(?:\n|$)/;
+const NEW_FILE = '# pkb-sync: begin (it made this file)';
+const REPLACED = '# pkb-sync replaced: ';
+
+const driverName = (kind: Kind): string => `pkb-sync-${kind}`;
+const driverKey = (kind: Kind): string => `merge.${driverName(kind)}.driver`;
+
+/** No absolute path, since a driver that fails to start leaves a conflict with no markers. */
+function driverCommand(kind: Kind): string {
+  const script = 'driver=$(git rev-parse --git-common-dir)/pkb-sync/hooks/merge';
+  const fallback = 'git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B || exit 1';
+  return `${script}; if [ -f "$driver" ]; then sh "$driver" ${kind} %O %A %B %L; else ${fallback}; fi`;
+}
+
+function patternOf(path: string): string {
+  return `/${path
+    .replace(/[*?[\]\\]/g, '\\$&')
+    .replace(PLACEHOLDER, '*')
+    .replaceAll(' ', '[[:space:]]')}`;
+}
+
+/** Read as bytes, since only ASCII is looked at and the rest must come back unchanged. */
+function readAttributes(clone: Clone): string | null {
+  return clone.disk.read(pathInRepo(clone, FILE), FILE)?.toString('latin1') ?? null;
+}
+
+function writeAttributes(clone: Clone, text: string): void {
+  clone.disk.write(pathInRepo(clone, FILE), Buffer.from(text, 'latin1'));
+}
+
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+
+/** Comments out each `merge=union` that names one of our files and sets nothing else. Our later lines override any other. */
+function withoutUnion(text: string, config: Config): string {
+  const ours = new Set(KINDS.map((kind) => asBytes(patternOf(config[kind]))));
+  return text.replace(/^\/?([^\s#]\S*)[ \t]+merge=union[ \t]*(?=\r?$)/gm, (line, pattern) =>
+    ours.has(`/${pattern}`) ? REPLACED + line : line,
+  );
+}
+
+export interface DriverFile {
+  path: string;
+  driver: string;
+  /** The driver that git would use for it now. */
+  actual: string;
+}
+
+export function driverFiles(workspace: Workspace): Promise<DriverFile[]> {
+  return Promise.all(
+    KINDS.map(async (kind) => {
+      const path = kind === 'todo' ? workspace.config.todo : currentDevlog(workspace);
+      return { path, driver: driverName(kind), actual: await mergeAttribute(workspace.repo, path) };
+    }),
+  );
+}
+
+/** `trackedHooks` is a hooks folder in the work tree, whose scripts must not be checked out with CRLF. */
+export async function driverSteps(workspace: Workspace, trackedHooks: string | null): Promise<Step[]> {
+  const { repo, config } = workspace;
+  const steps: Step[] = [];
+  const [settings, files] = await Promise.all([readSettings(repo.root, '^merge\\.pkb-sync-'), driverFiles(workspace)]);
+  for (const kind of KINDS.filter((each) => settings.get(driverKey(each)) !== driverCommand(each))) {
+    const apply = (): Promise<void> => writeSetting(repo, driverKey(kind), driverCommand(kind));
+    steps.push({ problem: 'The merge driver is not in git config.', change: 'Set up the merge driver', apply });
+  }
+
+  const old = readAttributes(workspace);
+  const block = [
+    old === null || old.includes(NEW_FILE) ? NEW_FILE : '# pkb-sync: begin',
+    ...KINDS.map((kind) => `${patternOf(config[kind])} merge=${driverName(kind)}`),
+    ...(trackedHooks ? [`${patternOf(relative(repo.root, trackedHooks))}/* eol=lf`] : []),
+    '# pkb-sync: end\n',
+  ];
+  const overridden = files.filter(({ driver, actual }) => actual !== driver);
+  // The last matching line wins, so an overridden block moves to the end.
+  const rest = overridden.length > 0 ? takeBlock(old ?? '', BLOCK) : (old ?? '');
+  const text = putBlock(withoutUnion(rest, config), BLOCK, asBytes(block.join('\n')));
+  if (text === old) return steps;
+  const union = overridden.filter(({ actual }) => actual === 'union').map(({ path }) => path);
+  const change =
+    union.length > 0
+      ? `Replaced merge=union on ${union.join(' and ')} in ${FILE}: it revives finished tasks`
+      : `Named the merge driver in ${FILE}`;
+  const problem =
+    union.length > 0
+      ? `${FILE} sets merge=union on ${union.join(' and ')}.`
+      : `${FILE} lacks pkb-sync's current lines.`;
+  return [...steps, { problem, change, apply: () => writeAttributes(workspace, text) }];
+}
+
+export async function driverRemovalSteps(clone: Clone): Promise<Step[]> {
+  const change = 'Removed the merge driver';
+  const keys = [...(await readSettings(clone.repo.root, '^merge\\.pkb-sync-')).keys()];
+  const steps = keys.map((key): Step => ({ problem: null, change, apply: () => writeSetting(clone.repo, key, null) }));
+  const old = readAttributes(clone) ?? '';
+  const text = takeBlock(old, BLOCK).replaceAll(REPLACED, '');
+  if (text === old) return steps;
+  const apply = (): void =>
+    text === '' && old.includes(NEW_FILE) ? clone.disk.remove(pathInRepo(clone, FILE)) : writeAttributes(clone, text);
+  return [...steps, { problem: null, change, apply }];
+}

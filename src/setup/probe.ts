@@ -1,0 +1,35 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { oneLine } from '../base/text.js';
+import type { Clone } from '../sync/clone.js';
+import type { HookSite } from './hook-site.js';
+import { HOOKS } from './hook-text.js';
+
+const PROBE_LIMIT_MS = 10_000;
+
+/**
+ * Starts each hook as git would. Our script answers the probe and exits before any of the user's steps,
+ * so call this only once our lines are known to come first.
+ */
+export function probeHooks({ repo }: Clone, { active, usesHusky }: HookSite): string[] {
+  if (process.env.PKB_SYNC === '0') return ['PKB_SYNC=0 is set, which turns every pkb-sync hook off. Unset it.'];
+  if (usesHusky && process.env.HUSKY === '0') return ['HUSKY=0 is set, which turns every hook off. Unset it.'];
+  const problems = HOOKS.flatMap((hook) => {
+    const { stdout, stderr } = spawnSync('sh', ['-c', '"$0"', join(active, hook)], {
+      cwd: repo.root,
+      env: { ...process.env, PKB_SYNC_PROBE: '1' },
+      encoding: 'utf8',
+      input: '',
+      timeout: PROBE_LIMIT_MS,
+    });
+    if (stdout?.includes('pkb-sync: reached')) return [];
+    if (stdout?.includes('pkb-sync: no program'))
+      return 'The hooks find no Node or no pkb-sync. Run `pkb-sync install`.';
+    const said = oneLine(stderr ?? '');
+    const hint = usesHusky
+      ? 'Look for HUSKY=0 or an `exit` in ~/.config/husky/init.sh.'
+      : 'Run the file by hand to see why.';
+    return `The ${hook} hook ends before it reaches pkb-sync${said && ` (${said})`}. ${hint}`;
+  });
+  return [...new Set(problems)];
+}
