@@ -22,6 +22,8 @@ export interface Binding extends Omit<BindingRecord, 'row' | 'worktree'> {
   /** Null for academicOps' files, which do not say. */
   worktree: string | null;
   worktreeIsGone: boolean;
+  /** Why the file cannot be read. */
+  fault?: string | undefined;
   /** Ours first, then the academicOps file that says the same. */
   files: string[];
 }
@@ -29,7 +31,7 @@ export interface Binding extends Omit<BindingRecord, 'row' | 'worktree'> {
 const STALE_AFTER_DAYS = 7;
 
 export function whyStale(binding: Binding, row: Row | null, now: number): string | null {
-  if (binding.row === null) return 'cannot be read';
+  if (binding.row === null) return `cannot be read: ${binding.fault}`;
   if (binding.worktreeIsGone) return `belongs to a worktree that is gone (${binding.worktree})`;
   if (row && isClosed(row)) return `names a row that is already ${row.status}`;
   return now - Date.parse(binding.since) > STALE_AFTER_DAYS * DAY_MS ? `is over ${STALE_AFTER_DAYS} days old` : null;

@@ -89,17 +89,20 @@ export class BindingStore {
       );
     const record = readStored(this.disk, path, isWhole);
     if (record === null) return null;
-    if (record === 'damaged') return bare(path, basename(path, '.json'), null);
+    if (record === 'damaged')
+      return { ...bare(path, basename(path, '.json'), null), fault: 'it is not the JSON that we wrote' };
     return { ...record, files: [path], worktreeIsGone: !existsSync(join(record.worktree, '.git')) };
   }
 
   private readAops(path: string): Binding | null {
     const session = basename(path, AOPS_SUFFIX);
     try {
-      const text = this.disk.readText(path, path, true);
-      return text === null ? null : bare(path, session, text.split(/[\r\n]/, 1)[0]?.replace(/\s/g, '') || null);
+      const text = this.disk.readText(path, 'it', true);
+      if (text === null) return null;
+      const row = text.split(/[\r\n]/, 1)[0]?.replace(/\s/g, '');
+      return row ? bare(path, session, row) : { ...bare(path, session, null), fault: 'its first line is empty' };
     } catch (error) {
-      if (error instanceof SyncError) return bare(path, session, null);
+      if (error instanceof SyncError) return { ...bare(path, session, null), fault: error.problem.replace(/\.$/, '') };
       throw error;
     }
   }

@@ -1,5 +1,5 @@
 import { cleanLine, isBlank, LIST_MARKER } from './lines.js';
-import type { Task, Todo } from './parse.js';
+import { subtree, type Task, type Todo } from './parse.js';
 import { rewrite, type Source } from './rewrite.js';
 
 /** What stands in for a removed item, mildest first. The last means that the item stays. */
@@ -23,10 +23,21 @@ export function removeTasks(todo: Todo, tasks: Task[]): Removal {
     const { sources, used } = withoutItems(todo, tasks, least);
     const result = rewrite(todo, sources);
     const removed = tasks.filter((task) => used.get(task) !== 'the item');
-    if (result.misread < 0) return { todo: result.todo, removed };
+    if (result.misread < 0) return retryStuck(todo, tasks, { todo: result.todo, removed });
     const culprit = removed.findLast((task) => task.start < result.misread) ?? (removed[0] as Task);
     least.set(culprit, FILLERS.indexOf(used.get(culprit) as Filler) + 1);
   }
+}
+
+/** What had to stay may be free to go now that its neighbours have, and a second run must find nothing to do. */
+function retryStuck(before: Todo, tasks: Task[], first: Removal): Removal {
+  if (first.removed.length === 0 || first.removed.length === tasks.length) return first;
+  const gone = new Set(first.removed.flatMap(subtree));
+  const survivors = before.tasks.filter((task) => !gone.has(task));
+  const stuck = first.todo.tasks.filter((_, index) => tasks.includes(survivors[index] as Task));
+  const second = removeTasks(first.todo, stuck);
+  for (const task of second.removed) gone.add(survivors[first.todo.tasks.indexOf(task)] as Task);
+  return { todo: second.todo, removed: tasks.filter((task) => gone.has(task)) };
 }
 
 function withoutItems(

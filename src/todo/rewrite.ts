@@ -25,11 +25,16 @@ export function rewrite(before: Todo, sources: Source[]): Rewrite {
   const todo = readTodo(before.bom + lines.join(''), before.name, { allowConflicts: true });
   const oldOwners = lineOwners(before);
   const newOwners = lineOwners(todo);
-  const same = (old: Task | undefined, now: Task | undefined): boolean =>
-    old && now ? sources[now.start] === old.start && now.title === old.title && now.depth === old.depth : old === now;
+  const readsAsBefore = (source: number, index: number): boolean => {
+    const [old, now] = [oldOwners[source], newOwners[index]];
+    if (!old || !now) return old === now;
+    const isInTitle = (task: Task, line: number): boolean => line < task.textLine + task.textLines;
+    return (
+      sources[now.start] === old.start && now.depth === old.depth && isInTitle(old, source) === isInTitle(now, index)
+    );
+  };
   const misread = sources.find(
-    (source, index) =>
-      typeof source === 'number' && !same(oldOwners[source], newOwners[index]) && !isBlank(lines[index] as string),
+    (source, index) => typeof source === 'number' && !readsAsBefore(source, index) && !isBlank(lines[index] as string),
   );
   return { todo, misread: (misread as number | undefined) ?? -1 };
 }

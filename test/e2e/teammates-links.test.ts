@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { threeTasks } from '../support/sandbox.js';
+
+/** A teammate with no PKB has pushed links, and resolved tasks, whose rows I lack. */
+function withTeammate() {
+  const { box, repo } = threeTasks();
+  const mate = box.clone('mate');
+  mate.ok('install');
+  mate.append('todo.md', '- [ ] PKB m-1 Theirs\n- [x] PKB m-2 Finished\n- [~] PKB m-3 Replaced\n');
+  mate.tick('Two', '~');
+  mate.replace(/.*Three\n/, '');
+  mate.commit();
+  expect(mate.push()).toMatchObject({ code: 0, out: expect.stringContaining('no PKB') });
+  return { box, repo, mate };
+}
+
+test.each(['--no-rebase', '--rebase'])("after git pull %s, a teammate's tasks are not my drift", (how) => {
+  const { box, repo } = withTeammate();
+  repo.tick('One');
+  repo.commit();
+  repo.git('pull', '-q', how);
+  box.outage();
+  expect(repo.push()).toMatchObject({ code: 0, out: '' });
+});
+
+test("archiving a teammate's link writes no link of mine", () => {
+  const { repo } = withTeammate();
+  repo.git('pull', '-q');
+  repo.tick('Theirs');
+  expect(repo.commit()).toContain('m-1 not in your PKB');
+  expect(repo.push()).toMatchObject({ code: 0, out: '' });
+  expect(repo.cli('status').code).toBe(0);
+});
+
+test("sync echoes a teammate's tick of my row and passes over the rest; during an outage it adds no debt", () => {
+  const { box, repo, mate } = withTeammate();
+  mate.tick('One');
+  mate.sh('git commit -qam one && git push -q');
+  repo.git('pull', '-q');
+  const restore = box.outage();
+  expect(repo.cli('sync').code).toBe(1);
+  repo.commit();
+  expect(repo.push().code).toBe(0);
+  restore();
+  expect(repo.json('sync')).toMatchObject({ ok: true, echoes: [{ pkbId: 't-1', outcome: 'completed' }] });
+});
+
+test('with no PKB the checks that need none still block', () => {
+  const { mate } = withTeammate();
+  mate.append('todo.md', '- [ ] PKB m-1 Again\n');
+  mate.commit();
+  expect(mate.push()).toMatchObject({ code: 1, out: expect.stringContaining('duplicate-id') });
+});
+
+test('for a teammate who never installed it, the tracked hooks do nothing', () => {
+  const { box, repo } = threeTasks({ files: { 'package.json': '{}', '.husky/pre-commit': 'echo theirs ran\n' } });
+  const mate = box.clone('mate');
+  mate.sh(`cp -R '${repo.path('.husky/_')}' .husky/_ && git config core.hooksPath .husky/_`);
+  mate.tick('One');
+  expect(mate.commit()).toBe('theirs ran\n');
+  expect([mate.push().out, mate.show().includes('[x]')]).toEqual(['', true]);
+});
+
+test('renaming todo.md rewrites no link', () => {
+  const { repo } = withTeammate();
+  repo.sh('git pull -q && git mv todo.md tasks.md');
+  repo.replace('todo.md', 'tasks.md', '.pkb-sync.yaml');
+  repo.commit();
+  expect(repo.push()).toMatchObject({ code: 0, out: '' });
+});

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { editRowFile, parseRowFile } from '../../src/pkb/folder/row-file.js';
+import { openPkb } from '../../src/pkb/open.js';
+import { put, Sandbox } from '../support/sandbox.js';
+
+function folder(files) {
+  const box = new Sandbox();
+  for (const [name, content] of Object.entries(files)) put(join(box.pkb, name), content);
+  return openPkb(box.pkb, { root: box.root, commonDir: box.root, settings: new Map() });
+}
+const row = (...lines) => `---\n${lines.join('\n')}\n---\n`;
+
+test.each([
+  [
+    "---\n# Mine\nstatus: deferred  # why\nx: '007'\nn:\n  status: a\n---\n\nstatus: body\n",
+    "---\n# Mine\nstatus: done  # why\nx: '007'\nn:\n  status: a\n---\n\nstatus: body\n\nMore\n",
+  ],
+  ['\ufeff---\r\nid: a\r\n---\r\nBody', '\ufeff---\r\nid: a\r\nstatus: done\r\n---\r\nBody\r\n\r\nMore\r\n'],
+  ['---\nstatus:\nid: a\n---\n', '---\nstatus: done\nid: a\n---\n\nMore\n'],
+  ['---\nstatus: >\n  queued\nid: a\n---', '---\nstatus: done\nid: a\n---\n\nMore\n'],
+  ['# No front matter\n', '---\nstatus: done\n---\n\n# No front matter\n\nMore\n'],
+])('a write to %j keeps the other bytes', (before, after) => {
+  expect(editRowFile(parseRowFile(before, 'a.md'), { status: 'done' }, 'More')).toBe(after);
+});
+
+test('a list is replaced and a key removed whole; an anchored value is refused', () => {
+  const edited = editRowFile(parseRowFile(row('l:', '- a', '- b', 's: x # c', 'z: 1'), 'a.md'), { l: ['no'], s: null });
+  expect(edited).toBe(row('l: ["no"]', 'z: 1'));
+  expect(() => editRowFile(parseRowFile(row('status: &s queued', 'x: *s'), 'a.md'), { status: 'done' })).toThrow(
+    'anchors',
+  );
+});
+
+test('rows are found wherever and however they are written', async () => {
+  const pkb = folder({
+    'deep/er/other name.md': row('id: "t-1" # mine', 'permalink: short', 'title: The one'),
+    't-2.md': '# No front matter',
+    'a.md': row('{"id": "t-3", "parent": "T-1"}'),
+    'b.md': row('id: >-', '  t-4', 'parent: short', 'status: Cancelled'),
+    'c.md': row('id: 00417', 'parent: The one'),
+    'd.md': `${row('id: t-6')}id: t-7\nparent: t-1\n`,
+  });
+  expect((await pkb.get('t-2')).status).toBe('inbox');
+  expect(await pkb.get('t-7')).toBeNull();
+  const { descendants } = await pkb.family(await pkb.get('t-1'));
+  expect(descendants.map(({ row }) => `${row.id} ${row.status}`).sort()).toEqual([
+    '00417 inbox',
+    't-3 inbox',
+    't-4 cancelled',
+  ]);
+});
+
+test('what the server skips is skipped', async () => {
+  const hidden = ['.trash/a.md', 'node_modules/a.md', 'old/a.md', 'a.MD', 'git/a.md'];
+  const pkb = folder({
+    '.ignore': 'old/\n',
+    '.git/HEAD': '',
+    '.gitignore': 'git/\n',
+    'real.md': row('id: t-1', 'title: Real'),
+    ...Object.fromEntries(hidden.map((name) => [name, row('id: t-1')])),
+  });
+  expect((await pkb.get('t-1')).title).toBe('Real');
+});
+
+test('a damaged row is named, and hides no other', async () => {
+  const pkb = folder({
+    't-1-broken.md': row('id: t-1', 'parent: t-5', 'title: [oops'),
+    'twice.md': row('id: t-2', 'status: a', 'status: b'),
+    't-3.md': Buffer.from(`\ufeff${row('id: t-3')}`, 'utf16le'),
+    't-4.md': row('id: t-4') + 'x'.repeat(10 * 1024 * 1024),
+    't-5.md': row('id: t-5', 'status: queued'),
+    'x.md': row('id: t-6'),
+    'y.md': row('id: t-6'),
+  });
+  await expect(pkb.get('t-1')).rejects.toThrow(/t-1-broken.md:\d: the front matter is broken/);
+  await expect(pkb.get('t-2')).rejects.toThrow('twice.md:4');
+  await expect(pkb.get('t-3')).rejects.toThrow('t-3.md is not UTF-8');
+  await expect(pkb.get('t-4')).rejects.toThrow('10 MB');
+  await expect(pkb.get('t-6')).rejects.toThrow('both have the id t-6');
+  expect(await pkb.readyIds()).toEqual(['t-5']);
+  await expect(pkb.openDescendants(await pkb.get('t-5'))).rejects.toThrow('t-1-broken.md');
+});
