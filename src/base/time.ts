@@ -25,3 +25,20 @@ export async function waitAtMost<T>(ms: number, work: Promise<T>, onTimeout: () 
     clearTimeout(timer);
   }
 }
+
+/** A time limit that starts to run when it is first looked at. */
+export class Patience {
+  private end: number | undefined;
+
+  constructor(private readonly ms = Infinity) {}
+
+  /** As `Date.now()` counts. */
+  get deadline(): number {
+    this.end ??= Date.now() + this.ms;
+    return this.end;
+  }
+
+  get left(): number {
+    return this.deadline - Date.now();
+  }
+}

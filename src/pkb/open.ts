@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Patience } from '../base/time.js';
 import type { Repo } from '../git/repo.js';
 import { FolderBackend } from './folder/backend.js';
 import { isFolder, labelOf } from './location.js';
@@ -20,18 +21,18 @@ export function openPkb(
   options: OpenOptions = {},
 ): Pkb {
   const label = labelOf(location);
-  const deadline = Date.now() + (options.patience ?? Infinity);
+  const patience = new Patience(options.patience);
   const backend = isFolder(location)
     ? new FolderBackend(location)
     : new McpBackend(
         new Connection(location, {
           cwd: repo.root,
-          deadline,
+          patience,
           timeout: repo.settings.get('pkb-sync.timeout'),
           toolPrefix: process.env.PKB_MCP_TOOL_PREFIX ?? repo.settings.get('pkb-sync.toolprefix') ?? '',
           onProgress: options.onProgress,
         }),
         join(repo.commonDir, 'pkb-sync', 'locks'),
       );
-  return new Pkb(backend, { label, deadline, dryRun: options.dryRun ?? false });
+  return new Pkb(backend, { label, patience, dryRun: options.dryRun ?? false });
 }

@@ -1,6 +1,7 @@
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
+import type { Patience } from '../base/time.js';
 import type { Backend, NewRow, Release, RowChange } from './backend.js';
 import { isClosed, isHandedOff, isWritableStatus, type Row } from './row.js';
 
@@ -18,8 +19,8 @@ export interface Family {
 export interface PkbOptions {
   /** For messages. Holds no credentials. */
   label: string;
-  /** The time, as `Date.now()` gives it, after which nothing more is asked. */
-  deadline: number;
+  /** Once it has run out, nothing more is asked. */
+  patience: Patience;
   dryRun: boolean;
 }
 
@@ -90,7 +91,9 @@ export class Pkb {
   withRow<T>(id: string, work: (row: Row) => Promise<T>): Promise<T> {
     const fresh = async (): Promise<T> => work(await this.require(id));
     if (this.options.dryRun) return fresh();
-    return this.ask(async () => this.backend.lockPath(id)).then((path) => withLock(path, fresh, this.options.deadline));
+    return this.ask(async () => this.backend.lockPath(id)).then((path) =>
+      withLock(path, fresh, this.options.patience.deadline),
+    );
   }
 
   async create(row: NewRow): Promise<Row> {
@@ -165,7 +168,7 @@ export class Pkb {
   }
 
   private async ask<T>(work: () => Promise<T>): Promise<T> {
-    if (Date.now() >= this.options.deadline) this.outage ??= outOfTime(this.label);
+    if (this.options.patience.left <= 0) this.outage ??= outOfTime(this.label);
     if (this.outage) throw this.outage;
     try {
       return await work();

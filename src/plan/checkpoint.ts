@@ -27,7 +27,7 @@ export interface Surroundings extends EntryContext {
   devlog: string;
   /** The work tree's todo.md, when it is not the one being checkpointed. */
   work?: Todo | undefined;
-  /** Entries that only the work tree has: a `checkpoint` by hand made them. */
+  /** Entries that HEAD lacks: a `checkpoint` by hand made them. */
   uncommitted?: FiledEntry[];
 }
 

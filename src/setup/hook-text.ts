@@ -6,7 +6,7 @@ export type Hook = (typeof HOOKS)[number];
 /** Ends each of our lines, which makes them easy to find and also swallows a stray CR. */
 const TAG = '# pkb-sync';
 const OUR_LINE = /^.* # pkb-sync\r?(?:\n|$)/gm;
-const SHEBANG = /^#!.*\n/;
+const SHEBANG = /^#![^\n]*\n/;
 const NEW_FILE = '#!/bin/sh\n';
 const MADE_BY_US = '# Made by pkb-sync. Add your own steps at the end.';
 const CALLS_ORIGINAL = 'pkb_sync_original=';

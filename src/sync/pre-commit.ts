@@ -51,6 +51,9 @@ export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
   const uncommitted = devlogs.flatMap(({ path, head, index: stagedText, work }) =>
     entriesAdded(path, work, [stagedText ?? '', head]),
   );
+  const alreadyStaged = devlogs.flatMap(({ path, head, index: stagedText }) =>
+    entriesAdded(path, stagedText ?? '', [head]),
+  );
   const workText = workspace.disk.read(`${root}/${name}`, name, true)?.toString() ?? '';
   const plan = planCheckpoint(todo, {
     ...surroundingsOf(
@@ -58,15 +61,12 @@ export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
       devlogs.flatMap((devlog) => [devlog.index ?? '', devlog.work]),
     ),
     work: workText === text ? undefined : leniently(workText, name),
-    uncommitted,
+    uncommitted: [...alreadyStaged, ...uncommitted],
   });
   const moved = new Set(plan.moves.map(({ entry }) => entry.meta.id));
   const others = uncommitted.filter(({ entry }) => !moved.has(entry.meta.id));
   const explaining =
     others.length > 0 ? entriesToStage(leniently(inHead[0]?.bytes.toString() ?? '', name), todo, others) : [];
-  const alreadyStaged = devlogs.flatMap(({ path, head, index: stagedText }) =>
-    entriesAdded(path, stagedText ?? '', [head]),
-  );
   const filed = [...explaining, ...plan.moves];
   if (filed.length + alreadyStaged.length === 0) return plan.warnings;
 

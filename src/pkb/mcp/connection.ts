@@ -2,14 +2,14 @@ import type { CallToolResult, Client } from '@modelcontextprotocol/client';
 import { messageOf, SyncError } from '../../base/errors.js';
 import { packageVersion } from '../../base/paths.js';
 import { oneLine, shorten } from '../../base/text.js';
-import { waitAtMost } from '../../base/time.js';
+import { type Patience, waitAtMost } from '../../base/time.js';
 import { labelOf, serverAt } from '../location.js';
 import { outOfTime } from '../pkb.js';
 import { type Channel, httpChannel, type Sdk, stdioChannel } from './transports.js';
 
 export interface ConnectionOptions {
   cwd: string;
-  deadline: number;
+  patience: Patience;
   /** Seconds a request, as git config has it. */
   timeout: string | undefined;
   toolPrefix: string;
@@ -68,7 +68,7 @@ export class Connection {
     if (!channel) return;
     // Leaving may kill the server, so it waits for any write. If we exit first, the server finishes by itself.
     const left = Promise.all(this.writesInFlight).then(() => channel.leave(this.started));
-    const wait = Math.min(CLOSE_WAIT_MS, this.options.deadline - Date.now());
+    const wait = Math.min(CLOSE_WAIT_MS, this.options.patience.left);
     await waitAtMost(wait, left, () => {}).catch(() => {});
   }
 
@@ -126,7 +126,7 @@ export class Connection {
   }
 
   private inTime<T>(work: Promise<T>, limit: number, what: 'answer' | 'start'): Promise<T> {
-    const left = this.options.deadline - Date.now();
+    const left = this.options.patience.left;
     return waitAtMost(Math.min(limit, left), work, () => {
       if (this.sawGarbage) throw this.malformed('not JSON-RPC');
       if (left < limit && what === 'answer') throw outOfTime(this.label);

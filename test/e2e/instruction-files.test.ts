@@ -1,0 +1,64 @@
+import { lstatSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { count, put, Sandbox, snapshot } from '../support/sandbox.js';
+
+const written = (repo, ...flags) => repo.json('instructions', 'write', ...flags).files.map(({ path }) => path);
+
+test('only the tools in use get a block, else AGENTS.md, and only when asked', () => {
+  const box = new Sandbox();
+  const bare = box.repo('');
+  expect([bare.has('AGENTS.md'), bare.cli('instructions', 'check').code, written(bare)]).toEqual([
+    false,
+    0,
+    ['AGENTS.md'],
+  ]);
+  const used = new Sandbox().repo('', {
+    files: { '.cursor/mcp.json': '{}', 'GEMINI.md': '', '.github/workflows/ci.yml': '' },
+  });
+  expect(written(used)).toEqual(['GEMINI.md', '.cursor/rules/pkb-sync.mdc']);
+  expect(used.read('.cursor/rules/pkb-sync.mdc')).toMatch(/^---\ndescription: .*\nalwaysApply: true\n---\n/);
+  expect(used.read('GEMINI.md')).toMatch(
+    /\[>\] absorbed[\s\S]*never delete it[\s\S]*PKB task_[\s\S]*pull[\s\S]*release/,
+  );
+});
+
+test("--all writes seven files, and remove restores the user's bytes", () => {
+  const files = { 'CLAUDE.md': '\ufeff# Mine\r\nNo newline', 'AGENTS.md': '# Mine\n\n', 'GEMINI.md': '' };
+  const repo = new Sandbox().repo('', { files });
+  const before = snapshot(repo.dir);
+  expect(written(repo, '--all')).toHaveLength(7);
+  expect(repo.json('instructions', 'write', '--all').changes).toEqual([]);
+  expect(repo.read('CLAUDE.md')).not.toMatch(/[^\r]\n/);
+  repo.ok('instructions', 'remove');
+  expect([snapshot(repo.dir), repo.has('.cursor')]).toEqual([before, false]);
+});
+
+test('check names each block that was edited or is out of date, and status warns', () => {
+  const repo = new Sandbox().repo('', { files: { 'CLAUDE.md': '# Mine\n', 'AGENTS.md': '' }, init: ['--agents'] });
+  repo.append('CLAUDE.md', '\nMore of mine.\n');
+  expect(repo.cli('instructions', 'check').code).toBe(0);
+  repo.replace('never delete', 'do delete', 'AGENTS.md');
+  repo.replace('todo.md', 'tasks.md', '.pkb-sync.yaml');
+  expect(repo.cli('instructions', 'check')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/AGENTS.md was edited[\s\S]*CLAUDE.md is out of date/),
+  });
+  expect(repo.cli('status').stderr).toContain('AGENTS.md was edited');
+  repo.sh('pkb-sync instructions write && pkb-sync instructions check && pkb-sync instructions remove');
+  expect(repo.read('CLAUDE.md')).toBe('# Mine\n\nMore of mine.\n');
+});
+
+test('a file that links to another gets one block, and one that links outside gets none', () => {
+  const box = new Sandbox();
+  const repo = box.repo('', { files: { 'AGENTS.md': '# Mine\n' } });
+  put(join(box.home, 'GEMINI.md'), 'global\n');
+  symlinkSync('AGENTS.md', repo.path('CLAUDE.md'));
+  symlinkSync(join(box.home, 'GEMINI.md'), repo.path('GEMINI.md'));
+  expect(repo.ok('instructions', 'write')).toContain('GEMINI.md is a link that leads out');
+  expect([
+    count(repo.read('CLAUDE.md'), 'pkb-sync:begin'),
+    lstatSync(repo.path('CLAUDE.md')).isSymbolicLink(),
+    repo.read('GEMINI.md'),
+  ]).toEqual([1, true, 'global\n']);
+});

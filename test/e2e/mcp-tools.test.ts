@@ -1,0 +1,48 @@
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
+import { CLI, Sandbox } from '../support/sandbox.js';
+
+test.each(['legacy', 'auto'])('a client (%s handshake) with no git hooks does a whole session', async (mode) => {
+  const box = new Sandbox();
+  const repo = box.repo('# Todo\n');
+  const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp'], cwd: repo.dir, env: box.env }),
+  );
+  onTestFinished(() => client.close());
+  const raw = (name, args = {}) => client.callTool({ name, arguments: args });
+  const call = async (name, args?) => {
+    const result = await raw(name, args);
+    expect(result.isError, JSON.stringify(result)).toBeUndefined();
+    return result.structuredContent;
+  };
+
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names.sort()).toEqual(
+    'absorb add check context defer done list pull release status supersede sync'.split(' '),
+  );
+  const epic = (await call('add', { title: 'Epic', epic: true })).pkbId;
+  const added = await Promise.all(['A', 'B', 'C', 'D'].map((title) => call('add', { title, parent: epic })));
+  const [a, b] = added.map(({ pkbId }) => pkbId);
+  expect(await raw('release')).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('no task bound') }],
+  });
+  expect((await raw('sync', { pkb: '/elsewhere' })).isError).toBe(true);
+
+  await call('pull', { id: epic });
+  await call('done', { task: added[0].line });
+  await call('supersede', { task: b, by: a });
+  await call('absorb', { task: 'C' });
+  await call('defer', { task: 'D' });
+  expect((await call('context')).text).toContain('### Deferred');
+  await call('sync');
+  expect(await call('list')).toEqual(repo.json('list'));
+  expect(await call('status')).toMatchObject({ ok: false, drift: [{ kind: 'undecided' }, { kind: 'undecided' }] });
+  expect((await call('check')).ok).toBe(true);
+  await call('release', { summary: 'Some of it', pr: 'https://example.com/1' });
+
+  expect([epic, a, b].map((id) => box.status(id))).toEqual(['merge_ready', 'done', 'queued']);
+  expect(repo.logged()).toEqual(['done A', 'superseded B', 'absorbed C']);
+});

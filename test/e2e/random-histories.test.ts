@@ -1,0 +1,183 @@
+import { renameSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseTodo } from '../../src/todo/summary.js';
+import { count, firstFix, Sandbox } from '../support/sandbox.js';
+
+const [RUNS, STEPS] = process.env.PKB_SYNC_TEST_LONG ? [150, 60] : [4, 40];
+const ACTIONS =
+  'tick tick tick tick supersede add stage commit commit commit commitStaged commitOther noVerify abort amend reset revert branch switch merge rebase outage push push'.split(
+    ' ',
+  );
+const HEADER = '\ufeff# Todo\r\n\r\n<!-- mine -->\r\n\r\n';
+const item = (id) => `- [ ] PKB ${id} Task\r\n  - note of ${id}.\r\n`;
+
+const tasksIn = (text) => parseTodo(text).tasks;
+const idsIn = (text, ...states) =>
+  tasksIn(text).flatMap(({ pkbId, state }) => (states.length === 0 || states.includes(state) ? pkbId : []));
+
+/** What a user has done, kept apart from the product's own records. */
+class Model {
+  box = new Sandbox();
+  ids = ['t-0', 't-1', 't-2', 't-3', 't-4', 't-5'];
+  branches = ['main'];
+  /** Rows whose [x] has been in some commit. Only these may be done. */
+  committed = new Set();
+  waived = new Set();
+  /** How often each row was reopened, and so may be completed again. */
+  reopenings = new Map();
+  isAway = false;
+  repo;
+
+  constructor() {
+    for (const id of this.ids) this.box.addRow(id);
+    this.repo = this.box.repo(HEADER + this.ids.map(item).join(''), {
+      files: { '.git/hooks/commit-msg': '#!/bin/sh\n! grep -q refuse "$1"\n' },
+    });
+    this.location = this.box.pkb;
+  }
+
+  files = () => this.repo.read() + this.repo.read('devlog.md');
+  filesAt = (revision) => this.repo.git('show', `${revision}:todo.md`, `${revision}:devlog.md`);
+  isClean = () => this.repo.dirty() === '';
+  hasParent = () => this.repo.trySh('git rev-parse -q --verify HEAD~1').code === 0;
+
+  mark(n, mark) {
+    const open = idsIn(this.repo.read(), 'active');
+    if (open.length > 0) this.repo.tick(open[n % open.length], mark);
+  }
+
+  /** Promises 1 and 4: a commit is never refused, and moves tasks without losing or resolving any. */
+  commits(line) {
+    const before = tasksIn(this.files()).map(({ pkbId, state }) => pkbId + state);
+    this.repo.sh(line);
+    expect(
+      tasksIn(this.files())
+        .map(({ pkbId, state }) => pkbId + state)
+        .sort(),
+    ).toEqual(before.sort());
+  }
+
+  /** A conflict is given up, as a user might. */
+  combines(line, abort) {
+    if (!this.isClean()) this.commits('git add -A && git commit -qm before --allow-empty');
+    this.noteCommitted();
+    if (this.repo.trySh(line).code !== 0) this.repo.trySh(abort);
+  }
+
+  actions = {
+    tick: (n) => this.mark(n, 'x'),
+    supersede: (n) => this.mark(n, '~'),
+    add: () => {
+      const id = `t-${this.ids.length}`;
+      this.ids.push(id);
+      this.box.addRow(id);
+      this.repo.append('todo.md', item(id));
+    },
+    stage: () => this.repo.git('add', 'todo.md'),
+    commit: (n) => {
+      this.commits(`git commit -q --allow-empty -m work ${n % 2 ? '-a' : 'todo.md'}`);
+      expect(this.repo.git('diff', 'HEAD', '--', 'todo.md')).toBe('');
+    },
+    commitStaged: () => {
+      const staged = idsIn(this.repo.show(':todo.md'), 'done');
+      const unstaged = idsIn(this.repo.read(), 'done').filter((id) => !staged.includes(id));
+      this.commits('git commit -q --allow-empty -m work');
+      expect(idsIn(this.repo.read(), 'done')).toEqual(expect.arrayContaining(unstaged));
+      expect(this.repo.git('diff', '--cached')).toBe('');
+    },
+    commitOther: (n) => {
+      const name = `file-${this.ids.length}-${n}`;
+      this.commits(`echo x >> ${name} && git add ${name} && git commit -qm other ${name}`);
+      expect(this.repo.git('show', '--name-only', '--format=')).toBe(`${name}\n`);
+    },
+    noVerify: () => this.commits('git commit -q --allow-empty --no-verify -am work'),
+    abort: (n) => {
+      const state = () => [this.files(), this.repo.git('ls-files', '-s')];
+      const before = state();
+      expect(this.repo.trySh(`git commit --allow-empty -m refuse ${n % 2 ? '-a' : ''}`).code).toBe(1);
+      expect(state()).toEqual(before);
+    },
+    amend: () => this.hasParent() && this.commits('git commit -q --allow-empty --amend -am amended'),
+    reset: (n) => this.hasParent() && this.repo.git('reset', '-q', ['--hard', '--soft', '--mixed'][n % 3], 'HEAD~1'),
+    revert: () => this.hasParent() && this.combines('git revert --no-edit HEAD', 'git revert --abort'),
+    branch: () => {
+      this.branches.push(`b${this.branches.length}`);
+      this.repo.git('checkout', '-qb', this.branches.at(-1));
+    },
+    switch: (n) => this.combines(`git checkout -q ${this.branches[n % this.branches.length]}`, 'true'),
+    merge: (n) =>
+      this.combines(`git merge -q --no-edit ${this.branches[n % this.branches.length]}`, 'git merge --abort'),
+    rebase: (n) => this.combines(`git rebase -q ${this.branches[n % this.branches.length]}`, 'git rebase --abort'),
+    outage: () => {
+      const target = this.isAway ? this.location : `${this.location}.away`;
+      renameSync(this.box.pkb, target);
+      this.box.pkb = target;
+      this.isAway = !this.isAway;
+    },
+    push: () => this.push(),
+  };
+
+  /** Promises 3 and 5: the gate writes no tracked file, its fixes clear it, and what passes agrees with the PKB. */
+  push() {
+    for (let round = 0; ; round++) {
+      const before = [this.files(), this.repo.dirty()];
+      const { code, out } = this.repo.push('-f', 'origin', 'HEAD');
+      expect([this.files(), this.repo.dirty()]).toEqual(before);
+      if (code === 0) break;
+      expect(round, out).toBeLessThan(this.ids.length);
+      const fix = firstFix(out);
+      if (fix.includes('--waive')) for (const [, id] of out.matchAll(/unreachable: (\S+)/g)) this.waived.add(id);
+      const reopened = /resolve (\S+) --reopen/.exec(fix)?.[1];
+      if (reopened) this.reopenings.set(reopened, (this.reopenings.get(reopened) ?? 0) + 1);
+      this.repo.sh(fix);
+    }
+    const open = idsIn(this.repo.show(), 'active', 'superseded');
+    const ticked = idsIn(this.filesAt('HEAD'), 'done').filter(
+      (id) => !open.includes(id) && !this.waived.has(id) && !this.reopenings.has(id),
+    );
+    expect(ticked.filter((id) => this.box.status(id) === 'queued')).toEqual([]);
+  }
+
+  noteCommitted() {
+    for (const id of idsIn(this.filesAt('HEAD'), 'done')) this.committed.add(id);
+  }
+
+  checkPromises() {
+    this.noteCommitted();
+    const text = this.files();
+    for (const id of this.ids) {
+      // 1: every task has its note, and no entry is there twice.
+      expect(count(text, `note of ${id}.`), id).toBe(count(text, `PKB ${id} `));
+      // 2: done only after a committed [x], and only once.
+      if (this.box.status(id) === 'done') expect(this.committed, id).toContain(id);
+      expect(this.box.evidenceCount(id), id).toBeLessThanOrEqual(1 + (this.reopenings.get(id) ?? 0));
+    }
+    expect(this.ids.slice(0, 6).filter((id) => !text.includes(`PKB ${id} `))).toEqual([]);
+    const entryIds = text.match(/"id":"\w+"/g) ?? [];
+    expect(entryIds).toEqual([...new Set(entryIds)]);
+    // 6: the bytes that are not ours.
+    expect([this.repo.read().startsWith(HEADER), /[^\r]\n/.test(this.repo.read())]).toEqual([true, false]);
+    expect(this.repo.git('stash', 'list')).toBe('');
+  }
+}
+
+const step = fc.tuple(fc.constantFrom(...ACTIONS), fc.nat(99));
+
+test.each(Array.from({ length: RUNS }, (_, index) => index + 1))(
+  'the six promises hold through random history %i',
+  (seed) => {
+    const model = new Model();
+    const done = [];
+    for (const [action, n] of [...fc.sample(step, { seed, numRuns: STEPS, unbiased: true }), ['push', 0]]) {
+      done.push(`${action}:${n}`);
+      try {
+        model.actions[action](n);
+        model.checkPromises();
+      } catch (error) {
+        error.message += `\nAfter: ${done.join(' ')}\n${model.files()}`;
+        throw error;
+      }
+    }
+  },
+);
