@@ -1,0 +1,105 @@
+// Runs the real hooks in a throwaway repository, with a throwaway home folder and PKB.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import colors from 'picocolors';
+
+const home = realpathSync(mkdtempSync(join(tmpdir(), 'pkb-sync-demo-')));
+const app = join(home, 'app');
+const env = {
+  PATH: process.env.PATH,
+  HOME: home,
+  GIT_CONFIG_NOSYSTEM: '1',
+  npm_config_update_notifier: 'false',
+  ...(colors.isColorSupported && { FORCE_COLOR: '1' }),
+};
+
+function run(line, expectedStatus = 0) {
+  const { status, stdout } = spawnSync('sh', ['-c', `exec 2>&1; ${line}`], { cwd: app, env, encoding: 'utf8' });
+  if (status !== expectedStatus) throw new Error(`${line} exited with ${status}:\n${stdout}`);
+  return stdout;
+}
+
+function show(line, expectedStatus) {
+  console.log(colors.bold(`$ ${line}`));
+  const output = run(line, expectedStatus);
+  process.stdout.write(output.replaceAll(home, '~'));
+  return output;
+}
+
+function chapter(title) {
+  console.log(colors.cyan(`\n# ${title}\n`));
+}
+
+function setMark(mark, title) {
+  const path = join(app, 'todo.md');
+  console.log(colors.dim(`(in todo.md, "${title}" is marked ${mark})`));
+  writeFileSync(path, readFileSync(path, 'utf8').replace(new RegExp(`\\[ \\](?=.*${title})`), mark));
+}
+
+const idIn = (output) => /task_[0-9a-f]{8}/.exec(output)[0];
+
+function makeRepository() {
+  const project = resolve(import.meta.dirname, '..');
+  mkdirSync(join(app, 'node_modules/.bin'), { recursive: true });
+  symlinkSync(project, join(app, 'node_modules/pkb-sync'));
+  symlinkSync(join(project, 'dist/cli.cjs'), join(app, 'node_modules/.bin/pkb-sync'));
+  writeFileSync(join(app, 'package.json'), '{ "private": true }\n');
+  writeFileSync(join(app, '.gitignore'), 'node_modules\n');
+  writeFileSync(
+    join(home, '.gitconfig'),
+    '[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n[push]\ndefault = current\n',
+  );
+  run('git init -q && git init -q --bare ../remote.git && git remote add origin ../remote.git');
+}
+
+function tickAndPush() {
+  chapter('Set up, with the built-in PKB');
+  show('npx pkb-sync init');
+  const retry = idIn(show('npx pkb-sync add "Retry failed uploads"'));
+  show('npx pkb-sync add "Patch the old parser"');
+  show('git add -A && git commit -qm "Track tasks" && git push -q');
+
+  chapter('A commit moves a ticked task to the devlog, and its row turns done');
+  setMark('[x]', 'Retry failed uploads');
+  show('git commit -qam "Retry uploads"');
+  show('cat devlog.md');
+  show(`grep -h ^status ~/.local/share/pkb-sync/pkb/tasks/${retry}*`);
+
+  chapter('A push is blocked while todo.md and the PKB disagree');
+  setMark('[~]', 'Patch the old parser');
+  show('git commit -qam "Replace the parser"');
+  const blocked = show('git push -q', 1);
+
+  chapter('The printed fix lets it pass');
+  show(/npx pkb-sync resolve \w+ --cancel/.exec(blocked)[0]);
+  show('git push');
+}
+
+function session() {
+  chapter('A session: an epic with three children is pulled, ticked and released');
+  const epic = idIn(show('npx pkb-sync add "Export to CSV" --epic --goal "Any report downloads as CSV"'));
+  for (const title of ['Write the rows', 'Quote commas', 'Add the button'])
+    show(`npx pkb-sync add "${title}" --parent ${epic}`);
+  show(`npx pkb-sync pull ${epic}`);
+  setMark('[x]', 'Write the rows');
+  setMark('[x]', 'Quote commas');
+  show('git commit -qam "Write CSV"');
+  show('npx pkb-sync status');
+  setMark('[x]', 'Add the button');
+  setMark('[x]', 'Export to CSV');
+  show('git commit -qam "Add the export button"');
+  show('git push -q');
+  show('npx pkb-sync release --summary "Reports export as CSV" --pr https://example.com/pull/1');
+  show(`cat ~/.local/share/pkb-sync/pkb/tasks/${epic}*`);
+  show('npx pkb-sync log');
+}
+
+try {
+  makeRepository();
+  tickAndPush();
+  session();
+} finally {
+  rmSync(home, { recursive: true, force: true });
+}
