@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { slim } from './slim.mjs';
 
 /** The MCP SDK stays in files of its own, which are loaded only when used. */
 const sdkApart = {
@@ -26,7 +27,7 @@ async function bundle(entry, outfile, options = {}) {
     mainFields: ['module', 'main'],
     // husky copies a file from its own folder.
     external: ['husky'],
-    plugins: [sdkApart],
+    plugins: [sdkApart, slim],
     legalComments: 'none',
     metafile: true,
     logLevel: 'warning',
@@ -49,7 +50,11 @@ rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   bundle('cli/main.ts', 'cli.cjs', { banner: { js: '#!/usr/bin/env node' } }),
   // The loader runs this one as a plain script, where import() does not exist.
-  bundle('cli/git-hooks.ts', 'git-hooks.cjs', { supported: { 'dynamic-import': false } }),
+  bundle('cli/git-hooks.ts', 'git-hooks.cjs', {
+    supported: { 'dynamic-import': false },
+    banner: { js: '(function (module, require, __filename) {' },
+    footer: { js: '})' },
+  }),
   bundle('pkb/mcp/client-sdk.ts', 'client-sdk.cjs'),
   bundle('agents/server-sdk.ts', 'server-sdk.cjs'),
   bundle('index.ts', 'index.js', {

@@ -1,9 +1,11 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createRequire } from 'node:module';
 
+// Loading node:crypto would cost each hook several milliseconds. Ids must differ, but need not be secret.
 export function randomHex(length: number): string {
-  return randomBytes(length / 2).toString('hex');
+  return Array.from({ length }, () => Math.floor(Math.random() * 16).toString(16)).join('');
 }
 
 export function digest(text: string): string {
+  const { createHash }: typeof import('node:crypto') = createRequire(import.meta.url)('node:crypto');
   return createHash('sha256').update(text).digest('hex').slice(0, 16);
 }

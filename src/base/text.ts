@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { SyncError } from './errors.js';
 
 export const BOM = '\ufeff';
@@ -9,11 +10,8 @@ export function checkSize(bytes: number, name: string): void {
 }
 
 /** Keeps a BOM in the text, so that writing the text back gives the same bytes. */
-export function decode(bytes: Uint8Array, name: string): string {
-  try {
-    const text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
-    if (!text.includes('\0')) return text;
-  } catch {}
+export function decode(bytes: Buffer, name: string): string {
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
   throw new SyncError('unreadable', `${name} is not UTF-8 text.`, 'Save it with the UTF-8 encoding.');
 }
 

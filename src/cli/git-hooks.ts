@@ -18,21 +18,27 @@ const LEAVE_TO_GIT = 11;
 
 const signed = (lines: string[]): string[] => lines.map((line) => `pkb-sync: ${line}`);
 
+/** What `pkb_sync_ask_git` in hooks/lib writes. */
+function readInput(): { refLines: string; gitAnswers: string } {
+  const [refLines = '', ...answers] = readFileSync(0, 'utf8').split('\0');
+  return { refLines, gitAnswers: answers.join('\0') };
+}
+
 async function preCommit(): Promise<number> {
-  await warn(await withWorkspace({}, stageCheckpoint));
+  await warn(await withWorkspace(readInput(), stageCheckpoint));
   return 0;
 }
 
 async function postCommit(): Promise<number> {
-  const report = await withWorkspace({ patience: COMMIT_PATIENCE_MS }, finishCommit);
+  const report = await withWorkspace({ ...readInput(), patience: COMMIT_PATIENCE_MS }, finishCommit);
   await writeLines(STDERR, signed(movementLines(report, colorsFor(STDERR))));
   await warn([...report.warnings, ...echoFailures(report.echoes)]);
   return 0;
 }
 
 async function prePush(): Promise<number> {
-  const refLines = readFileSync(0, 'utf8');
-  const verdict = await withClone({ onProgress: showProgress }, (clone) => gatePush(clone, refLines));
+  const { refLines, gitAnswers } = readInput();
+  const verdict = await withClone({ gitAnswers, onProgress: showProgress }, (clone) => gatePush(clone, refLines));
   const colors = colorsFor(STDERR);
   const lines = signed(
     movementLines({ echoes: verdict.echoes.filter(({ outcome }) => outcome === 'completed') }, colors),

@@ -33,8 +33,7 @@ function saveCache(script: Script): void {
 }
 
 const cachedData = readCache();
-const source = `(function (module, require, __filename) {${readFileSync(bundlePath, 'utf8')}\n})`;
-const script = new Script(source, { filename: bundlePath, cachedData });
+const script = new Script(readFileSync(bundlePath, 'utf8'), { filename: bundlePath, cachedData });
 const bundle = { exports: {} as typeof import('./git-hooks.js') };
 script.runInThisContext()(bundle, require, bundlePath);
 bundle.exports.runHook(hook, args).then((exitCode) => {

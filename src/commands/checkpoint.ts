@@ -1,6 +1,7 @@
 import { checkpointWorkTree } from '../sync/checkpoint.js';
 import type { CloneOptions } from '../sync/clone.js';
-import { retryWaiting, type SyncReport } from '../sync/post-commit.js';
+import type { SyncReport } from '../sync/post-commit.js';
+import { retryWaiting } from '../sync/retry.js';
 import { withWorkspace } from '../sync/workspace.js';
 
 export function checkpoint(options: CloneOptions): Promise<SyncReport> {

@@ -7,7 +7,7 @@ import { driverFiles } from '../setup/merge-driver.js';
 import { probeHooks } from '../setup/probe.js';
 import { applySteps, type Step } from '../setup/step.js';
 import { type Clone, type CloneOptions, withClone } from '../sync/clone.js';
-import { retryWaiting } from '../sync/post-commit.js';
+import { retryWaiting } from '../sync/retry.js';
 import { staleBindings } from '../sync/survey.js';
 import { readWorkTree } from '../sync/trees.js';
 import { type Workspace, workspaceOf } from '../sync/workspace.js';

@@ -16,18 +16,29 @@ export interface Repo {
   settings: Map<string, string>;
 }
 
-export async function openRepo(cwd: string): Promise<Repo> {
-  const where = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
-  const [facts, settings] = await Promise.all([
-    gitList(cwd, ['rev-parse', ...where, '--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD']).catch((error) => {
-      if (!/not a git repository|must be run in a work tree/.test(error.message)) throw error;
-      throw new SyncError('usage', `${cwd} is not in a git work tree.`, 'Change to one, or run `git init`.');
-    }),
-    readSettings(cwd, '^(pkb-sync\\.|user\\.name$)'),
-  ]);
+/** hooks/lib asks git the same two questions. */
+const PLACES = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
+const HEAD = ['--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD'];
+const OUR_SETTINGS = '^(pkb-sync\\.|user\\.name$)';
+
+/** `answers` is what a hook script got from git while Node was starting: rev-parse's lines, a NUL, then the settings. */
+export async function openRepo(cwd: string, answers = ''): Promise<Repo> {
+  const [given = '', ...pairs] = answers.split('\0');
+  const lines = given.split('\n').filter(Boolean);
+  const [facts, settings] = lines.length >= PLACES.length ? [lines, settingsOf(pairs)] : await askGit(cwd);
   const [root = '', gitDir = '', commonDir = '', head, ref] = facts;
   const name = ref ?? (await gitText(cwd, ['symbolic-ref', 'HEAD'])).trim();
   return { root, gitDir, commonDir: resolve(cwd, commonDir), head: head ?? null, branch: branchOf(name), settings };
+}
+
+function askGit(cwd: string): Promise<[string[], Map<string, string>]> {
+  return Promise.all([
+    gitList(cwd, ['rev-parse', ...PLACES, ...HEAD]).catch((error) => {
+      if (!/not a git repository|must be run in a work tree/.test(error.message)) throw error;
+      throw new SyncError('usage', `${cwd} is not in a git work tree.`, 'Change to one, or run `git init`.');
+    }),
+    readSettings(cwd, OUR_SETTINGS),
+  ]);
 }
 
 export function branchOf(ref: string): string | null {
@@ -35,8 +46,13 @@ export function branchOf(ref: string): string | null {
 }
 
 export async function readSettings(cwd: string, pattern: string): Promise<Map<string, string>> {
-  const pairs = await gitList(cwd, ['config', '-z', '--get-regexp', pattern], NONE_FOUND);
-  return new Map(pairs.map((pair) => [pair.split('\n', 1)[0] as string, pair.replace(/^[^\n]*\n?/, '')]));
+  return settingsOf(await gitList(cwd, ['config', '-z', '--get-regexp', pattern], NONE_FOUND));
+}
+
+function settingsOf(pairs: string[]): Map<string, string> {
+  return new Map(
+    pairs.filter(Boolean).map((pair) => [pair.split('\n', 1)[0] as string, pair.replace(/^[^\n]*\n?/, '')]),
+  );
 }
 
 const KEY_WAS_NOT_SET = 5;

@@ -49,7 +49,9 @@ export interface Backend {
   update(row: Row, change: RowChange): Promise<void>;
   /** Gives the status that the row was released to. */
   release(row: Row, release: Release): Promise<string>;
-  /** The lock that keeps our processes from changing this row at once. */
-  lockPath(id: string): string;
+  /** A hint that these rows, and probably no others, will be asked for soon. */
+  expect?(ids: string[]): void;
+  /** Where the locks are that keep our processes from changing one row at once. */
+  lockFolder(): string;
   close(): Promise<void>;
 }

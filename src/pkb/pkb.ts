@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
@@ -47,6 +48,11 @@ export class Pkb {
     this.label = options.label;
   }
 
+  /** Lets a folder start to look for these rows while the caller does other work. */
+  expect(ids: string[]): void {
+    if (ids.length > 0) this.backend.expect?.(ids);
+  }
+
   async get(id: string): Promise<Row | null> {
     return this.pretended.get(id) ?? this.ask(() => this.backend.get(id));
   }
@@ -91,8 +97,10 @@ export class Pkb {
   withRow<T>(id: string, work: (row: Row) => Promise<T>): Promise<T> {
     const fresh = async (): Promise<T> => work(await this.require(id));
     if (this.options.dryRun) return fresh();
-    return this.ask(async () => this.backend.lockPath(id)).then((path) =>
-      withLock(path, fresh, this.options.patience.deadline),
+    // The server skips names that start with a dot. Two ids that give one name merely take turns.
+    const name = `.pkb-sync-${id.replace(/\W/g, '_').slice(-100)}`;
+    return this.ask(async () => this.backend.lockFolder()).then((folder) =>
+      withLock(join(folder, name), fresh, this.options.patience.deadline),
     );
   }
 

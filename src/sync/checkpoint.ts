@@ -7,9 +7,9 @@ import type { Link } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
 import { NEW_TODO, type TaskState } from '../todo/states.js';
 import { newReceipt, recordEchoes } from './echo.js';
-import { followCommit, followInWorkTree, landedPart, linksArchivedBy } from './follow.js';
+import { followCommit, followInWorkTree, landedPart, linksArchivedBy, readAftermath } from './follow.js';
 import { type Journal, readJournal, removeJournal, withWorktreeLock, writeJournal } from './journal.js';
-import { readHeadTree, readWorkTree } from './trees.js';
+import { readWorkTree } from './trees.js';
 import { currentDevlog, readTodoText, type Workspace, writeFile } from './workspace.js';
 
 export interface ArchivedReport {
@@ -66,10 +66,10 @@ async function closeCheckpoint(workspace: Workspace, journal: Journal | null): P
 async function finishLandedCommit(workspace: Workspace): Promise<void> {
   const journal = readJournal(workspace, 'commit');
   if (!journal) return;
-  const head = await readHeadTree(workspace);
-  const landed = landedPart(journal, head);
+  const aftermath = await readAftermath(workspace, journal);
+  const { head, landed } = aftermath;
   if (!landed) return;
-  await followCommit(workspace, landed);
+  await followCommit(workspace, landed, aftermath);
   await recordEchoes(workspace, linksArchivedBy(landed, head), {
     commit: workspace.repo.head,
     branch: workspace.repo.branch,

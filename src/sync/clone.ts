@@ -11,6 +11,8 @@ export interface CloneOptions extends OpenOptions {
   cwd?: string | undefined;
   pkb?: string | undefined;
   session?: string | undefined;
+  /** See `openRepo`. */
+  gitAnswers?: string;
 }
 
 /** A worktree with its clone's state and PKB. It needs no config, so it also serves when that is broken. */
@@ -30,7 +32,7 @@ export interface Clone {
 
 export async function withClone<T>(options: CloneOptions, work: (clone: Clone) => Promise<T>): Promise<T> {
   const cwd = resolve(options.cwd ?? '.');
-  const repo = await openRepo(cwd);
+  const repo = await openRepo(cwd, options.gitAnswers);
   const disk = new Disk(options.dryRun);
   const sharedState = join(repo.commonDir, 'pkb-sync');
   const location = findLocation(repo, cwd, options.pkb);

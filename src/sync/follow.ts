@@ -2,13 +2,21 @@ import { groupBy } from '../base/collections.js';
 import { eolOf } from '../base/text.js';
 import { appendEntries, replaceEntryText } from '../devlog/append.js';
 import { hasEntry } from '../devlog/entry.js';
-import { type IndexEntry, readIndex, readObjects, staged, updateIndex, writeBlob } from '../git/objects.js';
+import {
+  type GitObject,
+  type IndexEntry,
+  readIndex,
+  readObjects,
+  staged,
+  updateIndex,
+  writeBlob,
+} from '../git/objects.js';
 import type { Move } from '../plan/checkpoint.js';
 import { followMoves } from '../plan/follow-moves.js';
 import type { Link, Tree } from '../plan/tree.js';
 import { readTodo } from '../todo/parse.js';
 import { hasUndo, type Journal, removeUndo } from './journal.js';
-import { blobText } from './trees.js';
+import { blobText, readHeadTree } from './trees.js';
 import { readFile, type Workspace, writeFile } from './workspace.js';
 
 function inDevlog(tree: Tree, id: string): boolean {
@@ -68,22 +76,37 @@ export function withEntries(devlog: string | null, filed: Pick<Move, 'entry'>[],
   return appendEntries(devlog, entries, eolOf(todo));
 }
 
+const pathsOf = ({ todo, moves, swaps }: Journal): string[] => [
+  ...new Set([todo, ...moves.map((move) => move.path), ...swaps.map((swap) => swap.path)]),
+];
+
+/** A commit's journal, set beside what HEAD and the index hold now. */
+export interface Aftermath {
+  head: Tree;
+  /** Null when the commit was never made. */
+  landed: Journal | null;
+  /** By name: the journal's files in the index, and todo.md before and after the checkpoint. */
+  objects: Map<string | null | undefined, GitObject | null | undefined>;
+}
+
+export async function readAftermath(workspace: Workspace, journal: Journal): Promise<Aftermath> {
+  const todoSwap = journal.swaps.find((swap) => swap.path === journal.todo);
+  const names = [...pathsOf(journal).map(staged), ...(todoSwap?.before ? [todoSwap.before, todoSwap.after] : [])];
+  const [head, found] = await Promise.all([readHeadTree(workspace), readObjects(workspace.repo.root, names)]);
+  return { head, landed: landedPart(journal, head), objects: new Map(names.map((name, at) => [name, found[at]])) };
+}
+
 /** After a commit: brings the work tree and the index along, each from what it holds now. */
-export async function followCommit(workspace: Workspace, journal: Journal): Promise<void> {
+export async function followCommit(workspace: Workspace, journal: Journal, { objects }: Aftermath): Promise<void> {
   const { root } = workspace.repo;
   const { moves, swaps } = journal;
-  const paths = [...new Set([journal.todo, ...moves.map((move) => move.path), ...swaps.map((swap) => swap.path)])];
   const todoSwap = swaps.find((swap) => swap.path === journal.todo);
-  const objects = await readObjects(root, [
-    ...paths.map(staged),
-    ...(todoSwap?.before ? [todoSwap.before, todoSwap.after] : []),
-  ]);
-  const [before, after] = objects.slice(paths.length).map((object) => blobText(object, journal.todo));
+  const [before, after] = [todoSwap?.before, todoSwap?.after].map((oid) => blobText(objects.get(oid), journal.todo));
 
   const updates: IndexEntry[] = [];
-  for (const [index, path] of paths.entries()) {
+  for (const path of pathsOf(journal)) {
     const swap = swaps.find((each) => each.path === path);
-    const current = objects[index] ?? null;
+    const current = objects.get(staged(path)) ?? null;
     if (swap && (current?.oid ?? null) === swap.before) {
       updates.push({ path, mode: swap.mode, oid: swap.after });
       continue;

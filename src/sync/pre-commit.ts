@@ -7,7 +7,7 @@ import { entriesToStage, type FiledEntry, planCheckpoint } from '../plan/checkpo
 import { Tree } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
 import { finishCheckpoint, surroundingsOf } from './checkpoint.js';
-import { followCommit, landedPart, undoSwaps, withEntries } from './follow.js';
+import { followCommit, readAftermath, undoSwaps, withEntries } from './follow.js';
 import {
   type Journal,
   readJournal,
@@ -17,7 +17,7 @@ import {
   writeJournal,
   writeUndo,
 } from './journal.js';
-import { blobText, readHeadTree, workDevlogPaths } from './trees.js';
+import { blobText, workDevlogPaths } from './trees.js';
 import { readFile, type Workspace } from './workspace.js';
 
 interface DevlogVersions {
@@ -106,8 +106,9 @@ async function finishLeftovers(workspace: Workspace): Promise<Journal | null> {
   return withWorktreeLock(workspace, async () => {
     await finishCheckpoint(workspace);
     if (!journal) return null;
-    const landed = landedPart(journal, await readHeadTree(workspace));
-    await (landed ? followCommit(workspace, landed) : undoSwaps(workspace, journal));
+    const aftermath = await readAftermath(workspace, journal);
+    const { landed } = aftermath;
+    await (landed ? followCommit(workspace, landed, aftermath) : undoSwaps(workspace, journal));
     removeUndo(workspace);
     return landed;
   });

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Disk } from '../../base/disk.js';
 import { SyncError } from '../../base/errors.js';
-import { digest } from '../../base/ids.js';
 import { slug } from '../../base/text.js';
 import { localTime } from '../../base/time.js';
 import type { Backend, NewRow, Release, RowChange } from '../backend.js';
@@ -87,10 +86,14 @@ export class FolderBackend implements Backend {
     return status;
   }
 
-  /** In the PKB itself, so that it holds across clones. The server skips names that start with a dot. */
-  lockPath(id: string): string {
+  expect(ids: string[]): void {
+    this.reader.expect(ids);
+  }
+
+  /** In the PKB itself, so that a lock holds across clones. */
+  lockFolder(): string {
     this.reader.checkReachable();
-    return join(this.root, `.pkb-sync-${digest(id)}`);
+    return this.root;
   }
 
   async close(): Promise<void> {}

@@ -6,6 +6,8 @@ import { isHidden } from './ignored.js';
 /** A key's value where it is plain to see; any other way of writing one is left for the YAML parser. */
 const PLAIN_LINE = /^["']?(\w+)["']?\s*:\s*(?:"([^"\\]+)"|'([^']+)'|([^\s"'&*!|>[{#].*?))\s*(?: #.*)?$/;
 
+const tailOf = (value: string): string | undefined => /[0-9a-f]{8}$/.exec(value.toLowerCase())?.[0];
+
 /**
  * Which files may hold a given value under a key, found by one search and kept for one run.
  * It only narrows down: every file that it names is then read, so it can hold no stale status.
@@ -14,9 +16,19 @@ export class Catalog {
   private readonly byValue = new Map<string, string[]>();
   private readonly unclear: string[] = [];
 
-  static async of(root: string, keys: string[]): Promise<Catalog> {
-    const catalog = new Catalog();
-    const found = await grepMarkdown(root, `^(["']?(${keys.join('|')})["']? *:|\\{.*(${keys.join('|')}))`);
+  private constructor(private readonly tails: string[] | undefined) {}
+
+  /**
+   * Most values are ids that end in 8 hex digits. With `onlyIds` the search leaves out the lines that plainly
+   * end in other such digits, which in a large PKB halves its cost.
+   */
+  static async of(root: string, keys: string[], onlyIds?: string[]): Promise<Catalog> {
+    const tails = onlyIds?.flatMap((id) => tailOf(id) ?? []);
+    const catalog = new Catalog(tails);
+    const endings = ['[#*\\]', '[^0-9a-f][0-9a-f]{0,7}$', ...(tails ?? []).map((tail) => `${tail}$`)];
+    const value = tails ? `([0-9a-f]{0,7}$|.*(${endings.join('|')}))` : '';
+    const key = `(${keys.join('|')})`;
+    const found = await grepMarkdown(root, `^(["']?${key}["']? *:${value}|\\{.*${key})`);
     for (const hit of found.split('\n')) {
       const split = hit.indexOf('\0');
       if (split < 0) continue;
@@ -25,6 +37,12 @@ export class Catalog {
       else catalog.unclear.push(hit.slice(0, split));
     }
     return catalog;
+  }
+
+  /** False when the search may have left out a line with this value. */
+  covers(value: string): boolean {
+    const tail = tailOf(value);
+    return !this.tails || !tail || this.tails.includes(tail);
   }
 
   add(key: string, value: string, path: string): void {

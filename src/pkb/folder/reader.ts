@@ -13,6 +13,9 @@ export interface StoredRow {
 }
 
 const WORK_TYPES = new Set([null, 'task', 'epic', 'project', 'learn', 'pr']);
+const GRAPH_KEYS = ['id', 'parent'];
+/** Past this many, a search for them is no faster than one for all. */
+const MOST_EXPECTED_IDS = 16;
 const stemOf = (path: string): string => basename(path, '.md');
 
 /** Finds rows in a folder as the server would, without reading all of them. */
@@ -20,6 +23,7 @@ export class FolderReader {
   private readonly disk = new Disk();
   private readonly parsed = new Map<string, { text: string; stored: StoredRow }>();
   private graph: Promise<Catalog> | undefined;
+  private narrowGraph: Promise<Catalog | null> | undefined;
   private files: string[] | undefined;
   private ignored: ((path: string) => boolean) | undefined;
 
@@ -35,14 +39,24 @@ export class FolderReader {
     throw new SyncError('unreachable', `The PKB folder ${this.root} is missing.`, next);
   }
 
-  catalog(): Promise<Catalog> {
+  expect(ids: string[]): void {
+    if (this.graph || ids.length > MOST_EXPECTED_IDS) return;
+    // If it fails, the next question searches again and reports why.
+    this.narrowGraph = Catalog.of(this.root, GRAPH_KEYS, ids).catch(() => null);
+  }
+
+  /** One that knows every `id` and `parent` line with one of these values. */
+  private async catalog(values: string[]): Promise<Catalog> {
     this.checkReachable();
-    this.graph ??= Catalog.of(this.root, ['id', 'parent']);
+    const narrow = await this.narrowGraph;
+    if (narrow && values.every((value) => narrow.covers(value))) return narrow;
+    this.narrowGraph = undefined;
+    this.graph ??= Catalog.of(this.root, GRAPH_KEYS);
     return this.graph;
   }
 
   async find(id: string): Promise<StoredRow | null> {
-    const catalog = await this.catalog();
+    const catalog = await this.catalog([id]);
     const hasId = ({ row }: StoredRow): boolean => row.id === id;
     const matches = this.readAll(catalog.possible('id', [id])).filter(hasId);
     if (matches.length > 1) {
@@ -62,8 +76,8 @@ export class FolderReader {
   }
 
   async childIds({ row, file }: StoredRow): Promise<string[]> {
-    const catalog = await this.catalog();
     const names = [row.id, stemOf(file.path), row.title, textField(file.fields, 'permalink') ?? row.id];
+    const catalog = await this.catalog(names);
     const isChild = ({ file: { fields } }: StoredRow): boolean =>
       names.some((name) => name.toLowerCase() === textField(fields, 'parent')?.toLowerCase());
     const children = this.readAll(catalog.possible('parent', names)).filter(isChild);
@@ -103,7 +117,7 @@ export class FolderReader {
   }
 
   async remember(id: string, parent: string | undefined, path: string): Promise<void> {
-    const catalog = await this.catalog();
+    const catalog = await this.catalog([id, parent ?? id]);
     catalog.add('id', id, path);
     if (parent) catalog.add('parent', parent, path);
   }

@@ -1,7 +1,5 @@
-import { join } from 'node:path';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { SyncError } from '../../base/errors.js';
-import { digest } from '../../base/ids.js';
 import { checkSize, shorten, slug } from '../../base/text.js';
 import type { Backend, NewRow, Release, RowChange } from '../backend.js';
 import { canonicalStatus, type Fields, type Row, rowOf, textField } from '../row.js';
@@ -28,7 +26,7 @@ export class McpBackend implements Backend {
 
   constructor(
     private readonly connection: Connection,
-    private readonly lockFolder: string,
+    private readonly localLocks: string,
   ) {}
 
   async get(id: string): Promise<Row | null> {
@@ -113,9 +111,9 @@ export class McpBackend implements Backend {
     return status;
   }
 
-  /** The server has no lock, so this holds only among the worktrees of one clone. */
-  lockPath(id: string): string {
-    return join(this.lockFolder, digest(id));
+  /** The server has no lock, so ours hold only among the worktrees of one clone. */
+  lockFolder(): string {
+    return this.localLocks;
   }
 
   close(): Promise<void> {
