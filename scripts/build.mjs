@@ -59,12 +59,19 @@ await Promise.all([
   bundle('agents/server-sdk.ts', 'server-sdk.cjs'),
   bundle('index.ts', 'index.js', {
     format: 'esm',
+    plugins: [sdkApart],
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
   }),
 ]);
-const hash = createHash('sha256').update(readFileSync('dist/git-hooks.cjs')).digest('hex').slice(0, 16);
+// esbuild escapes other characters everywhere but in regular expressions.
+const hooks = readFileSync('dist/git-hooks.cjs', 'utf8').replace(
+  /[\u0080-\uffff]/g,
+  (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+);
+writeFileSync('dist/git-hooks.cjs', hooks);
+const hash = createHash('sha256').update(hooks).digest('hex').slice(0, 16);
 await bundle('cli/hook-loader.ts', 'hook.cjs', {
   define: { BUNDLE_HASH: `"${hash}"`, 'import.meta.dirname': '__dirname' },
 });

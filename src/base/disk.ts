@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { errorCode, fileError } from './errors.js';
@@ -64,9 +64,11 @@ export class Disk {
       return;
     }
     try {
-      rmSync(path, { force: true, recursive: true });
+      const found = lstatSync(path, { throwIfNoEntry: false });
+      if (found?.isDirectory()) rmSync(path, { force: true, recursive: true });
+      else if (found) unlinkSync(path);
     } catch (error) {
-      throw fileError('write', path, error);
+      if (!isAbsent(error)) throw fileError('write', path, error);
     }
   }
 

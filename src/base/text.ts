@@ -54,7 +54,9 @@ export function printable(text: string): string {
 }
 
 export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, ' ').trim();
+  return printable(text)
+    .replace(/\s\s+|[^\S ]/g, ' ')
+    .trim();
 }
 
 export function shorten(text: string, length: number): string {

@@ -33,7 +33,8 @@ function saveCache(script: Script): void {
 }
 
 const cachedData = readCache();
-const script = new Script(readFileSync(bundlePath, 'utf8'), { filename: bundlePath, cachedData });
+// The build keeps the bundle to ASCII, which needs no decoding.
+const script = new Script(readFileSync(bundlePath, 'latin1'), { filename: bundlePath, cachedData });
 const bundle = { exports: {} as typeof import('./git-hooks.js') };
 script.runInThisContext()(bundle, require, bundlePath);
 bundle.exports.runHook(hook, args).then((exitCode) => {

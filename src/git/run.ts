@@ -20,6 +20,7 @@ const NO_BYTES = Buffer.alloc(0);
 const PATHSPEC_VARIABLE = /^GIT_\w+_PATHSPECS$/;
 
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { input } = options;
   let result: GitResult & { stderr: string } = { stdout: NO_BYTES, stderr: '', exitCode: -1 };
   try {
     const git = simpleGit({
@@ -31,7 +32,8 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
       allowConfig: ['*'],
       unsafe: { allowUnsafeConfigEnvCount: true },
       completion: { onClose: true, onExit: false },
-      input: () => Buffer.from(options.input ?? NO_BYTES),
+      // Always a Buffer: simple-git hangs on an empty string.
+      ...(input !== undefined && { input: () => Buffer.from(input) }),
       // The only place that has the exit code and the bytes undecoded.
       errors: (_, { stdOut, stdErr, exitCode }) => {
         result = { stdout: Buffer.concat(stdOut.splice(0)), stderr: Buffer.concat(stdErr).toString(), exitCode };

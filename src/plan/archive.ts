@@ -19,7 +19,7 @@ export function finishedTasks(todo: Todo): Task[] {
 
 export interface Archive {
   /** todo.md without the archived tasks. */
-  remaining: Todo;
+  remaining: string;
   archived: Task[];
   warnings: string[];
 }
@@ -27,7 +27,7 @@ export interface Archive {
 export function planArchive(todo: Todo): Archive {
   const finished = finishedTasks(todo);
   const movable = finished.filter((task) => standsAlone(todo, task));
-  const { todo: remaining, removed } = removeTasks(todo, movable);
+  const { text: remaining, removed } = removeTasks(todo, movable);
   const gone = new Set(removed);
   const stuck = finished
     .filter((task) => !gone.has(task))

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { type Entry, itemOf, ownPart } from '../devlog/entry.js';
 import { History } from '../devlog/history.js';
-import type { Task, Todo } from '../todo/parse.js';
+import { subtree, type Task, type Todo } from '../todo/parse.js';
 import { type EntryContext, entryFor, planArchive } from './archive.js';
 
 export interface FiledEntry {
@@ -20,6 +20,8 @@ export interface Move extends FiledEntry {
 export interface Checkpoint {
   todo: string;
   moves: Move[];
+  /** The rows of the moved tasks that are done. */
+  ticks: string[];
   warnings: string[];
 }
 
@@ -39,7 +41,8 @@ function keyCounter(tasks: Task[]): (key: string) => number {
 export function planCheckpoint(todo: Todo, around: Surroundings): Checkpoint {
   const { remaining, archived, warnings } = planArchive(todo);
   const before = keyCounter(todo.tasks);
-  const after = keyCounter(remaining.tasks);
+  const moved = archived.flatMap(subtree);
+  const leaving = keyCounter(moved);
   const inWork = around.work ? keyCounter(around.work.tasks) : before;
   const unclaimed = new Set(standingEntries(around.uncommitted ?? []));
   const moves = archived.map((task): Move => {
@@ -48,14 +51,16 @@ export function planCheckpoint(todo: Todo, around: Surroundings): Checkpoint {
     // The task is staged ticked, and was then archived by hand: that entry is this one.
     const twin = inWork(key) < before(key) ? [...unclaimed].find(({ entry }) => rootOf(entry)?.key === key) : undefined;
     if (twin) unclaimed.delete(twin);
+    const staying = before(key) - leaving(key);
     return {
       path: twin?.path ?? around.devlog,
       entry: twin ? { meta: twin.entry.meta, text: fresh.text } : fresh,
       key,
-      keep: { index: after(key), work: after(key) + Math.max(0, inWork(key) - before(key)) },
+      keep: { index: staying, work: staying + Math.max(0, inWork(key) - before(key)) },
     };
   });
-  return { todo: remaining.text, moves, warnings };
+  const ticks = moved.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []);
+  return { todo: remaining, moves, ticks, warnings };
 }
 
 /** The uncommitted entries that explain what a commit does to todo.md, and so belong in it. */

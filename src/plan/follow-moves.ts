@@ -35,11 +35,11 @@ export function followMoves(todo: Todo, moves: Move[], side: 'index' | 'work'): 
   }
   const isInsideTaken = ({ parent }: Task): boolean => parent !== null && (taken.has(parent) || isInsideTaken(parent));
   const outermost = todo.tasks.filter((task) => taken.has(task) && !isInsideTaken(task));
-  const { todo: remaining, removed } = removeTasks(todo, outermost);
+  const { text: remaining, removed } = removeTasks(todo, outermost);
   const edited = new Map<string, string>();
   for (const task of removed) {
     const id = editedItems.get(task);
     if (id) edited.set(id, itemText(todo, task));
   }
-  return { todo: remaining.text, edited };
+  return { todo: remaining, edited };
 }

@@ -21,7 +21,7 @@ export function bringBack(workspace: Workspace, { entry, task, index }: Archived
   const todo = readTodo(readTodoText(workspace) ?? NEW_TODO, name);
   if (!todo.tasks.some((each) => each.key === task.key && !isResolved(each.state))) {
     const whole = readTodo(itemText(itemOf(entry).todo, task), name);
-    const bare = removeTasks(whole, whole.tasks[0]?.children ?? []).todo;
+    const bare = readTodo(removeTasks(whole, whole.tasks[0]?.children ?? []).text, name);
     const item = setState(bare, [bare.tasks[0] as Task], state).text.replace(/\s*$/, '\n');
     const parentTitle = task.parent?.title ?? entry.meta.parent;
     const parent = todo.tasks.find((each) => each.title === parentTitle);

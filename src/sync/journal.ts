@@ -18,6 +18,8 @@ export interface Journal {
   /** The ids of the entries to echo: those of the moves, and any that an earlier `checkpoint` made. */
   entries: string[];
   swaps: Swap[];
+  /** The rows that the moves will echo to. Only a hint, so that the search for them can start at once. */
+  ticks?: string[];
 }
 
 /** A command has its own, since it may run while a commit waits for its message. */

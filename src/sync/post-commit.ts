@@ -21,6 +21,7 @@ const DORMANT_AFTER_MS = 7 * DAY_MS;
 
 /** Brings the index and work tree along with the new commit, then echoes what it archived and what waits. */
 export async function finishCommit(workspace: Workspace): Promise<SyncReport> {
+  workspace.pkb?.expect(readJournal(workspace, 'commit')?.ticks ?? []);
   const origin = { commit: workspace.repo.head, branch: workspace.repo.branch };
   const { head, fresh, archived, warnings } = await withWorktreeLock(workspace, () => closeJournal(workspace, origin));
 
@@ -44,9 +45,6 @@ async function closeJournal(
 ): Promise<Omit<SyncReport, 'echoes'> & { head: Tree; fresh: Link[] }> {
   const journal = readJournal(workspace, 'commit');
   if (!journal) return { head: await readHeadTree(workspace), fresh: [], archived: [], warnings: [] };
-  const ticks = reportMoves(journal.moves).flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []);
-  workspace.pkb?.expect(ticks);
-
   const aftermath = await readAftermath(workspace, journal);
   const { head, landed } = aftermath;
   const failure = await attempt(() =>

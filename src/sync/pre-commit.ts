@@ -34,10 +34,7 @@ export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
   const carried = await finishLeftovers(workspace);
 
   const paths = [name, ...(await workDevlogPaths(workspace))];
-  const [index, objects] = await Promise.all([
-    readIndex(root, paths),
-    readObjects(root, [...paths.map(staged), ...paths.map((path) => `HEAD:${path}`)]),
-  ]);
+  const objects = await readObjects(root, [...paths.map(staged), ...paths.map((path) => `HEAD:${path}`)]);
   const inHead = objects.slice(paths.length);
   const text = objects[0]?.oid === inHead[0]?.oid ? null : blobText(objects[0], name, true);
   if (text === null) return [];
@@ -76,24 +73,33 @@ export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
     checkNoConflict(old ?? '', path);
     texts.set(path, withEntries(old, entries, text));
   }
-  const swaps = await Promise.all(
-    [...texts].map(async ([path, content]): Promise<Swap> => {
-      const { mode = '100644', oid = null } = index.find((entry) => entry.path === path) ?? {};
-      if (!mode.startsWith('100'))
-        throw new SyncError('unreadable', `${path} is a link.`, 'Name the file itself in .pkb-sync.yaml.');
-      return { path, mode, before: oid, after: await writeBlob(root, content) };
-    }),
-  );
+  const swaps = await writeSwaps(root, texts);
   writeJournal(workspace, 'commit', {
     todo: name,
     moves: [...(carried?.moves ?? []), ...plan.moves],
     entries: [...(carried?.entries ?? []), ...[...alreadyStaged, ...filed].map(({ entry }) => entry.meta.id)],
     swaps,
+    ticks: plan.ticks,
   });
   if (swaps.length > 0) writeUndo(workspace, swaps);
   const entries = swaps.map(({ path, mode, after }) => ({ path, mode, oid: after }));
   await updateIndex(root, entries);
   return plan.warnings;
+}
+
+/** Stores each new text as a blob, and pairs it with the index entry that it is to replace. */
+async function writeSwaps(root: string, texts: Map<string, string>): Promise<Swap[]> {
+  if (texts.size === 0) return [];
+  const paths = [...texts.keys()];
+  const [index, ...blobs] = await Promise.all([
+    readIndex(root, paths),
+    ...[...texts.values()].map((text) => writeBlob(root, text)),
+  ]);
+  return paths.map((path, at) => {
+    const { mode = '100644', oid = null } = index.find((entry) => entry.path === path) ?? {};
+    if (mode.startsWith('100')) return { path, mode, before: oid, after: blobs[at] as string };
+    throw new SyncError('unreadable', `${path} is a link.`, 'Name the file itself in .pkb-sync.yaml.');
+  });
 }
 
 /**

@@ -8,6 +8,7 @@ export interface TaskText {
 }
 
 const ESCAPE_CODE_OR_COMMENT = /\\[\\`<]|(`+)(?!`)[\s\S]*?(?<!`)\1(?!`)|`+|<!--([\s\S]*?)-->/g;
+const MAY_HIDE_TEXT = /[`<]/;
 const ID = '[\\w\\u00c0-\\u024f][\\w\\u00c0-\\u024f.-]*';
 const WORD_LINK = new RegExp(`(?<![a-z0-9/-])pkb(?::\\s*|\\s+)(?=(${ID}))`, 'gi');
 const SEPARATOR = /^\s*(?:[—–:]|--?(?=\s))?\s*/;
@@ -25,19 +26,23 @@ interface WordLink {
 }
 
 function wordLinks(text: string): WordLink[] {
-  const prose = text.replace(ESCAPE_CODE_OR_COMMENT, (span) => '\0'.repeat(span.length));
-  return [...prose.matchAll(WORD_LINK)]
-    .map((match) => {
-      const id = (match[1] as string).replace(/[._-]+$/, '');
-      return { id, start: match.index, end: match.index + match[0].length + id.length };
-    })
-    .filter((link) => looksLikeId(link.id));
+  const prose = MAY_HIDE_TEXT.test(text)
+    ? text.replace(ESCAPE_CODE_OR_COMMENT, (span) => '\0'.repeat(span.length))
+    : text;
+  const links: WordLink[] = [];
+  // Not matchAll, which copies the expression for every task.
+  for (let match = WORD_LINK.exec(prose); match; match = WORD_LINK.exec(prose)) {
+    const id = (match[1] as string).replace(/[._-]+$/, '');
+    if (looksLikeId(id)) links.push({ id, start: match.index, end: match.index + match[0].length + id.length });
+  }
+  return links;
 }
 
 type Field = 'pkb' | 'by';
 
 /** Cuts each comment outside code for which `cut` says so. */
 function cutComments(text: string, cut: (field: Field | null, value: string) => boolean): string {
+  if (!text.includes('<!--')) return text;
   return text.replace(ESCAPE_CODE_OR_COMMENT, (span, _ticks, comment: string | undefined) => {
     if (comment === undefined) return span;
     const [, field, value = ''] = COMMENT_FIELD.exec(comment) ?? [];

@@ -1,5 +1,6 @@
+import { BOM } from '../base/text.js';
 import { cleanLine, isBlank, LIST_MARKER } from './lines.js';
-import { subtree, type Task, type Todo } from './parse.js';
+import { readTodo, subtree, type Task, type Todo } from './parse.js';
 import { rewrite, type Source } from './rewrite.js';
 
 /** What stands in for a removed item, mildest first. The last means that the item stays. */
@@ -11,12 +12,44 @@ const STARTS_ITEM = new RegExp(`^[\\s>]*${LIST_MARKER}\\s`);
 const STARTS_LATER_NUMBER = /^[\s>]*(?!1[.)])\d+[.)]\s/;
 
 export interface Removal {
-  todo: Todo;
+  text: string;
   removed: Task[];
 }
 
 /** Takes out whole items (none inside another, in file order) so that every other task reads as before. */
 export function removeTasks(todo: Todo, tasks: Task[]): Removal {
+  const [first, last] = [tasks[0], tasks.at(-1)];
+  if (!first || !last) return { text: todo.text, removed: [] };
+  // An item in the first column reads alike whatever stands above it, so only the part between two needs reading back.
+  const anchors = todo.tasks.filter((task) => task.markerOffset === 0);
+  const start = anchors.findLast((task) => task.start < first.start)?.start ?? 0;
+  const next = anchors.find((task) => task.start >= last.end)?.end ?? todo.lines.length;
+  // But a rule that comes to stand at the top can open front matter, which may close anywhere below.
+  const hasRule = start === 0 && todo.lines.slice(0, next).some((line) => line.includes('---'));
+  const end = hasRule ? todo.lines.length : next;
+  const textOf = (from: number, to?: number): string => todo.lines.slice(from, to).join('');
+  const isWhole = start === 0 && end === todo.lines.length;
+  // With a BOM of its own, so that one which starts the part's first line stays in that line.
+  const part = isWhole ? todo : readTodo(BOM + textOf(start, end), todo.name, { allowConflicts: true });
+
+  const starts = new Set(tasks.map((task) => task.start - start));
+  const result = removeAndReadBack(
+    part,
+    part.tasks.filter((task) => starts.has(task.start)),
+  );
+  const gone = new Set(result.removed.map((task) => task.start + start));
+  return {
+    text: todo.bom + textOf(0, start) + result.todo.lines.join('') + textOf(end),
+    removed: tasks.filter((task) => gone.has(task.start)),
+  };
+}
+
+interface ReadBack {
+  todo: Todo;
+  removed: Task[];
+}
+
+function removeAndReadBack(todo: Todo, tasks: Task[]): ReadBack {
   if (tasks.length === 0) return { todo, removed: [] };
   const least = new Map<Task, number>();
   for (;;) {
@@ -30,12 +63,12 @@ export function removeTasks(todo: Todo, tasks: Task[]): Removal {
 }
 
 /** What had to stay may be free to go now that its neighbours have, and a second run must find nothing to do. */
-function retryStuck(before: Todo, tasks: Task[], first: Removal): Removal {
+function retryStuck(before: Todo, tasks: Task[], first: ReadBack): ReadBack {
   if (first.removed.length === 0 || first.removed.length === tasks.length) return first;
   const gone = new Set(first.removed.flatMap(subtree));
   const survivors = before.tasks.filter((task) => !gone.has(task));
   const stuck = first.todo.tasks.filter((_, index) => tasks.includes(survivors[index] as Task));
-  const second = removeTasks(first.todo, stuck);
+  const second = removeAndReadBack(first.todo, stuck);
   for (const task of second.removed) gone.add(survivors[first.todo.tasks.indexOf(task)] as Task);
   return { todo: second.todo, removed: tasks.filter((task) => gone.has(task)) };
 }

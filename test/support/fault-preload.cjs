@@ -30,5 +30,5 @@ function before(object, name, pathOf) {
 }
 
 before(fs, 'renameSync', (_, to) => to);
-before(fs, 'rmSync', (path) => existsSync(path) && path);
+before(fs, 'unlinkSync', (path) => existsSync(path) && path);
 if (code === 'KILL') before(childProcess, 'spawn', (_, args) => args.includes('update-index') && 'the index');

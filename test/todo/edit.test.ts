@@ -21,8 +21,13 @@ test.each([
   ['a numbered list that goes on does not', '1. [ ] a\n2. [x] b\n3. [ ] c\n', '1. [ ] a\n3. [ ] c\n'],
   ['a sibling does not become a child', '- [ ] a\n - [x] b\n  - [ ] c\n', '- [ ] a\n <!-- -->\n  - [ ] c\n'],
   ['prose does not become a heading', 'Intro\n- [x] a\n---\n', 'Intro\n\n---\n'],
+  [
+    'a rule does not become front matter',
+    '- [x] a\n---\nk: v\n- [ ] b\n- [ ] c\n---\n',
+    '\n---\nk: v\n- [ ] b\n- [ ] c\n---\n',
+  ],
   ['BOM and mixed line ends stay', '\ufeff- [x] a\r\n- [ ] b\n- [ ] c\r\n- [x] d', '\ufeff- [ ] b\n- [ ] c\r\n'],
-])('%s', (_, before, after) => expect(planArchive(read(before)).remaining.text).toBe(after));
+])('%s', (_, before, after) => expect(planArchive(read(before)).remaining).toBe(after));
 
 test.each([
   ['- [ ] P\n  - [x] c\n    note\n', '- [x] c\n  note\n'],
