@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Disk } from '../base/disk.js';
 import { mergeDevlog } from '../devlog/merge.js';
+import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import { withClone } from '../sync/clone.js';
 import { gatePush } from '../sync/gate.js';
 import { COMMIT_PATIENCE_MS, finishCommit } from '../sync/post-commit.js';
@@ -18,27 +19,23 @@ const LEAVE_TO_GIT = 11;
 
 const signed = (lines: string[]): string[] => lines.map((line) => `pkb-sync: ${line}`);
 
-/** What `pkb_sync_ask_git` in hooks/lib writes. */
-function readInput(): { refLines: string; gitAnswers: string } {
-  const [refLines = '', ...answers] = readFileSync(0, 'utf8').split('\0');
-  return { refLines, gitAnswers: answers.join('\0') };
-}
+const readInput = (): EarlyAnswers => readEarlyAnswers(readFileSync(0));
 
 async function preCommit(): Promise<number> {
-  await warn(await withWorkspace(readInput(), stageCheckpoint));
+  await warn(await withWorkspace({ early: readInput() }, stageCheckpoint));
   return 0;
 }
 
 async function postCommit(): Promise<number> {
-  const report = await withWorkspace({ ...readInput(), patience: COMMIT_PATIENCE_MS }, finishCommit);
+  const report = await withWorkspace({ early: readInput(), patience: COMMIT_PATIENCE_MS }, finishCommit);
   await writeLines(STDERR, signed(movementLines(report, colorsFor(STDERR))));
   await warn([...report.warnings, ...echoFailures(report.echoes)]);
   return 0;
 }
 
 async function prePush(): Promise<number> {
-  const { refLines, gitAnswers } = readInput();
-  const verdict = await withClone({ gitAnswers, onProgress: showProgress }, (clone) => gatePush(clone, refLines));
+  const early = readInput();
+  const verdict = await withClone({ early, onProgress: showProgress }, (clone) => gatePush(clone, early.refLines));
   const colors = colorsFor(STDERR);
   const lines = signed(
     movementLines({ echoes: verdict.echoes.filter(({ outcome }) => outcome === 'completed') }, colors),

@@ -34,8 +34,12 @@ export async function readObjects(root: string, names: string[]): Promise<Found>
 
 async function catFile(root: string, names: string[]): Promise<Found> {
   const { stdout } = await runGit(root, ['cat-file', '--batch'], { input: `${names.join('\n')}\n` });
+  return parseBatch(stdout, names.length);
+}
+
+export function parseBatch(stdout: Buffer, count: number): Found {
   let offset = 0;
-  return names.map(() => {
+  return Array.from({ length: count }, () => {
     const headerEnd = stdout.indexOf('\n', offset);
     const [, oid, type, size] = /^([0-9a-f]+) (\w+) (\d+)$/.exec(stdout.toString('latin1', offset, headerEnd)) ?? [];
     offset = headerEnd + 1;
@@ -63,10 +67,12 @@ export interface IndexEntry {
 }
 
 export async function readIndex(root: string, paths: string[]): Promise<IndexEntry[]> {
-  return (await gitList(root, ['ls-files', '-z', '--stage', '--', ...paths])).map((line) => {
-    const [mode = '', oid = ''] = line.split(' ', 2);
-    return { path: line.slice(line.indexOf('\t') + 1), mode, oid };
-  });
+  return (await gitList(root, ['ls-files', '-z', '--stage', '--', ...paths])).map(parseIndexEntry);
+}
+
+export function parseIndexEntry(line: string): IndexEntry {
+  const [mode = '', oid = ''] = line.split(' ', 2);
+  return { path: line.slice(line.indexOf('\t') + 1), mode, oid };
 }
 
 const INDEX_ATTEMPTS = 10;

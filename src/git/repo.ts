@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { SyncError } from '../base/errors.js';
+import type { EarlyAnswers } from './early-answers.js';
 import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
 
 export interface Repo {
@@ -21,11 +22,9 @@ const PLACES = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
 const HEAD = ['--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD'];
 const OUR_SETTINGS = '^(pkb-sync\\.|user\\.name$)';
 
-/** `answers` is what a hook script got from git while Node was starting: rev-parse's lines, a NUL, then the settings. */
-export async function openRepo(cwd: string, answers = ''): Promise<Repo> {
-  const [given = '', ...pairs] = answers.split('\0');
-  const lines = given.split('\n').filter(Boolean);
-  const [facts, settings] = lines.length >= PLACES.length ? [lines, settingsOf(pairs)] : await askGit(cwd);
+export async function openRepo(cwd: string, early?: EarlyAnswers): Promise<Repo> {
+  const [facts, settings] =
+    early && early.facts.length >= PLACES.length ? [early.facts, settingsOf(early.settings)] : await askGit(cwd);
   const [root = '', gitDir = '', commonDir = '', head, ref] = facts;
   const name = ref ?? (await gitText(cwd, ['symbolic-ref', 'HEAD'])).trim();
   return { root, gitDir, commonDir: resolve(cwd, commonDir), head: head ?? null, branch: branchOf(name), settings };
@@ -50,9 +49,7 @@ export async function readSettings(cwd: string, pattern: string): Promise<Map<st
 }
 
 function settingsOf(pairs: string[]): Map<string, string> {
-  return new Map(
-    pairs.filter(Boolean).map((pair) => [pair.split('\n', 1)[0] as string, pair.replace(/^[^\n]*\n?/, '')]),
-  );
+  return new Map(pairs.map((pair) => [pair.split('\n', 1)[0] as string, pair.replace(/^[^\n]*\n?/, '')]));
 }
 
 const KEY_WAS_NOT_SET = 5;

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { Disk } from '../base/disk.js';
+import type { EarlyAnswers } from '../git/early-answers.js';
 import { openRepo, type Repo } from '../git/repo.js';
 import { findLocation } from '../pkb/location.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
@@ -11,8 +12,7 @@ export interface CloneOptions extends OpenOptions {
   cwd?: string | undefined;
   pkb?: string | undefined;
   session?: string | undefined;
-  /** See `openRepo`. */
-  gitAnswers?: string;
+  early?: EarlyAnswers;
 }
 
 /** A worktree with its clone's state and PKB. It needs no config, so it also serves when that is broken. */
@@ -32,7 +32,7 @@ export interface Clone {
 
 export async function withClone<T>(options: CloneOptions, work: (clone: Clone) => Promise<T>): Promise<T> {
   const cwd = resolve(options.cwd ?? '.');
-  const repo = await openRepo(cwd, options.gitAnswers);
+  const repo = await openRepo(cwd, options.early);
   const disk = new Disk(options.dryRun);
   const sharedState = join(repo.commonDir, 'pkb-sync');
   const location = findLocation(repo, cwd, options.pkb);

@@ -2,7 +2,8 @@ import { groupBy } from '../base/collections.js';
 import { SyncError } from '../base/errors.js';
 import { withEol } from '../base/text.js';
 import { checkNoConflict, readEntries } from '../devlog/entry.js';
-import { readIndex, readObjects, staged, updateIndex, writeBlob } from '../git/objects.js';
+import { readStaged } from '../git/early-answers.js';
+import { updateIndex, writeBlob } from '../git/objects.js';
 import { entriesToStage, type FiledEntry, planCheckpoint } from '../plan/checkpoint.js';
 import { Tree } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
@@ -31,10 +32,12 @@ interface DevlogVersions {
 export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
   const { root } = workspace.repo;
   const name = workspace.config.todo;
-  const carried = await finishLeftovers(workspace);
+  const hasLeftovers = readJournal(workspace, 'commit') !== null || readJournal(workspace, 'checkpoint') !== null;
+  const carried = hasLeftovers ? await finishLeftovers(workspace) : null;
 
   const paths = [name, ...(await workDevlogPaths(workspace))];
-  const objects = await readObjects(root, [...paths.map(staged), ...paths.map((path) => `HEAD:${path}`)]);
+  // Finishing leftovers changes the index, which outdates the early answers.
+  const { index, objects } = await readStaged(root, paths, hasLeftovers ? undefined : workspace.options.early);
   const inHead = objects.slice(paths.length);
   const text = objects[0]?.oid === inHead[0]?.oid ? null : blobText(objects[0], name, true);
   if (text === null) return [];
@@ -73,7 +76,13 @@ export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
     checkNoConflict(old ?? '', path);
     texts.set(path, withEntries(old, entries, text));
   }
-  const swaps = await writeSwaps(root, texts);
+  const swaps = await Promise.all(
+    [...texts].map(async ([path, content]): Promise<Swap> => {
+      const { mode = '100644', oid = null } = index.find((entry) => entry.path === path) ?? {};
+      if (mode.startsWith('100')) return { path, mode, before: oid, after: await writeBlob(root, content) };
+      throw new SyncError('unreadable', `${path} is a link.`, 'Name the file itself in .pkb-sync.yaml.');
+    }),
+  );
   writeJournal(workspace, 'commit', {
     todo: name,
     moves: [...(carried?.moves ?? []), ...plan.moves],
@@ -87,30 +96,14 @@ export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
   return plan.warnings;
 }
 
-/** Stores each new text as a blob, and pairs it with the index entry that it is to replace. */
-async function writeSwaps(root: string, texts: Map<string, string>): Promise<Swap[]> {
-  if (texts.size === 0) return [];
-  const paths = [...texts.keys()];
-  const [index, ...blobs] = await Promise.all([
-    readIndex(root, paths),
-    ...[...texts.values()].map((text) => writeBlob(root, text)),
-  ]);
-  return paths.map((path, at) => {
-    const { mode = '100644', oid = null } = index.find((entry) => entry.path === path) ?? {};
-    if (mode.startsWith('100')) return { path, mode, before: oid, after: blobs[at] as string };
-    throw new SyncError('unreadable', `${path} is a link.`, 'Name the file itself in .pkb-sync.yaml.');
-  });
-}
-
 /**
  * Gives back what an earlier commit archived if its post-commit hook died. That journal stays for this commit's
  * post-commit, since the index that we see here may be a temporary one.
  */
-async function finishLeftovers(workspace: Workspace): Promise<Journal | null> {
-  const journal = readJournal(workspace, 'commit');
-  if (!journal && !readJournal(workspace, 'checkpoint')) return null;
+function finishLeftovers(workspace: Workspace): Promise<Journal | null> {
   return withWorktreeLock(workspace, async () => {
     await finishCheckpoint(workspace);
+    const journal = readJournal(workspace, 'commit');
     if (!journal) return null;
     const aftermath = await readAftermath(workspace, journal);
     const { landed } = aftermath;
