@@ -23,6 +23,9 @@ export interface BlockVisitor {
 /** Well past 32 nested tasks, and well short of the call stack's limit. */
 const MAX_CONTAINERS = 200;
 
+/** After an outermost item such a line starts the next one, and a second such line ends it. */
+const PLAIN_ITEM = /^[-*+] \[/;
+
 interface Token {
   type: string;
   map: [number, number];
@@ -56,6 +59,17 @@ export function scanBlocks(lines: string[], visitor: BlockVisitor): void {
     }
   };
 
+  // Most lines of a long file are such items, and the block rules take several times as long over each.
+  const takeOneLineItems = (): void => {
+    while (PLAIN_ITEM.test(lines[state.line] ?? '') && PLAIN_ITEM.test(lines[state.line + 1] ?? '')) {
+      const start = state.line++;
+      const text = [(lines[start] as string).slice(2)];
+      const item = { start, end: start + 1, markerOffset: 0, textLine: start, text, heading };
+      visitor.enterItem(item);
+      visitor.leaveItem(item);
+    }
+  };
+
   const push = (type: string, _tag: string, nesting: number): Token => {
     readPrevious();
     containers += nesting;
@@ -80,6 +94,7 @@ export function scanBlocks(lines: string[], visitor: BlockVisitor): void {
       item.end = Math.min(state.line, state.lineMax);
       while (item.end > item.start + 1 && state.isEmpty(item.end - 1)) item.end--;
       if (item.entered) visitor.leaveItem(item);
+      if (containers === 1) takeOneLineItems();
     } else if (type === 'paragraph_close' && item?.fresh) {
       const first = previous.map[0];
       const text = previous.content.split('\n');

@@ -76,6 +76,18 @@ function checkpoint(text) {
   return planCheckpoint(readTodo(text, 'todo.md'), context);
 }
 
+test('one-line items read the same when the parser cannot take its short cut through them', () => {
+  const run = fc.array(fc.tuple(fc.constantFrom('- ', '* '), mark), { maxLength: 4 });
+  const lines = (items) => items.map(([bullet, box]) => `${bullet}[${box}] PKB t-1 x \n`).join('');
+  const property = fc.property(document, run, document, run, (a, first, b, second) => {
+    const text = `${a}\n${lines(first)}${b}\n${lines(second)}`;
+    const read = (each) => readTodo(each, 'todo.md').tasks.map(({ parent, children, ...task }) => task);
+    // A tab after the marker keeps a line off the short cut.
+    expect(read(text)).toEqual(read(text.replace(/^([-*]) (?=\[.\] PKB t-1 x \n[-*+] \[)/gm, '$1\t')));
+  });
+  fc.assert(property, { seed: 3, numRuns: Number(process.env.PKB_SYNC_TEST_LONG ? 100_000 : 1000) });
+});
+
 test('a checkpoint loses no text, alters no remaining byte or task, and changes nothing when repeated', () => {
   let archivedInAll = 0;
   const property = fc.property(document, (text) => {
