@@ -10,29 +10,12 @@ export interface GitObject {
 
 type Found = (GitObject | null)[];
 
-const batches = new Map<string, { names: string[]; found: Promise<Found> }>();
+/** Objects that were read already, by name. */
+export type KnownObjects = Map<string, GitObject | null>;
 
-/**
- * Reads objects by name (`HEAD:todo.md`, `:0:todo.md`, a hash). A missing one is null.
- * Calls that are made side by side share one git process, since starting it is most of the cost.
- */
-export async function readObjects(root: string, names: string[]): Promise<Found> {
-  if (names.length === 0) return [];
-  let batch = batches.get(root);
-  if (!batch) {
-    const all: string[] = [];
-    const found = new Promise(setImmediate).then(() => {
-      batches.delete(root);
-      return catFile(root, all);
-    });
-    batch = { names: all, found };
-    batches.set(root, batch);
-  }
-  const end = batch.names.push(...names);
-  return (await batch.found).slice(end - names.length, end);
-}
-
-async function catFile(root: string, names: string[]): Promise<Found> {
+/** Reads objects by name (`HEAD:todo.md`, `:0:todo.md`, a hash) in one call. A missing one is null. */
+export async function readObjects(root: string, names: string[], known?: KnownObjects): Promise<Found> {
+  if (names.every((name) => known?.has(name))) return names.map((name) => known?.get(name) ?? null);
   const { stdout } = await runGit(root, ['cat-file', '--batch'], { input: `${names.join('\n')}\n` });
   return parseBatch(stdout, names.length);
 }

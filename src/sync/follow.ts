@@ -92,7 +92,11 @@ export interface Aftermath {
 export async function readAftermath(workspace: Workspace, journal: Journal): Promise<Aftermath> {
   const todoSwap = journal.swaps.find((swap) => swap.path === journal.todo);
   const names = [...pathsOf(journal).map(staged), ...(todoSwap?.before ? [todoSwap.before, todoSwap.after] : [])];
-  const [head, found] = await Promise.all([readHeadTree(workspace), readObjects(workspace.repo.root, names)]);
+  const { repo, options } = workspace;
+  const [head, found] = await Promise.all([
+    readHeadTree(workspace),
+    readObjects(repo.root, names, options.early?.objects),
+  ]);
   return { head, landed: landedPart(journal, head), objects: new Map(names.map((name, at) => [name, found[at]])) };
 }
 

@@ -2,8 +2,7 @@ import { groupBy } from '../base/collections.js';
 import { SyncError } from '../base/errors.js';
 import { withEol } from '../base/text.js';
 import { checkNoConflict, readEntries } from '../devlog/entry.js';
-import { readStaged } from '../git/early-answers.js';
-import { updateIndex, writeBlob } from '../git/objects.js';
+import { readIndex, readObjects, staged, updateIndex, writeBlob } from '../git/objects.js';
 import { entriesToStage, type FiledEntry, planCheckpoint } from '../plan/checkpoint.js';
 import { Tree } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
@@ -30,14 +29,21 @@ interface DevlogVersions {
 
 /** Checkpoints what is staged, in the index only. Gives back warnings. */
 export async function stageCheckpoint(workspace: Workspace): Promise<string[]> {
-  const { root } = workspace.repo;
+  const { root, head: commit } = workspace.repo;
   const name = workspace.config.todo;
   const hasLeftovers = readJournal(workspace, 'commit') !== null || readJournal(workspace, 'checkpoint') !== null;
   const carried = hasLeftovers ? await finishLeftovers(workspace) : null;
+  // Finishing leftovers changes the index, which outdates the early answers.
+  const early = hasLeftovers ? undefined : workspace.options.early;
 
   const paths = [name, ...(await workDevlogPaths(workspace))];
-  // Finishing leftovers changes the index, which outdates the early answers.
-  const { index, objects } = await readStaged(root, paths, hasLeftovers ? undefined : workspace.options.early);
+  const names = [...paths.map(staged), ...paths.map((path) => `${commit ?? 'HEAD'}:${path}`)];
+  const [index, objects] = await Promise.all([
+    early && paths.every((path) => early.index.some((entry) => entry.path === path))
+      ? early.index
+      : readIndex(root, paths),
+    readObjects(root, names, early?.objects),
+  ]);
   const inHead = objects.slice(paths.length);
   const text = objects[0]?.oid === inHead[0]?.oid ? null : blobText(objects[0], name, true);
   if (text === null) return [];

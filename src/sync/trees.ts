@@ -1,7 +1,7 @@
 import { checkSize, decode } from '../base/text.js';
 import type { Config } from '../config/config.js';
 import { devlogFolder, devlogMatcher } from '../devlog/path.js';
-import { type GitObject, listTree, listWorkTree, readObjects } from '../git/objects.js';
+import { type GitObject, type KnownObjects, listTree, listWorkTree, readObjects } from '../git/objects.js';
 import { Tree } from '../plan/tree.js';
 import { currentDevlog, readFile, readTodoText, type Workspace } from './workspace.js';
 
@@ -40,14 +40,14 @@ export interface Revision {
   lenient?: boolean;
 }
 
-export async function readCommitTrees(root: string, revisions: Revision[]): Promise<Tree[]> {
+export async function readCommitTrees(root: string, revisions: Revision[], known?: KnownObjects): Promise<Tree[]> {
   const paths = await Promise.all(
     revisions.map(({ commit, config }) => devlogPaths(config, (folder) => listTree(root, commit, folder))),
   );
   const names = revisions.flatMap(({ commit, config }, index) =>
     [config.todo, ...(paths[index] ?? [])].map((path) => `${commit}:${path}`),
   );
-  const objects = (await readObjects(root, names)).values();
+  const objects = (await readObjects(root, names, known)).values();
   return revisions.map(({ config, lenient }, index) => {
     const next = (name: string): string => {
       const object = objects.next().value;
@@ -61,7 +61,9 @@ export async function readCommitTrees(root: string, revisions: Revision[]): Prom
   });
 }
 
-export async function readHeadTree({ repo, config }: Workspace): Promise<Tree> {
-  const [tree] = repo.head ? await readCommitTrees(repo.root, [{ commit: repo.head, config }]) : [];
+export async function readHeadTree({ repo, config, options }: Workspace): Promise<Tree> {
+  const [tree] = repo.head
+    ? await readCommitTrees(repo.root, [{ commit: repo.head, config }], options.early?.objects)
+    : [];
   return tree ?? new Tree({ todoName: config.todo, todo: '', devlogs: new Map() });
 }
