@@ -1,10 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { packageVersion } from '../base/paths.js';
+import { addAgentCommands } from './agent-commands.js';
 import { complain } from './diagnostics.js';
 import { STDERR, STDOUT, write } from './output.js';
-import { addAgentCommands, addSetupCommands } from './setup-commands.js';
+import { addSessionCommands } from './session-commands.js';
+import { addSetupCommands } from './setup-commands.js';
 import { addSyncCommands } from './sync-commands.js';
-import { addSessionCommands, addTaskCommands } from './task-commands.js';
+import { addTaskCommands } from './task-commands.js';
 
 const WRONG_USAGE = 2;
 
@@ -26,6 +28,7 @@ async function main(): Promise<void> {
     .addHelpText('after', '\nExit status: 0 fine, 1 blocking drift or a refusal, 2 wrong usage or unreadable input.')
     .exitOverride();
   addSetupCommands(program);
+  program.helpCommand(true);
   addSyncCommands(program);
   addTaskCommands(program);
   addSessionCommands(program);

@@ -1,29 +1,18 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { contextWithText, DEFAULT_MAX_CHARS } from '../agents/context-text.js';
+import { type Command, Option } from 'commander';
 import { printable } from '../base/text.js';
 import { add } from '../commands/add.js';
 import { link } from '../commands/link.js';
 import { list } from '../commands/list.js';
 import { log } from '../commands/log.js';
 import { type MarkOptions, mark } from '../commands/mark.js';
-import { pull } from '../commands/pull.js';
-import { release } from '../commands/release.js';
 import { reopen } from '../commands/reopen.js';
-import { unbind } from '../commands/unbind.js';
-import { RELEASE_STATUSES } from '../pkb/backend.js';
 import { RESOLVED_STATES } from '../todo/states.js';
-import { changeLines, listLines, logLines, pullLines, taskLine } from './render-reports.js';
+import { integer } from './arguments.js';
+import { listLines, logLines, taskLine } from './render-reports.js';
 import { box, echoFailures, echoWords, movementLines } from './render-sync.js';
 import { action } from './run.js';
 
 const TASK_HELP = 'a PKB id, a line number, or text that matches one title';
-
-function integer(least: number, most = Infinity): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least}${most < Infinity ? ` to ${most}` : ' up'}.`);
-  };
-}
 
 export function addTaskCommands(program: Command): void {
   program.commandsGroup('Tasks:');
@@ -108,57 +97,5 @@ export function addTaskCommands(program: Command): void {
       .option('--stats', 'count by week and by author'),
     log,
     { lines: logLines },
-  );
-}
-
-export function addSessionCommands(program: Command): void {
-  program.commandsGroup('Sessions and agents:');
-  action(
-    program
-      .command('pull')
-      .description('claim a task, and mirror it into todo.md')
-      .argument('[id]', 'by default the most urgent queued row with no open dependency')
-      .option('--force', 'take it from another session'),
-    pull,
-    { lines: pullLines },
-  );
-  action(
-    program
-      .command('release')
-      .description('echo what is owed, then hand off the bound task')
-      .argument('[id]', "by default this session's task")
-      .addOption(new Option('--status <status>', 'by default done, or merge_ready with --pr').choices(RELEASE_STATUSES))
-      .option('--summary <text>', 'what was done')
-      .option('--pr <url>', 'the pull request')
-      .option('--reason <text>', 'needed for review, blocked, partial and cancelled')
-      .option('--follow-up <id>', 'a follow-up row; repeat it, or use commas', (ids, earlier: string[] = []) => [
-        ...earlier,
-        ...ids.split(/[\s,]+/).filter(Boolean),
-      ])
-      .option('--force', "release another session's task"),
-    release,
-    {
-      lines: ({ pkbId, title, status, echoes }, colors) => [
-        ...movementLines({ echoes }, colors),
-        ...changeLines([`Released ${pkbId} as ${status}: ${title}`], colors),
-      ],
-      warnings: ({ echoes }) => echoFailures(echoes),
-    },
-  );
-  action(
-    program
-      .command('unbind')
-      .description('give up a claim; the row gets its earlier status back')
-      .argument('[id]', "by default this session's task"),
-    unbind,
-    { lines: ({ changes }, colors) => changeLines(changes, colors) },
-  );
-  action(
-    program
-      .command('context')
-      .description('what an agent needs to know now')
-      .option('--max-chars <count>', "cut the text at a task's boundary", integer(1), DEFAULT_MAX_CHARS),
-    contextWithText,
-    { lines: ({ text }) => [text.trimEnd()] },
   );
 }

@@ -1,6 +1,5 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { waitingIn } from '../plan/echo.js';
-import { lineOf } from '../plan/mirror.js';
 import { editTodo } from '../sync/checkpoint.js';
 import type { CloneOptions } from '../sync/clone.js';
 import { type EchoReport, echo } from '../sync/echo.js';
@@ -8,7 +7,7 @@ import { readWorkTree } from '../sync/trees.js';
 import { type Workspace, withWorkspace } from '../sync/workspace.js';
 import { setState } from '../todo/edit.js';
 import type { Task } from '../todo/parse.js';
-import { findTask, noSuchTask } from '../todo/select.js';
+import { findTask, linkedTask, noSuchTask } from '../todo/select.js';
 import type { KnownState } from '../todo/states.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 
@@ -33,7 +32,7 @@ export function mark(state: Exclude<KnownState, 'active'>, options: MarkOptions)
     if (options.by !== undefined) await checkSuccessor(workspace, options.by);
     let marked: Task | undefined;
     const todo = await editTodo(workspace, (before) => {
-      marked = options.byIdOnly ? lineOf(before, options.task) : findTask(before, options.task);
+      marked = options.byIdOnly ? linkedTask(before, options.task) : findTask(before, options.task);
       return marked ? setState(before, [marked], state, options.by) : before;
     });
     const tree = await readWorkTree(workspace);

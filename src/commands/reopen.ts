@@ -2,7 +2,6 @@ import { uniqueBy } from '../base/collections.js';
 import { SyncError } from '../base/errors.js';
 import type { ArchivedTask } from '../devlog/history.js';
 import { nameOf } from '../plan/finding.js';
-import { lineOf } from '../plan/mirror.js';
 import type { Tree } from '../plan/tree.js';
 import { bringBack } from '../sync/bring-back.js';
 import { editTodo, withFiles } from '../sync/checkpoint.js';
@@ -12,7 +11,7 @@ import { type Workspace, withWorkspace } from '../sync/workspace.js';
 import { setState } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task } from '../todo/parse.js';
-import { findTask, matchTasks, noSuchTask } from '../todo/select.js';
+import { findTask, linkedTask, matchTasks, noSuchTask } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 
 export interface ReopenResult {
@@ -41,7 +40,7 @@ export function reopen(options: CloneOptions & { task: string }): Promise<Reopen
       return same.find((task) => task.start === inTodo?.start) ?? same.at(-1);
     };
     const todo = await editTodo(workspace, (before) => {
-      if (bareRow && !lineOf(before, bareRow.id)) return insertItem(before, newItem(bareRow.id, bareRow.title));
+      if (bareRow && !linkedTask(before, bareRow.id)) return insertItem(before, newItem(bareRow.id, bareRow.title));
       const task = locate(before.tasks);
       return task ? setState(before, [task], 'active') : before;
     });

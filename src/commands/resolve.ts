@@ -1,6 +1,5 @@
 import { SyncError } from '../base/errors.js';
 import { isDriftKind } from '../config/drift-kinds.js';
-import { lineOf } from '../plan/mirror.js';
 import { bringBack } from '../sync/bring-back.js';
 import { editTodo, withFiles } from '../sync/checkpoint.js';
 import { type Clone, type CloneOptions, withClone } from '../sync/clone.js';
@@ -10,6 +9,7 @@ import { requirePkb, type Workspace, workspaceOf } from '../sync/workspace.js';
 import { setState, unlinkTasks } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task, Todo } from '../todo/parse.js';
+import { linkedTask } from '../todo/select.js';
 import { isResolved, type KnownState } from '../todo/states.js';
 
 export interface ResolveOptions extends CloneOptions {
@@ -102,7 +102,7 @@ async function accept(workspace: Workspace, id: string): Promise<string> {
   if (archived) await withFiles(workspace, () => bringBack(workspace, archived, state));
   else {
     await editTodo(workspace, (before) => {
-      const todo = lineOf(before, id) ? before : insertItem(before, newItem(id, row.title));
+      const todo = linkedTask(before, id) ? before : insertItem(before, newItem(id, row.title));
       return setState(todo, lines(todo), state);
     });
   }

@@ -4,6 +4,7 @@ import { goalOf, isClosed, type Row } from '../pkb/row.js';
 import { setState } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import { subtree, type Task, type Todo } from '../todo/parse.js';
+import { linkedTask } from '../todo/select.js';
 import { isResolved } from '../todo/states.js';
 import type { Ledger } from './ledger.js';
 import type { Tree } from './tree.js';
@@ -27,10 +28,6 @@ export function rowsToMirror(root: Row, descendants: Descendant[], isLeftOut: (r
   });
 }
 
-export function lineOf(todo: Todo, row: string | undefined): Task | undefined {
-  return todo.tasks.find((task) => task.pkbId !== null && task.pkbId === row);
-}
-
 export interface Mirror {
   root: Row;
   descendants: Descendant[];
@@ -44,18 +41,19 @@ export interface Mirror {
 
 export function mirror(original: Todo, { root, descendants, isRootSpokenFor, replaces, isRefresh }: Mirror): Todo {
   const below = (todo: Todo, row: string | undefined): Task[] => {
-    const task = lineOf(todo, row);
+    const task = linkedTask(todo, row);
     return task ? subtree(task) : [];
   };
   const old = below(original, replaces).filter((task) => task.state === 'active');
   let todo = setState(original, old, 'deferred');
 
-  if (!isRootSpokenFor && !lineOf(todo, root.id)) {
+  if (!isRootSpokenFor && !linkedTask(todo, root.id)) {
     const goal = goalOf(root);
     todo = insertItem(todo, newItem(root.id, root.title, goal ? `Goal: ${shorten(goal, MAX_GOAL_LENGTH)}` : undefined));
   }
   for (const { row, parentId } of descendants) {
-    if (!lineOf(todo, row.id)) todo = insertItem(todo, newItem(row.id, row.title), { parent: lineOf(todo, parentId) });
+    if (!linkedTask(todo, row.id))
+      todo = insertItem(todo, newItem(row.id, row.title), { parent: linkedTask(todo, parentId) });
   }
   if (isRefresh) return todo;
   const rows = new Set([...(isRootSpokenFor ? [] : [root.id]), ...descendants.map(({ row }) => row.id)]);

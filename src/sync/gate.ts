@@ -1,7 +1,7 @@
 import { uniqueBy } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, parseConfig } from '../config/config.js';
-import { type GitObject, readObjects } from '../git/objects.js';
+import { readObjects } from '../git/objects.js';
 import { type Range, unpushedRange } from '../git/range.js';
 import { branchOf } from '../git/repo.js';
 import { findConcerns, type Snapshot } from '../plan/concerns.js';
@@ -12,7 +12,7 @@ import type { Clone } from './clone.js';
 import { type EchoReport, echo } from './echo.js';
 import { invocation } from './invocation.js';
 import { findDrift, grade, type Judged, NO_PKB_NOTE, type Verdict, verdictOf } from './judge.js';
-import { blobText, type Revision, readCommitTrees } from './trees.js';
+import { baseRevision, blobText, readCommitTrees } from './trees.js';
 
 export interface Tip {
   sha: string;
@@ -80,15 +80,6 @@ export async function judgeTip(
   const rules = { levels: config.drift, fixes: fixesFor(config), justEchoed: echoFirst };
   const judged = grade(await findDrift(clone, snapshot, rules), rules, snapshot.ledger);
   return { judged, echoes, notes: [...tree.todo.warnings, ...(clone.pkb ? [] : [NO_PKB_NOTE])] };
-}
-
-/** A base is read under its own config where that differs, so that renaming a file rewrites no link. */
-export function baseRevision(commit: string, configObject: GitObject | null | undefined, fallback: Config): Revision {
-  try {
-    return { commit, config: configObject ? parseConfig(configObject.bytes.toString()) : fallback, lenient: true };
-  } catch {
-    return { commit, config: fallback, lenient: true };
-  }
 }
 
 function contentOf({ files }: Tree): string {

@@ -7,10 +7,9 @@ import { staleBinding } from '../plan/file-drift.js';
 import type { Finding } from '../plan/finding.js';
 import { Fixes } from '../plan/fixes.js';
 import type { Tree } from '../plan/tree.js';
-import { baseRevision } from './gate.js';
 import { invocation } from './invocation.js';
 import { findDrift, grade, type Judged } from './judge.js';
-import { readCommitTrees } from './trees.js';
+import { baseRevision, readCommitTrees } from './trees.js';
 import type { Workspace } from './workspace.js';
 
 /** The drift over every link of the work tree. What a remote already holds can only warn. */

@@ -1,5 +1,5 @@
 import { checkSize, decode } from '../base/text.js';
-import type { Config } from '../config/config.js';
+import { type Config, parseConfig } from '../config/config.js';
 import { devlogFolder, devlogMatcher } from '../devlog/path.js';
 import { type GitObject, type KnownObjects, listTree, listWorkTree, readObjects } from '../git/objects.js';
 import { Tree } from '../plan/tree.js';
@@ -38,6 +38,15 @@ export interface Revision {
   config: Config;
   /** See `Tree`. */
   lenient?: boolean;
+}
+
+/** A base is read under its own config where that differs, so that renaming a file rewrites no link. */
+export function baseRevision(commit: string, configObject: GitObject | null | undefined, fallback: Config): Revision {
+  try {
+    return { commit, config: configObject ? parseConfig(configObject.bytes.toString()) : fallback, lenient: true };
+  } catch {
+    return { commit, config: fallback, lenient: true };
+  }
 }
 
 export async function readCommitTrees(root: string, revisions: Revision[], known?: KnownObjects): Promise<Tree[]> {

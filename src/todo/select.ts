@@ -16,6 +16,10 @@ export function matchTasks<T extends Pick<Task, 'pkbId' | 'title'>>(tasks: T[], 
   return tasks.filter((task) => fold(task.title).includes(text));
 }
 
+export function linkedTask(todo: Todo, row: string | undefined): Task | undefined {
+  return todo.tasks.find((task) => task.pkbId !== null && task.pkbId === row);
+}
+
 /** A number always means a line. Throws when several tasks match. */
 export function findTask(todo: Todo, query: string): Task | undefined {
   const matches = /^\d+$/.test(query)
