@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { HOOKS, wrapHook } from '../src/setup/hook-text.js';
 import { PROJECT } from './support/sandbox.js';
 
 const LAYERS = [
@@ -42,4 +43,9 @@ test('only git/ uses simple-git, and the pure folders use no I/O', () => {
       ({ file, name }) => /^(todo|devlog|plan)\//.test(file) && /node:(fs|child_process)|git\//.test(name),
     ),
   ).toEqual([]);
+});
+
+test.each(HOOKS)("this repository's own %s hook is wired as init wires it", (hook) => {
+  const text = readFileSync(join(PROJECT, '.husky', hook), 'utf8');
+  expect(text).toBe(wrapHook(text, hook, true));
 });
