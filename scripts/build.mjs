@@ -59,9 +59,12 @@ await Promise.all([
   bundle('agents/server-sdk.ts', 'server-sdk.cjs'),
   bundle('index.ts', 'index.js', {
     format: 'esm',
+    minify: false,
     plugins: [sdkApart],
+    // What the bundled CommonJS packages take for granted.
     banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+      js: `import { createRequire as requireFrom } from 'node:module';
+const require = requireFrom(import.meta.url), __filename = require('node:url').fileURLToPath(import.meta.url);`,
     },
   }),
 ]);
