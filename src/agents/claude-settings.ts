@@ -1,4 +1,4 @@
-import { applyEdits, type JSONPath, modify } from 'jsonc-parser';
+import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
 import { messageOf, SyncError } from '../base/errors.js';
 import { eolOf, splitBom } from '../base/text.js';
 import type { Clone } from '../sync/clone.js';
@@ -26,6 +26,8 @@ type Hooks = Record<string, Group[] | undefined>;
 
 const isOurs = (hook: { command?: string }): boolean => /pkb-sync.* hook claude/.test(hook?.command ?? '');
 
+const endOf = (node: Node): number => node.offset + node.length;
+
 /** Edits the JSON in place, so that the rest of the file keeps its layout. */
 class Settings {
   private readonly bom: string;
@@ -43,7 +45,11 @@ class Settings {
     try {
       const value = JSON.parse(this.json);
       const isObject = (each: unknown): boolean => typeof each === 'object' && each !== null && !Array.isArray(each);
-      if (isObject(value) && isObject(value.hooks ?? {}) && Object.values(value.hooks ?? {}).every(Array.isArray))
+      if (
+        isObject(value) &&
+        isObject(value.hooks === undefined ? {} : value.hooks) &&
+        Object.values(value.hooks ?? {}).every(Array.isArray)
+      )
         return value;
       throw new Error('"hooks" must hold a list for each event');
     } catch (error) {
@@ -55,10 +61,40 @@ class Settings {
     }
   }
 
-  set(path: JSONPath, value: unknown): void {
+  /** Adds to a list, making the containers that are missing. Unlike jsonc-parser's `modify`, it reformats no neighbour. */
+  push(path: string[], item: unknown): void {
+    let [depth, value, key] = [path.length, item, ''];
+    for (; !this.node(path.slice(0, depth)); depth--) {
+      value = depth === path.length ? [value] : { [path[depth] as string]: value };
+      key = `${JSON.stringify(path[depth - 1])}: `;
+    }
+    const container = this.node(path.slice(0, depth)) as Node;
     const indent = /^[ \t]+/m.exec(this.json)?.[0] ?? '  ';
-    const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length, eol: eolOf(this.json) };
-    this.json = applyEdits(this.json, modify(this.json, path, value, { formattingOptions }));
+    const lineAt = (level: number): string => eolOf(this.json) + indent.repeat(level);
+    const member = `\n${key}${JSON.stringify(value, null, indent)}`.replaceAll('\n', lineAt(depth + 1));
+    const last = container.children?.at(-1);
+    const at = last ? endOf(last) : container.offset + 1;
+    this.splice(at, at, last ? `,${member}` : member + lineAt(depth));
+  }
+
+  /** Takes out what `push` put in, and the containers that this leaves empty. */
+  remove(path: JSONPath): void {
+    const container = this.node(path.slice(0, -1)) as Node;
+    const members = container.children ?? [];
+    const index = members.findLastIndex((member) => member.offset <= (this.node(path) as Node).offset);
+    const [before, member, after] = [members[index - 1], members[index] as Node, members[index + 1]];
+    if (before) this.splice(endOf(before), endOf(member));
+    else if (after) this.splice(member.offset, after.offset);
+    else if (path.length > 1) this.remove(path.slice(0, -1));
+    else this.splice(container.offset + 1, endOf(container) - 1);
+  }
+
+  private node(path: JSONPath): Node | undefined {
+    return findNodeAtLocation(parseTree(this.json) as Node, path);
+  }
+
+  private splice(start: number, end: number, text = ''): void {
+    this.json = this.json.slice(0, start) + text + this.json.slice(end);
   }
 }
 
@@ -67,7 +103,7 @@ export function addClaudeHooks(clone: Clone): string[] {
   const settings = new Settings(old?.trim() ? old : '{}\n');
   for (const [event, group] of Object.entries(EVENTS)) {
     if (settings.value.hooks?.[event]?.some((each) => each?.hooks?.some(isOurs))) continue;
-    settings.set(['hooks', event, -1], { ...group, hooks: [{ type: 'command', command: COMMAND }] });
+    settings.push(['hooks', event], { ...group, hooks: [{ type: 'command', command: COMMAND }] });
   }
   if (settings.text === old) return [];
   writeFile(clone, SETTINGS, settings.text);
@@ -79,15 +115,14 @@ export function removeClaudeHooks(clone: Clone): string[] {
   if (!old?.includes('hook claude')) return [];
   const settings = new Settings(old);
   for (const [event, groups = []] of Object.entries(settings.value.hooks ?? {})) {
-    if (!groups.some((group) => group?.hooks?.some(isOurs))) continue;
-    const kept = groups.flatMap((group) => {
-      const hooks = group?.hooks?.filter((hook) => !isOurs(hook));
-      return hooks?.length === 0 ? [] : [{ ...group, hooks }];
-    });
-    settings.set(['hooks', event], kept.length > 0 ? kept : undefined);
+    // From the end, so that the indexes stay true.
+    for (const [at, group] of [...groups.entries()].reverse()) {
+      const hooks = group?.hooks ?? [];
+      if (hooks.length > 0 && hooks.every(isOurs)) settings.remove(['hooks', event, at]);
+      else if (hooks.some(isOurs)) settings.remove(['hooks', event, at, 'hooks', hooks.findIndex(isOurs)]);
+    }
   }
   if (settings.text === old) return [];
-  if (Object.keys(settings.value.hooks ?? {}).length === 0) settings.set(['hooks'], undefined);
   if (Object.keys(settings.value).length === 0) removeWithEmptyFolders(clone, SETTINGS);
   else writeFile(clone, SETTINGS, settings.text);
   return [`Took our hooks out of ${SETTINGS}`];

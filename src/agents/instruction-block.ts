@@ -5,6 +5,10 @@ export const BLOCK: RegExp =
   /<!-- pkb-sync:begin ([^\n]*?) ?-->[^\S\n]*\n([\s\S]*?)<!-- pkb-sync:end -->[^\S\n]*(?:\n|$)/;
 const MADE_FILE = 'made-file';
 
+/** npx would fetch a stranger's package of that name. */
+const WITHOUT_NPX =
+  '- In a worktree with no `node_modules`, replace `npx pkb-sync` with `sh "$(git rev-parse --git-common-dir)/pkb-sync/hooks/run"`.\n';
+
 /** It says nothing of when to commit, branch or push: that is the project's to say. */
 export function instructionText(todo: string, command: string): string {
   return `## Tasks
@@ -17,7 +21,7 @@ Tasks are in \`${todo}\`. pkb-sync keeps that file, the devlog and the PKB (the 
 - \`- [ ] PKB task_1a2b3c4d — Title\` links a task to its row. Never invent an id: \`${command} add <title>\` makes one.
 - \`${command} context\` shows what is open. \`${command} pull [id]\` claims a task and writes it into \`${todo}\`.
 - When the work is over, \`${command} release --summary <text> [--pr <url>]\` hands it off.
-`;
+${command.startsWith('npx') ? WITHOUT_NPX : ''}`;
 }
 
 /** Formatters and editors change white space, which is no edit. */

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
 import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import type { ZodObject, ZodRawShape, z as zod } from 'zod';
 import { messageOf } from '../base/errors.js';
@@ -18,7 +20,7 @@ type Zod = typeof zod;
 
 /** Serves until standard input ends and the calls under way have finished. */
 export async function serveMcp(options: CloneOptions): Promise<void> {
-  const { McpServer, serveStdio, z } = await import('./server-sdk.js');
+  const { McpServer, StdioServerTransport, serveStdio, z } = await import('./server-sdk.js');
   let queue: Promise<unknown> = Promise.resolve();
   // One call at a time, in the order asked: an agent that sends `done` and `release` together means that order.
   const inTurn = (work: () => Promise<object>): Promise<CallToolResult> => {
@@ -26,13 +28,15 @@ export async function serveMcp(options: CloneOptions): Promise<void> {
     queue = result;
     return result;
   };
-  serveStdio(() => {
+  // The SDK drops the replies that are still to come when its input ends, so it never sees the end.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const createServer = (): McpServer => {
     const server = new McpServer({ name: 'pkb-sync', version: packageVersion() });
     registerTools(server, z, options, inTurn);
     return server;
-  });
-  await new Promise((resolve) => process.stdin.once('close', resolve).once('end', resolve));
-  await queue;
+  };
+  serveStdio(createServer, { transport: new StdioServerTransport(input) });
+  await once(process, 'beforeExit');
 }
 
 function success(result: object): CallToolResult {

@@ -41,6 +41,11 @@ export function withEol(text: string, eol: string): string {
   return text.replace(/\r\n|\r|\n/g, eol);
 }
 
+/** As git compares them under `core.autocrlf`. */
+export function isSameButForEol(a: string, b: string): boolean {
+  return a === b || withEol(a, '\n') === withEol(b, '\n');
+}
+
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }

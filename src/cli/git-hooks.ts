@@ -35,7 +35,9 @@ async function postCommit(): Promise<number> {
 
 async function prePush(): Promise<number> {
   const early = readInput();
-  const verdict = await withClone({ early, onProgress: showProgress }, (clone) => gatePush(clone, early.refLines));
+  const verdict = await withClone({ early, mayBeBare: true, onProgress: showProgress }, (clone) =>
+    gatePush(clone, early.refLines),
+  );
   const colors = colorsFor(STDERR);
   const lines = signed(
     movementLines({ echoes: verdict.echoes.filter(({ outcome }) => outcome === 'completed') }, colors),

@@ -3,6 +3,7 @@ import { packageVersion } from '../base/paths.js';
 import { addAgentCommands } from './agent-commands.js';
 import { complain } from './diagnostics.js';
 import { STDERR, STDOUT, write } from './output.js';
+import { printJsonError } from './run.js';
 import { addSessionCommands } from './session-commands.js';
 import { addSetupCommands } from './setup-commands.js';
 import { addSyncCommands } from './sync-commands.js';
@@ -38,6 +39,8 @@ async function main(): Promise<void> {
     await program.parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError)) await complain(error);
+    else if (error.exitCode !== 0 && program.opts().json)
+      await printJsonError('usage', error.message.replace(/^error: /, ''));
     process.exitCode = error instanceof CommanderError ? error.exitCode && WRONG_USAGE : 1;
   }
   await Promise.all(printed);

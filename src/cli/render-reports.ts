@@ -41,7 +41,7 @@ export function initLines({ changes, todo, devlog, willArchive }: InitResult, co
     lines.push('Here [~] means superseded, [>] absorbed and [-] deferred. Change any that you meant otherwise.');
   }
   if (changes.length > 0)
-    lines.push('', printable(`Next: commit the new files. Then tick a task in ${todo}, and commit again.`));
+    lines.push('', printable(`Next: commit any new files. Then tick a task in ${todo}, and commit that.`));
   return lines;
 }
 

@@ -41,12 +41,15 @@ export function action<Options extends CloneOptions, Result extends object>(
       process.exitCode = ok ? 0 : 1;
     } catch (error) {
       const kind = error instanceof SyncError ? error.kind : 'failed';
-      if (options.json)
-        await writeLines(STDOUT, [toJson({ ok: false, error: { kind, message: describeError(error) } })]);
+      if (options.json) await printJsonError(kind, describeError(error));
       await complain(error);
       process.exitCode = exitCodeOf(error);
     }
   });
+}
+
+export function printJsonError(kind: string, message: string): Promise<void> {
+  return writeLines(STDOUT, [toJson({ ok: false, error: { kind, message } })]);
 }
 
 function toJson(value: object): string {

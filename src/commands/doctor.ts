@@ -7,10 +7,11 @@ import { driverFiles } from '../setup/merge-driver.js';
 import { probeHooks } from '../setup/probe.js';
 import { applySteps, type Step } from '../setup/step.js';
 import { type Clone, type CloneOptions, withClone } from '../sync/clone.js';
+import { echoAllOwed } from '../sync/echo.js';
 import { retryWaiting } from '../sync/retry.js';
 import { staleBindings } from '../sync/survey.js';
-import { readWorkTree } from '../sync/trees.js';
-import { type Workspace, workspaceOf } from '../sync/workspace.js';
+import { readHeadTree, readWorkTree } from '../sync/trees.js';
+import { NO_PKB, readTodoText, type Workspace, workspaceOf } from '../sync/workspace.js';
 
 export interface Checkup {
   name: 'config' | 'files' | 'hooks' | 'driver' | 'pkb' | 'bindings' | 'echoes';
@@ -61,14 +62,11 @@ export function doctor(options: CloneOptions & { fix?: boolean | undefined }): P
       await check('files', `${workspace.config.todo} and the devlog can be read.`, async () => {
         const tree = await readWorkTree(workspace);
         tree.checkReadable();
-        return tree.todo.warnings;
+        if (readTodoText(workspace) !== null) return tree.todo.warnings;
+        return [`${workspace.config.todo} is missing. Restore it, or run \`pkb-sync init\` for a new one.`];
       });
     }
-    await check(
-      'pkb',
-      clone.pkb ? `The PKB at ${clone.pkb.label} answers.` : 'This clone has no PKB, so nothing is echoed.',
-      () => pingPkb(clone),
-    );
+    await check('pkb', clone.pkb ? `The PKB at ${clone.pkb.label} answers.` : NO_PKB, () => pingPkb(clone));
     if (!(workspace instanceof SyncError)) {
       await check('bindings', 'No binding is stale.', async () =>
         (await staleBindings(workspace)).map(({ message, fix }) => `${message} Run \`${fix[0]}\`.`),
@@ -95,6 +93,15 @@ async function pingPkb({ pkb }: Clone): Promise<string[]> {
 
 /** With `changes`, they are tried again first. */
 async function failedEchoes(workspace: Workspace, changes: string[] | null): Promise<string[]> {
+  if (workspace.ledger.isDamaged()) {
+    if (!changes)
+      return [
+        `${workspace.ledger.path} is damaged, so waiting echoes and waivers are forgotten. Run \`pkb-sync doctor --fix\`.`,
+      ];
+    await workspace.ledger.update(() => {});
+    await echoAllOwed(workspace, await readHeadTree(workspace));
+    changes.push('Made the ledger again from the devlog');
+  }
   const tree = await readWorkTree(workspace);
   if (changes) {
     const sent = await retryWaiting(workspace);

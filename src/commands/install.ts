@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { isInside } from '../base/paths.js';
 import { isFolder, labelOf } from '../pkb/location.js';
 import { findHookSite, type HookSite } from '../setup/hook-site.js';
 import { driverInstallSteps, hookInstallSteps, locationOf, pinSteps } from '../setup/install.js';
+import { isShared } from '../setup/shared-hooks.js';
 import { applySteps, type Step } from '../setup/step.js';
 import type { CloneOptions } from '../sync/clone.js';
-import { type Workspace, withWorkspace } from '../sync/workspace.js';
+import { NO_PKB, type Workspace, withWorkspace } from '../sync/workspace.js';
 
 export interface SetupResult {
   pkb: string | null;
@@ -26,7 +26,7 @@ export async function installWith(
   location: string | null,
   first: Step[],
 ): Promise<SetupResult> {
-  const { repo, disk } = workspace;
+  const { disk } = workspace;
   const steps = [
     ...first,
     ...pinSteps(workspace, location),
@@ -40,16 +40,13 @@ export async function installWith(
   const warnings = steps
     .filter((step) => step.isRepair)
     .map((step) => `${step.problem} Run \`pkb-sync doctor --fix\`.`);
-  if (location === null)
-    warnings.push(
-      'This clone has no PKB, so nothing is echoed. To choose one, run `pkb-sync install --pkb <location>`.',
-    );
+  if (location === null) warnings.push(NO_PKB);
   else if (location === locationOf(workspace) && isFolder(location) && !existsSync(location)) {
     warnings.push(
-      `The PKB folder ${location} does not exist, so echoes will wait. Create it, or choose another with --pkb.`,
+      `The PKB folder ${location} does not exist, so echoes will wait. Create it, or choose another with --pkb; a server's URL starts with http://.`,
     );
   }
-  if (!isInside(repo.root, site.folder) && !isInside(repo.commonDir, site.folder) && changes.length > 0) {
+  if (isShared(workspace, site.folder) && changes.length > 0) {
     warnings.push(
       `The hooks in ${site.folder} may serve other repositories too. Our lines do nothing where pkb-sync is not installed.`,
     );

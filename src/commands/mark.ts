@@ -4,7 +4,7 @@ import { editTodo } from '../sync/checkpoint.js';
 import type { CloneOptions } from '../sync/clone.js';
 import { type EchoReport, echo } from '../sync/echo.js';
 import { readWorkTree } from '../sync/trees.js';
-import { type Workspace, withWorkspace } from '../sync/workspace.js';
+import { NO_PKB, type Workspace, withWorkspace } from '../sync/workspace.js';
 import { setState } from '../todo/edit.js';
 import type { Task } from '../todo/parse.js';
 import { findTask, linkedTask, noSuchTask } from '../todo/select.js';
@@ -30,9 +30,10 @@ export interface MarkResult {
 export function mark(state: Exclude<KnownState, 'active'>, options: MarkOptions): Promise<MarkResult> {
   return withWorkspace(options, async (workspace) => {
     if (options.by !== undefined) await checkSuccessor(workspace, options.by);
+    const isId = options.byIdOnly || (await readWorkTree(workspace)).isArchivedId(options.task);
     let marked: Task | undefined;
     const todo = await editTodo(workspace, (before) => {
-      marked = options.byIdOnly ? linkedTask(before, options.task) : findTask(before, options.task);
+      marked = isId ? linkedTask(before, options.task) : findTask(before, options.task);
       return marked ? setState(before, [marked], state, options.by) : before;
     });
     const tree = await readWorkTree(workspace);
@@ -48,7 +49,7 @@ export function mark(state: Exclude<KnownState, 'active'>, options: MarkOptions)
     const task = marked ? { ...summarize(marked), state } : { ...summarize(link?.task as Task), line: null };
     if (state !== 'done' || !link) return { task, echoes: [], warnings: [] };
 
-    const warnings = workspace.pkb ? [] : ['This clone has no PKB, so nothing was echoed.'];
+    const warnings = workspace.pkb ? [] : [NO_PKB];
     if (link.inTodo.length > 1)
       warnings.push(`${link.row} is linked twice, so it is not echoed. Run \`pkb-sync resolve ${link.row} --accept\`.`);
     // A parent may have been waiting for this task.

@@ -23,7 +23,7 @@ export interface ReopenResult {
 export function reopen(options: CloneOptions & { task: string }): Promise<ReopenResult> {
   return withWorkspace(options, async (workspace) => {
     const tree = await withFiles(workspace, () => readWorkTree(workspace));
-    const inTodo = findTask(tree.todo, options.task);
+    const inTodo = tree.isArchivedId(options.task) ? undefined : findTask(tree.todo, options.task);
     // An open local task has nothing to reopen, so an archived one of that name is meant.
     const isMeant = inTodo && (inTodo.state !== 'active' || inTodo.pkbId !== null || /^\d+$/.test(options.task));
     const archived = isMeant ? archivedTwin(tree, inTodo) : findArchived(tree, options.task);
@@ -37,7 +37,7 @@ export function reopen(options: CloneOptions & { task: string }): Promise<Reopen
     if (archived) await withFiles(workspace, () => bringBack(workspace, archived, 'active'));
     const locate = (tasks: Task[]): Task | undefined => {
       const same = tasks.filter((task) => (known ? task.key === known.key : task.pkbId === id));
-      return same.find((task) => task.start === inTodo?.start) ?? same.at(-1);
+      return same.find((task) => !archived && task.start === inTodo?.start) ?? same.at(-1);
     };
     const todo = await editTodo(workspace, (before) => {
       if (bareRow && !linkedTask(before, bareRow.id)) return insertItem(before, newItem(bareRow.id, bareRow.title));

@@ -1,11 +1,11 @@
-import { SyncError } from '../base/errors.js';
+import { attempt, SyncError } from '../base/errors.js';
 import { isDriftKind } from '../config/drift-kinds.js';
-import { bringBack } from '../sync/bring-back.js';
+import { bringBack, deletedItem } from '../sync/bring-back.js';
 import { editTodo, withFiles } from '../sync/checkpoint.js';
 import { type Clone, type CloneOptions, withClone } from '../sync/clone.js';
 import { readWorkTree } from '../sync/trees.js';
 import { waive } from '../sync/waive.js';
-import { requirePkb, type Workspace, workspaceOf } from '../sync/workspace.js';
+import { readWorkTodo, requirePkb, type Workspace, workspaceOf } from '../sync/workspace.js';
 import { setState, unlinkTasks } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task, Todo } from '../todo/parse.js';
@@ -42,7 +42,7 @@ export async function resolve(options: ResolveOptions): Promise<Changes> {
   if (!options.waive && isDriftKind(key ?? ''))
     throw usage(`"${key}" is a kind, which can only be waived.`, "Give a row's id.");
 
-  return withClone(options, async (clone) => {
+  return withClone({ ...options, mayBeBare: !options.accept }, async (clone) => {
     if (options.waive || key === undefined) return { changes: await waive(clone, key, reason) };
     if (options.cancel) return { changes: [await cancel(clone, key, options.by)] };
     return { changes: [options.reopen ? await reopenRow(clone, key) : await accept(workspaceOf(clone), key)] };
@@ -61,8 +61,11 @@ async function cancel(clone: Clone, id: string, by: string | undefined): Promise
 
 async function reopenRow(clone: Clone, id: string): Promise<string> {
   const wasShut = await requirePkb(clone).reopen(id);
+  const task = await attempt(() => linkedTask(readWorkTodo(workspaceOf(clone)), id));
   // A tick that is still in todo.md keeps its receipt, or the next push would close the row again.
+  const mayBeTicked = task instanceof SyncError || task?.state === 'done';
   await clone.ledger.update((ledger) => {
+    if (!mayBeTicked) ledger.withdraw(id);
     for (const record of ledger.recordsOf(id)) record.closedRow = false;
   });
   return wasShut ? `Reopened ${id}` : `${id} was open already`;
@@ -101,8 +104,9 @@ async function accept(workspace: Workspace, id: string): Promise<string> {
   const { archived } = link ?? {};
   if (archived) await withFiles(workspace, () => bringBack(workspace, archived, state));
   else {
+    const item = (link ? undefined : await deletedItem(workspace, id)) ?? newItem(id, row.title);
     await editTodo(workspace, (before) => {
-      const todo = linkedTask(before, id) ? before : insertItem(before, newItem(id, row.title));
+      const todo = linkedTask(before, id) ? before : insertItem(before, item);
       return setState(todo, lines(todo), state);
     });
   }

@@ -5,10 +5,10 @@ import { closedByEcho } from '../plan/echo.js';
 import { hasFailed } from '../plan/ledger.js';
 import { checkpointWorkTree, editTodo, withFiles } from '../sync/checkpoint.js';
 import type { CloneOptions } from '../sync/clone.js';
-import { echoAllOwed } from '../sync/echo.js';
+import { echo, echoAllOwed } from '../sync/echo.js';
 import type { SyncReport } from '../sync/post-commit.js';
 import { readWorkTree } from '../sync/trees.js';
-import { type Workspace, withWorkspace } from '../sync/workspace.js';
+import { NO_PKB, type Workspace, withWorkspace } from '../sync/workspace.js';
 import { setState } from '../todo/edit.js';
 import { isResolved } from '../todo/states.js';
 
@@ -28,12 +28,15 @@ export function sync(options: CloneOptions = {}): Promise<SyncResult> {
   return withWorkspace(options, async (workspace) => {
     // First, so that the same run archives what it takes in.
     const { takenIn, failures } = await takeInClosedRows(workspace);
+    // Settled before their entries are made, so that those can say that the rows were done already.
+    const ticks = (await readWorkTree(workspace)).links(takenIn.map(({ pkbId }) => pkbId));
+    const settled = await echo(workspace, ticks, { commit: null, branch: workspace.repo.branch });
     const { archived, warnings } = await checkpointWorkTree(workspace);
-    const all = await echoAllOwed(workspace, await readWorkTree(workspace));
+    const all = [...settled, ...(await echoAllOwed(workspace, await readWorkTree(workspace)))];
     const echoes = all.filter(
       ({ pkbId, outcome }) => outcome !== 'no-row' || archived.some((task) => task.pkbId === pkbId),
     );
-    if (!workspace.pkb) warnings.push('This clone has no PKB, so nothing was echoed.');
+    if (!workspace.pkb) warnings.push(NO_PKB);
     const unsaid = failures.filter((failure) => !echoes.some(({ detail }) => detail === failure));
     const ok = failures.length === 0 && !echoes.some(({ outcome }) => hasFailed(outcome));
     return { ok, takenIn, archived, echoes, warnings: [...warnings, ...unsaid] };

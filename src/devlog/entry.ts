@@ -1,7 +1,7 @@
 import { SyncError } from '../base/errors.js';
 import { FORMAT_VERSION, newerFormat } from '../base/stored.js';
 import { lineAt, withEol } from '../base/text.js';
-import { CONFLICT_MARKER, conflictError, readTodo, subtree, type Task, type Todo } from '../todo/parse.js';
+import { CONFLICT_MARKER, readTodo, subtree, type Task, type Todo } from '../todo/parse.js';
 
 export interface EntryMeta {
   id: string;
@@ -12,6 +12,8 @@ export interface EntryMeta {
   heading?: string;
   /** By row: the receipts of nested tasks that were echoed before the entry was made. */
   receipts?: Record<string, string>;
+  /** Rows that were done before the entry was made, and so hold no receipt to show a later reopening. */
+  closed?: string[];
   /** Marks a task of an earlier entry as reopened: that entry's id, the task's place in it, and its key. */
   reopens?: { entry: string; task: number; key: string };
 }
@@ -34,8 +36,8 @@ export function formatEntry({ meta, text }: Entry): string {
 }
 
 export function checkNoConflict(text: string, name: string): void {
-  const conflict = CONFLICT_MARKER.exec(text);
-  if (conflict) throw conflictError(name, lineAt(text, conflict.index));
+  // The parser throws on a marker, unless it is only quoted in a fence.
+  if (CONFLICT_MARKER.test(text)) readTodo(text, name);
 }
 
 /** Finds entries by their comments alone. An entry's markdown is parsed only when its tasks are asked for. */

@@ -31,6 +31,15 @@ export async function resolveCommit(root: string, revision: string): Promise<str
   return (await gitText(root, args, NONE_FOUND)).trim() || null;
 }
 
+/** The last commit that added this text to a file or took it out. */
+export async function lastCommitTouching(root: string, path: string, text: string): Promise<string | null> {
+  return (
+    (
+      await gitText(root, ['log', '-1', '--format=%H', '--no-show-signature', '--no-patch', `-S${text}`, '--', path])
+    ).trim() || null
+  );
+}
+
 export async function localBranches(root: string): Promise<{ sha: string; ref: string }[]> {
   const lines = await gitList(root, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads']);
   return lines.map((line) => {

@@ -4,7 +4,9 @@ import type { EarlyAnswers } from './early-answers.js';
 import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
 
 export interface Repo {
+  /** The work tree, or the git directory where there is none. */
   root: string;
+  isBare: boolean;
   /** This worktree's git directory. */
   gitDir: string;
   /** The git directory that all worktrees share. */
@@ -22,22 +24,41 @@ const PLACES = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
 const HEAD = ['--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD'];
 const OUR_SETTINGS = '^(pkb-sync\\.|user\\.name$)';
 
-export async function openRepo(cwd: string, early?: EarlyAnswers): Promise<Repo> {
-  const [facts, settings] =
-    early && early.facts.length >= PLACES.length ? [early.facts, settingsOf(early.settings)] : await askGit(cwd);
-  const [root = '', gitDir = '', commonDir = '', head, ref] = facts;
-  const name = ref ?? (await gitText(cwd, ['symbolic-ref', 'HEAD'])).trim();
-  return { root, gitDir, commonDir: resolve(cwd, commonDir), head: head ?? null, branch: branchOf(name), settings };
+export interface RepoOptions {
+  early?: EarlyAnswers;
+  /** For work on commits alone: people push from the bare clone that their worktrees share. */
+  mayBeBare?: boolean;
 }
 
-function askGit(cwd: string): Promise<[string[], Map<string, string>]> {
-  return Promise.all([
-    gitList(cwd, ['rev-parse', ...PLACES, ...HEAD]).catch((error) => {
-      if (!/not a git repository|must be run in a work tree/.test(error.message)) throw error;
-      throw new SyncError('usage', `${cwd} is not in a git work tree.`, 'Change to one, or run `git init`.');
-    }),
-    readSettings(cwd, OUR_SETTINGS),
-  ]);
+export async function openRepo(cwd: string, { early, mayBeBare = false }: RepoOptions = {}): Promise<Repo> {
+  const [facts, settings] =
+    early && early.facts.length >= PLACES.length
+      ? [early.facts, settingsOf(early.settings)]
+      : await Promise.all([askFacts(cwd, mayBeBare), readSettings(cwd, OUR_SETTINGS)]);
+  const [top = '', gitDir = '', commonDir = '', head = null, ref] = facts;
+  const branch = branchOf(ref ?? (await gitText(cwd, ['symbolic-ref', 'HEAD'])).trim());
+  return {
+    root: top || gitDir,
+    isBare: top === '',
+    gitDir,
+    commonDir: resolve(cwd, commonDir),
+    head,
+    branch,
+    settings,
+  };
+}
+
+function askFacts(cwd: string, mayBeBare: boolean): Promise<string[]> {
+  return gitList(cwd, ['rev-parse', ...PLACES, ...HEAD]).catch(async (error) => {
+    const isBare = error.message.includes('must be run in a work tree');
+    if (isBare && mayBeBare) return ['', ...(await gitList(cwd, ['rev-parse', ...PLACES.slice(1), ...HEAD]))];
+    if (!isBare && !error.message.includes('not a git repository')) throw error;
+    throw new SyncError(
+      'usage',
+      `${cwd} is not in a git work tree.`,
+      `Change to one${isBare ? '' : ', or run `git init`'}.`,
+    );
+  });
 }
 
 export function branchOf(ref: string): string | null {

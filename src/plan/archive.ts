@@ -43,6 +43,7 @@ export interface EntryContext {
   author: string | null;
   /** The receipt that the task's row was echoed with before now, if it was. */
   earlierReceipt(row: string): string | undefined;
+  wasClosed(row: string): boolean;
   /** The id that an aborted commit gave this task, or else a new one. */
   idFor(task: Task): string;
 }
@@ -59,5 +60,9 @@ export function entryFor(todo: Todo, task: Task, context: EntryContext): Entry {
     .map((each) => [each.pkbId, receipt(each)])
     .filter(([, id]) => id);
   if (nested.length > 0) meta.receipts = Object.fromEntries(nested);
+  const closed = subtree(task).flatMap(({ pkbId, state }) =>
+    pkbId && state === 'done' && context.wasClosed(pkbId) ? pkbId : [],
+  );
+  if (closed.length > 0) meta.closed = closed;
   return { meta, text: itemText(todo, task) };
 }

@@ -1,6 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { type Entry, itemOf, ownPart } from '../devlog/entry.js';
 import { History } from '../devlog/history.js';
+import { isReworded } from '../todo/match.js';
 import { subtree, type Task, type Todo } from '../todo/parse.js';
 import { type EntryContext, entryFor, planArchive } from './archive.js';
 
@@ -75,7 +76,8 @@ export function entriesToStage(head: Todo, staged: Todo, uncommitted: FiledEntry
   // People add a date or a link to a title as they tick it.
   const extended = (task: Task, gone: Task): boolean =>
     !gone.pkbId && inStaged(task.key) === 0 && task.title.startsWith(gone.title);
-  for (const matches of [sameKey, extended]) {
+  const reworded = (task: Task, gone: Task): boolean => !gone.pkbId && inHead(task.key) === 0 && isReworded(gone, task);
+  for (const matches of [sameKey, extended, reworded]) {
     for (const filed of standingEntries(uncommitted)) {
       const { tasks } = itemOf(filed.entry);
       const index = chosen.has(filed) ? -1 : removed.findIndex((gone) => tasks.some((task) => matches(task, gone)));

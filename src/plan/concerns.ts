@@ -31,6 +31,11 @@ export interface Concern {
   undoneReceipt: string | null;
 }
 
+/** What a waiver is tied to. */
+export function stampOf({ link }: Concern): string {
+  return link?.task.state ?? 'deleted';
+}
+
 /** `status` reads the rows of only so many settled entries, so that its cost does not grow with the devlog. */
 const RECENT_ENTRIES = 200;
 
@@ -105,7 +110,9 @@ function examine(row: string, snapshot: Snapshot, recent: Set<string>): Concern 
   } else {
     const undone = changed ? before.find((old) => old.task.state === 'done') : undefined;
     if (undone && ledger.recordFor(undone)?.closedRow !== false) concern.undoneReceipt = undone.receipt;
-    concern.record = ledger.recordsOf(row).find((each) => closedRowHere(each, snapshot));
+    concern.record = ledger.recordsOf(row).findLast((each) => closedRowHere(each, snapshot));
+    // A base that has the tick's entry, and the task open all the same, got it from someone's `reopen`.
+    if (!changed && bases.some((base) => base.hasEntry(concern.record?.receipt))) concern.record = undefined;
     if (concern.record) concern.isMine = true;
     if (concern.record || concern.undoneReceipt) suspicions.push('reverted');
     if (everything) suspicions.push('behind');

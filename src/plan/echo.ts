@@ -10,12 +10,21 @@ export function holdsReceipt(row: Row, receipt: string | null): boolean {
   return receipt !== null && row.body.includes(receiptLine(receipt));
 }
 
+export function lastReceipt(row: Row): string | undefined {
+  return [...row.body.matchAll(/Receipt: pkb-sync (\w+)/g)].at(-1)?.[1];
+}
+
+/** False once the row was reopened, even if another tick has closed it since. */
+export function isStillClosedBy(row: Row, receipt: string): boolean {
+  return row.status === 'done' && (lastReceipt(row) ?? receipt) === receipt;
+}
+
 /** What the row alone says about an echo. Null: complete it, unless something below it is open. */
-export function echoVerdict(row: Row, receipt: string | null, hasBinding: boolean): Outcome | null {
+export function echoVerdict(row: Row, link: Link, receipt: string | null, hasBinding: boolean): Outcome | null {
   if (row.status === 'cancelled') return 'cancelled';
   if (isClosed(row)) return holdsReceipt(row, receipt) ? 'completed' : 'already-done';
   if (isHandedOff(row)) return 'handed-off';
-  if (holdsReceipt(row, receipt)) return 'reopened';
+  if (holdsReceipt(row, receipt) || link.archived?.entry.meta.closed?.includes(row.id)) return 'reopened';
   return hasBinding || isClaimed(row) ? 'bound' : null;
 }
 

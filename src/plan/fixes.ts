@@ -4,8 +4,11 @@ export interface FixContext {
   /** How to start this program here, such as `npx pkb-sync`. */
   command: string;
   todo: string;
-  /** False when the judged commit is not this worktree's HEAD, so that editing files would not mend it. */
-  isCheckedOut: boolean;
+  /**
+   * How this worktree's todo.md stands to the one that was judged: the same and committed, the same and `uncommitted`,
+   * `edited` since, or unrelated because the judged commit is checked out `elsewhere`.
+   */
+  files: 'clean' | 'uncommitted' | 'edited' | 'elsewhere';
 }
 
 /** Builds shell lines that run as printed, from any folder of the repository. */
@@ -21,9 +24,9 @@ export class Fixes {
     return [this.context.command, command, ...words.map(shellQuote)].join(' ');
   }
 
-  /** As a list, empty when the commit would land on another branch. */
+  /** As a list, empty when the commit would land on another branch or take the user's edits along. */
   thenCommit(line: string, message: string): string[] {
-    if (!this.context.isCheckedOut) return [];
+    if (this.context.files !== 'clean') return this.context.files === 'uncommitted' ? [line] : [];
     return [`${line} && git commit -m ${shellQuote(message)} -- ${shellQuote(`:/${this.context.todo}`)}`];
   }
 
@@ -32,7 +35,7 @@ export class Fixes {
   }
 
   sync(): string[] {
-    return this.context.isCheckedOut ? [this.run('sync')] : [];
+    return this.context.files === 'elsewhere' ? [] : [this.run('sync')];
   }
 
   waive(key: string, reason: string): string {

@@ -130,6 +130,12 @@ export class Ledger {
     }
   }
 
+  /** Someone else has reopened the row since our tick closed it. */
+  forgetClosing(row: string): void {
+    for (const record of this.recordsOf(row))
+      if (record.closedRow) Object.assign(record, { closedRow: false, spent: true });
+  }
+
   isWaived({ kind, pkbId, stamp }: FindingId): boolean {
     // One echo fails as `unreachable` today and as `unsynced` tomorrow.
     const family = (each: DriftKind): DriftKind => (each === 'unsynced' ? 'unreachable' : each);

@@ -1,17 +1,19 @@
 import { SyncError } from '../base/errors.js';
 import type { DriftKind, Levels } from '../config/drift-kinds.js';
 import { isClosed, isHandedOff, type Row } from '../pkb/row.js';
-import type { Concern } from './concerns.js';
-import { closedByEcho, echoVerdict, holdsReceipt } from './echo.js';
+import { type Concern, stampOf } from './concerns.js';
+import { closedByEcho, echoVerdict, isStillClosedBy, lastReceipt } from './echo.js';
 import { type Finding, highestLevel, listOf, nameOf } from './finding.js';
 import type { Fixes } from './fixes.js';
-import { isSettled, type Ledger, type Outcome } from './ledger.js';
+import { type EchoRecord, isSettled, type Ledger, type Outcome } from './ledger.js';
 import { type Link, openTasksBelow } from './tree.js';
 
 export interface RowFacts {
   row: Row;
   /** Parents before their children. Looked up only where they matter. */
   openBelow: Row[];
+  /** The row that the task names as taking its place, if the PKB has it. */
+  successor: string | null;
 }
 
 /** Null: the PKB has no such row. Absent: it was not asked. */
@@ -22,6 +24,8 @@ export interface Judging {
   levels: Levels;
   ledger: Ledger;
   boundRows: Set<string>;
+  /** Those that are bound in this worktree. */
+  boundHere: Set<string>;
   /** Rows that the tree has superseded or absorbed. */
   givenUp: Set<string>;
   /** The echoes were tried a moment ago, so `sync` would fail as they did. */
@@ -41,11 +45,17 @@ export function judgeRow(concern: Concern, answer: Answer, judging: Judging): Fi
   return {
     kind,
     pkbId: concern.row,
-    stamp: concern.link?.task.state ?? 'deleted',
+    stamp: stampOf(concern),
     message: `${nameOf(concern.row, concern.title)} ${message}`,
     fix,
     atMost: concern.isMine ? sought : 'warn',
   };
+}
+
+/** The tick that once closed this row counts no more, so the row need not be read for it again. */
+export function outdatedRecord({ record, suspicions }: Concern, answer: Answer): EchoRecord | undefined {
+  if (!record || !suspicions.includes('reverted') || !answer || answer instanceof SyncError) return undefined;
+  return isStillClosedBy(answer.row, record.receipt) ? undefined : record;
 }
 
 function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
@@ -55,16 +65,16 @@ function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
   if (!answer || answer instanceof SyncError) {
     if (isDone && record && isSettled(record.outcome)) return mismatch(id, record.outcome, fixes);
     if (isDone && answer !== null && (judging.boundRows.has(id) || record?.outcome === 'bound'))
-      return unreleased(id, fixes);
+      return unreleased(id, judging);
     if (answer instanceof SyncError) return failedLookUp(concern, answer, fixes);
-    if (answer === undefined) return isDone ? openChildren(link, [], fixes) : null;
+    if (answer === undefined) return isDone ? openChildren(link, [], judging) : null;
     return link && suspicions.includes('unknown-id') ? unknownId(link, fixes) : null;
   }
 
   const { row } = answer;
   const isOpen = !isClosed(row) && !isHandedOff(row);
   if (!link) {
-    const fix = [...cancelling(answer, null, judging), ...fixes.accept(id, `Restore ${id}`)];
+    const fix = [...cancelling(answer, judging), ...fixes.accept(id, `Restore ${id}`)];
     return isOpen
       ? ['dropped', `was deleted with no devlog entry, and its row is ${row.status}.`, orWaive(fix, id, fixes)]
       : null;
@@ -76,7 +86,7 @@ function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
         ? `, with open rows below it (${listOf(answer.openBelow.map((each) => each.id))})`
         : '';
     const fix = [
-      ...cancelling(answer, link.task.by, judging),
+      ...cancelling(answer, judging),
       ...fixes.accept(id, `Reopen ${id}`),
       fixes.waive(id, 'the row stays open'),
     ];
@@ -84,7 +94,8 @@ function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
   }
   if (!isClosed(row)) return null;
   const accept = fixes.accept(id, `Resolve ${id} as in the PKB`);
-  if (row.status === 'done' && (record || holdsReceipt(row, concern.undoneReceipt))) {
+  const isUndone = row.status === 'done' && lastReceipt(row) === concern.undoneReceipt;
+  if (isUndone || (record && isStillClosedBy(row, record.receipt))) {
     return [
       'reverted',
       'is open again here, but an earlier tick closed its row.',
@@ -98,38 +109,46 @@ function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
 
 function doneHere(link: Link, { record }: Concern, { row, openBelow }: RowFacts, judging: Judging): Verdict {
   const { fixes } = judging;
-  const outcome = echoVerdict(row, record?.receipt ?? link.receipt, judging.boundRows.has(row.id));
+  const outcome = echoVerdict(row, link, record?.receipt ?? link.receipt, judging.boundRows.has(row.id));
+  if (record?.releasedAs === row.status && !isClosed(row) && !isHandedOff(row))
+    return mismatch(row.id, 'reopened', fixes, `released as ${row.status}`);
   if (outcome && isSettled(outcome)) return mismatch(row.id, outcome, fixes);
   if (record && isSettled(record.outcome)) return mismatch(row.id, 'reopened', fixes);
-  if (outcome === 'bound') return unreleased(row.id, fixes);
-  const children = openChildren(link, openBelow, fixes);
+  if (outcome === 'bound') return unreleased(row.id, judging);
+  const children = openChildren(link, openBelow, judging);
   if (children) return children;
   const why = record?.detail && (judging.justEchoed || record.outcome === 'refused') ? `\n${record.detail}` : '';
   const fix = [...(judging.justEchoed ? [] : fixes.sync()), fixes.waive(row.id, 'the echo will follow')];
   return ['unsynced', `is done here, but its row is still ${row.status}.${why}`, fix];
 }
 
-function mismatch(id: string, outcome: Outcome, fixes: Fixes): Verdict {
+function mismatch(id: string, outcome: Outcome, fixes: Fixes, how: string = outcome): Verdict {
   if (outcome !== 'cancelled' && outcome !== 'reopened') return null;
   const fix = [...fixes.accept(id, `Resolve ${id} as in the PKB`), fixes.waive(id, 'both are right')];
-  return ['mismatch', `is done here, but its row was ${outcome}.`, fix];
+  return ['mismatch', `is done here, but its row was ${how}.`, fix];
 }
 
-function unreleased(id: string, fixes: Fixes): Verdict {
+function unreleased(id: string, { fixes, boundHere }: Judging): Verdict {
+  const [session, flags] = boundHere.has(id)
+    ? ["its session's release", []]
+    : ['a session elsewhere to release it', ['--force']];
   return [
     'unreleased',
-    "is done here, and waits for its session's release.",
-    [fixes.run('release', id), fixes.run('unbind', id)],
+    `is done here, and waits for ${session}.`,
+    [fixes.run('release', id, ...flags), fixes.run('unbind', id)],
   ];
 }
 
-function openChildren(link: Link, openRows: Row[], fixes: Fixes): Verdict {
+function openChildren(link: Link, openRows: Row[], judging: Judging): Verdict {
+  const { fixes } = judging;
   const names = new Set([
     ...openTasksBelow(link).map((task) => task.pkbId ?? nameOf(null, task.title)),
     ...openRows.map((row) => row.id),
   ]);
   if (names.size === 0) return null;
+  const cancels = openTasksBelow(link).length === 0 ? cancellingBelow(openRows, judging) : null;
   const fix = [
+    ...(cancels ? [cancels.join(' && ')] : []),
     ...fixes.thenCommit(fixes.run('reopen', link.row), `Reopen ${link.row}`),
     fixes.waive(link.row, 'its children will follow'),
   ];
@@ -153,11 +172,16 @@ function failedLookUp({ row, link }: Concern, error: SyncError, fixes: Fixes): V
   return ['unreadable', message, [fixes.waive(row, 'the row is damaged')]];
 }
 
-/** A row closes only after the rows below it, so this is offered only if the tree gave those up too. */
-function cancelling({ row, openBelow }: RowFacts, by: string | null, { fixes, givenUp }: Judging): string[] {
-  if (!openBelow.every((each) => givenUp.has(each.id))) return [];
-  const children = openBelow.toReversed().map((each) => fixes.run('resolve', each.id, '--cancel'));
-  return [[...children, fixes.run('resolve', row.id, '--cancel', ...(by ? ['--by', by] : []))].join(' && ')];
+/** A row closes only after the rows below it. Null unless the tree gave all of those up. */
+function cancellingBelow(openBelow: Row[], { fixes, givenUp }: Judging): string[] | null {
+  if (!openBelow.every((each) => givenUp.has(each.id))) return null;
+  return openBelow.toReversed().map((each) => fixes.run('resolve', each.id, '--cancel'));
+}
+
+function cancelling({ row, openBelow, successor }: RowFacts, judging: Judging): string[] {
+  const below = cancellingBelow(openBelow, judging);
+  const own = judging.fixes.run('resolve', row.id, '--cancel', ...(successor ? ['--by', successor] : []));
+  return below ? [[...below, own].join(' && ')] : [];
 }
 
 function orWaive(fix: string[], id: string, fixes: Fixes): string[] {

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.js';
-import { type Entry, readEntries, receiptOf } from '../devlog/entry.js';
+import { type Entry, hasEntry, readEntries, receiptOf } from '../devlog/entry.js';
 import { type ArchivedTask, History } from '../devlog/history.js';
 import { readTodo, subtree, type Task, type Todo } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
@@ -74,6 +74,15 @@ export class Tree {
     if (inTodo[0]) return { row, task: inTodo[0], archived: null, receipt: null, inTodo };
     const archived = this.archivedWith(row).at(-1);
     return archived ? { row, task: archived.task, archived, receipt: receiptOf(archived.entry, row), inTodo } : null;
+  }
+
+  /** Such a word means that task, and is never looked for in the titles of todo.md. A number always means a line. */
+  isArchivedId(word: string): boolean {
+    return /\D/.test(word) && Boolean(this.link(word)?.archived);
+  }
+
+  hasEntry(id: string | undefined): boolean {
+    return id !== undefined && [...this.files.devlogs.values()].some((text) => hasEntry(text, id));
   }
 
   links(rows: Iterable<string>): Link[] {

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { followLinks, isInside, isSymlink } from '../base/paths.js';
 import type { Clone } from '../sync/clone.js';
 import {
+  asksIfSourced,
   callsOriginal,
   HOOKS,
   type Hook,
@@ -67,8 +68,12 @@ export function hookSteps(clone: Clone, file: HookFile): Step[] {
   if (text === null && !isSymlink(path)) {
     return [...steps, step('is missing', wired, () => writeScript(clone, path, newHook(hook, isTracked), EXECUTABLE))];
   }
-  if (text === null || !hasOurLines(text)) {
-    const canEdit = text !== null && !isSymlink(path) && (isRunByHusky || (isShellScript(text) && isExecutable(path)));
+  if (text === null || !hasOurLines(text) || asksIfSourced(text)) {
+    const canEdit =
+      text !== null &&
+      !isSymlink(path) &&
+      !asksIfSourced(text) &&
+      (isRunByHusky || (isShellScript(text) && isExecutable(path)));
     if (canEdit)
       return [
         ...steps,
@@ -76,7 +81,8 @@ export function hookSteps(clone: Clone, file: HookFile): Step[] {
         ...lineEndSteps(clone, file, text),
       ];
     const moved = `Moved ${name} to ${shown(clone, originalsFolder(path))}, from where it still runs`;
-    return [...steps, step(absent, moved, () => moveAside(clone, file))];
+    const problem = hasOurLines(text ?? '') ? 'asks whether it is sourced, so its own steps may not run' : absent;
+    return [...steps, step(problem, moved, () => moveAside(clone, file))];
   }
 
   const unixText = text.replaceAll('\r\n', '\n');
@@ -122,6 +128,8 @@ function moveAside(clone: Clone, { hook, path, isTracked, isRunByHusky }: HookFi
       symlinkSync(relative(folder, join(followLinks(dirname(path)), name)), join(folder, name));
   }
   if (existsSync(original) || isSymlink(original)) renameSync(original, `${original}.${Date.now()}`);
+  const text = readScript(clone, path) ?? '';
+  if (hasOurLines(text)) writeScript(clone, path, withoutOurLines(text));
   renameSync(path, original);
   writeScript(clone, path, wrapperHook(hook, isTracked, basename(folder), isRunByHusky), EXECUTABLE);
 }

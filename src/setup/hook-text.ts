@@ -53,6 +53,13 @@ export function isShellScript(text: string): boolean {
   return !text.startsWith('#!') || /^#! ?\S*(?:\/|\/env +)(?:ba|da)?sh(?: +-\w+)* *\r?\n/.test(text);
 }
 
+/** Our script sources a hook's own steps, and one that runs only when it is not sourced would do nothing. */
+export function asksIfSourced(text: string): boolean {
+  return /^[^#\n]*(?:\(\s*return\b|\$\{#BASH_SOURCE|BASH_SOURCE\[1|BASH_LINENO|FUNCNAME|(?:if|!|\$\() *caller\b)/m.test(
+    text,
+  );
+}
+
 export function newHook(hook: Hook, isTracked: boolean): string {
   return NEW_FILE + tagged([MADE_BY_US, ...ourLines(hook, isTracked)]);
 }

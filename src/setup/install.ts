@@ -9,6 +9,7 @@ import { findHookSite, type HookSite, hookFiles, isTracked } from './hook-site.j
 import { huskySteps, removeUnusedHusky } from './husky.js';
 import { driverRemovalSteps, driverSteps } from './merge-driver.js';
 import { programSteps, scriptsFolder } from './program.js';
+import { forgetClones, joinSteps, servesOtherClones } from './shared-hooks.js';
 import type { Step } from './step.js';
 
 /** What git needs in order to reach our five hooks. Empty when it does. */
@@ -20,7 +21,7 @@ export async function wiringSteps(clone: Clone, site: HookSite): Promise<Step[]>
 }
 
 export async function hookInstallSteps(clone: Clone, site: HookSite): Promise<Step[]> {
-  return [...programSteps(clone), ...(await wiringSteps(clone, site))];
+  return [...programSteps(clone), ...(await wiringSteps(clone, site)), ...joinSteps(clone, site.folder)];
 }
 
 export function driverInstallSteps(workspace: Workspace, site: HookSite): Promise<Step[]> {
@@ -50,8 +51,14 @@ export async function uninstallSteps(clone: Clone): Promise<Step[]> {
   const { repo } = clone;
   const site = await findHookSite(clone);
   const folders = new Set([site.folder, site.active, join(repo.root, '.husky'), join(repo.commonDir, 'hooks')]);
+  const isInUse = servesOtherClones(clone, site.folder);
+  if (isInUse) folders.delete(site.folder);
   const steps = [...folders].flatMap((folder) => restoreAllSteps(clone, folder));
-  const change = 'Took pkb-sync out of the git hooks';
+  const change = isInUse
+    ? `Turned pkb-sync off in this clone; its lines stay in ${site.folder} for other clones`
+    : 'Took pkb-sync out of the git hooks';
+  if (!isInUse && steps.length > 0)
+    steps.push({ problem: null, change, apply: () => forgetClones(clone, site.folder) });
   if (site.usesHusky && steps.length > 0)
     steps.push({ problem: null, change, apply: () => removeUnusedHusky(clone, site.folder) });
   for (const folder of [scriptsFolder(clone), join(clone.sharedState, 'cache')].filter((each) => existsSync(each))) {

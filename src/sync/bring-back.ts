@@ -2,24 +2,28 @@ import { localDate } from '../base/time.js';
 import { appendEntries } from '../devlog/append.js';
 import { itemOf } from '../devlog/entry.js';
 import type { ArchivedTask } from '../devlog/history.js';
+import { lastCommitTouching } from '../git/range.js';
 import { setState } from '../todo/edit.js';
 import { insertItem } from '../todo/insert.js';
 import { itemText } from '../todo/item-text.js';
 import { asPlainText } from '../todo/link.js';
 import { readTodo, type Task } from '../todo/parse.js';
 import { removeTasks } from '../todo/remove.js';
+import { linkedTask } from '../todo/select.js';
 import { isResolved, type KnownState, NEW_TODO } from '../todo/states.js';
 import { newReceipt } from './echo.js';
+import { readCommitTrees } from './trees.js';
 import { currentDevlog, readFile, readTodoText, type Workspace, writeFile } from './workspace.js';
 
 /**
  * Puts an archived task back in todo.md with its notes; the tasks below it stay resolved. The devlog only grows,
- * so it gets an entry that says so. Needs the worktree lock, and is safe to repeat.
+ * so it gets an entry that says so. Needs the worktree lock.
  */
 export function bringBack(workspace: Workspace, { entry, task, index }: ArchivedTask, state: KnownState): void {
   const name = workspace.config.todo;
   const todo = readTodo(readTodoText(workspace) ?? NEW_TODO, name);
-  if (!todo.tasks.some((each) => each.key === task.key && !isResolved(each.state))) {
+  // A run that was cut short may have done this. Only a link proves it, since titles repeat.
+  if (!task.pkbId || !todo.tasks.some((each) => each.key === task.key && !isResolved(each.state))) {
     const whole = readTodo(itemText(itemOf(entry).todo, task), name);
     const bare = readTodo(removeTasks(whole, whole.tasks[0]?.children ?? []).text, name);
     const item = setState(bare, [bare.tasks[0] as Task], state).text.replace(/\s*$/, '\n');
@@ -34,4 +38,23 @@ export function bringBack(workspace: Workspace, { entry, task, index }: Archived
     path,
     appendEntries(readFile(workspace, path), [{ meta, text: `- Reopened: ${asPlainText(task.title)}\n` }]),
   );
+}
+
+/** A deleted task's item as git last held it, with its notes and its open local tasks. */
+export async function deletedItem({ repo, config }: Workspace, row: string): Promise<string | undefined> {
+  const last = repo.head && (await lastCommitTouching(repo.root, config.todo, row));
+  const commits = last ? ['HEAD', `${last}^`] : [];
+  for (const tree of await readCommitTrees(
+    repo.root,
+    commits.map((commit) => ({ commit, config, lenient: true })),
+  )) {
+    const task = linkedTask(tree.todo, row);
+    if (!task) continue;
+    const whole = readTodo(itemText(tree.todo, task), config.todo);
+    const standsApart = (each: Task): boolean => each.pkbId !== null || isResolved(each.state);
+    const apart = (tasks: Task[]): Task[] =>
+      tasks.flatMap((each) => (standsApart(each) ? [each] : apart(each.children)));
+    return removeTasks(whole, apart(whole.tasks[0]?.children ?? [])).text.replace(/\s*$/, '\n');
+  }
+  return undefined;
 }

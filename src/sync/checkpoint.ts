@@ -2,7 +2,7 @@ import { localDate } from '../base/time.js';
 import { itemOf } from '../devlog/entry.js';
 import { authorOf } from '../git/repo.js';
 import { type Move, planCheckpoint, type Surroundings } from '../plan/checkpoint.js';
-import type { Ledger } from '../plan/ledger.js';
+import type { EchoRecord, Ledger } from '../plan/ledger.js';
 import type { Link } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
 import { NEW_TODO, type TaskState } from '../todo/states.js';
@@ -30,15 +30,17 @@ export function surroundingsOf(workspace: Workspace, devlogs: string[]): Surroun
   const isFree = (id: string): boolean => !devlogs.some((text) => text.includes(`"${id}"`));
   const aborted = (readJournal(workspace, 'commit')?.moves ?? []).filter(({ entry }) => isFree(entry.meta.id));
   let ledger: Ledger | undefined;
+  const earlierEcho = (row: string): EchoRecord | undefined => {
+    ledger ??= workspace.ledger.read();
+    const record = ledger.unspent(row);
+    return record && isFree(record.receipt) ? record : undefined;
+  };
   return {
     date: localDate(),
     author: authorOf(workspace.repo),
     devlog: currentDevlog(workspace),
-    earlierReceipt(row) {
-      ledger ??= workspace.ledger.read();
-      const receipt = ledger.unspent(row)?.receipt;
-      return receipt && isFree(receipt) ? receipt : undefined;
-    },
+    earlierReceipt: (row) => earlierEcho(row)?.receipt,
+    wasClosed: (row) => earlierEcho(row)?.outcome === 'already-done',
     idFor(task) {
       const index = aborted.findIndex((move) => move.key === task.key);
       return index < 0 ? newReceipt() : (aborted.splice(index, 1)[0] as Move).entry.meta.id;

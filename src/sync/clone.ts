@@ -1,18 +1,16 @@
 import { join, resolve } from 'node:path';
 import { Disk } from '../base/disk.js';
-import type { EarlyAnswers } from '../git/early-answers.js';
-import { openRepo, type Repo } from '../git/repo.js';
+import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
 import { findLocation } from '../pkb/location.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { BindingStore } from '../session/store.js';
 import { LedgerStore } from './ledger-store.js';
 
-export interface CloneOptions extends OpenOptions {
+export interface CloneOptions extends OpenOptions, RepoOptions {
   cwd?: string | undefined;
   pkb?: string | undefined;
   session?: string | undefined;
-  early?: EarlyAnswers;
 }
 
 /** A worktree with its clone's state and PKB. It needs no config, so it also serves when that is broken. */
@@ -32,7 +30,7 @@ export interface Clone {
 
 export async function withClone<T>(options: CloneOptions, work: (clone: Clone) => Promise<T>): Promise<T> {
   const cwd = resolve(options.cwd ?? '.');
-  const repo = await openRepo(cwd, options.early);
+  const repo = await openRepo(cwd, options);
   const disk = new Disk(options.dryRun);
   const sharedState = join(repo.commonDir, 'pkb-sync');
   const location = findLocation(repo, cwd, options.pkb);

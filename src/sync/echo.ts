@@ -87,13 +87,13 @@ export async function sendEchoes(clone: Clone, links: Link[], origin: Origin): P
     if (first instanceof SyncError) throw first;
     if (!first) return { outcome: 'no-row' };
     const receipt = receiptOf(link);
-    const verdict = echoVerdict(first, receipt, boundRows.has(link.row));
+    const verdict = echoVerdict(first, link, receipt, boundRows.has(link.row));
     if (verdict) return { outcome: verdict };
     for (const child of await pkb.openDescendants(first)) await visit(owed.get(child.id));
     return pkb.withRow(link.row, (row) =>
       complete(pkb, row, link, {
         // A pull may have bound the row since we first looked.
-        verdict: echoVerdict(row, receipt, boundRows.has(link.row)),
+        verdict: echoVerdict(row, link, receipt, boundRows.has(link.row)),
         evidence: evidenceText({
           ...origin,
           commit: before.recordFor(link)?.commit ?? origin.commit,

@@ -1,7 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { eolOf } from '../base/text.js';
 import { appendEntries, replaceEntryText } from '../devlog/append.js';
-import { hasEntry } from '../devlog/entry.js';
 import {
   type GitObject,
   type IndexEntry,
@@ -19,16 +18,12 @@ import { hasUndo, type Journal, removeUndo } from './journal.js';
 import { blobText, readHeadTree } from './trees.js';
 import { readFile, type Workspace, writeFile } from './workspace.js';
 
-function inDevlog(tree: Tree, id: string): boolean {
-  return [...tree.files.devlogs.values()].some((text) => hasEntry(text, id));
-}
-
 /** The part of a journal that the tree holds; null when the checkpoint never got there. */
 export function landedPart(journal: Journal, tree: Tree): Journal | null {
   const ids = new Set(
     journal.entries.length > 32
       ? tree.history.entries.map(({ meta }) => meta.id)
-      : journal.entries.filter((id) => inDevlog(tree, id)),
+      : journal.entries.filter((id) => tree.hasEntry(id)),
   );
   const entries = journal.entries.filter((id) => ids.has(id));
   if (entries.length === 0) return null;
@@ -140,6 +135,8 @@ export async function undoSwaps(workspace: Workspace, { swaps }: Journal): Promi
   const names = swaps.map((swap) => staged(swap.path));
   const current = await readObjects(root, names);
   const untouched = swaps.filter((swap, index) => current[index]?.oid === swap.after);
+  // `git commit <paths>` shows its hooks a temporary index. Its post-commit will see the real one.
+  if (untouched.length === 0) return;
   const entries = untouched.map(({ path, mode, before }) => ({ path, mode, oid: before }));
   await updateIndex(root, entries);
   removeUndo(workspace);

@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { uniqueBy } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
+import { isSameButForEol } from '../base/text.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, parseConfig } from '../config/config.js';
 import { readObjects } from '../git/objects.js';
 import { type Range, unpushedRange } from '../git/range.js';
@@ -36,8 +38,13 @@ export async function judgeTip(
   const configNames = [sha, ...range.bases].map((commit) => `${commit}:${CONFIG_FILE}`);
   const [commit, own, ...ofBases] = await readObjects(repo.root, [`${sha}^{commit}`, ...configNames]);
   if (!commit || !own) return null;
-  const isCheckedOut = commit.oid === repo.head && (branch === null || branch === repo.branch);
-  const fixesFor = ({ todo }: Config): Fixes => new Fixes({ command: invocation(repo.root), todo, isCheckedOut });
+  const isCheckedOut = !repo.isBare && commit.oid === repo.head && (branch === null || branch === repo.branch);
+  const fixesFor = ({ todo }: Config, isEdited = false): Fixes =>
+    new Fixes({
+      command: invocation(repo.root),
+      todo,
+      files: !isCheckedOut ? 'elsewhere' : isEdited ? 'edited' : 'clean',
+    });
   const unreadable = (error: SyncError, config: Config, isMine: boolean): TipVerdict => {
     const rules = { levels: config.drift, fixes: fixesFor(config) };
     return {
@@ -77,9 +84,23 @@ export async function judgeTip(
     echoes = await echo(clone, links, { commit: commit.oid, branch });
     if (echoes.length > 0) snapshot.ledger = clone.ledger.read();
   }
-  const rules = { levels: config.drift, fixes: fixesFor(config), justEchoed: echoFirst };
-  const judged = grade(await findDrift(clone, snapshot, rules), rules, snapshot.ledger);
-  return { judged, echoes, notes: [...tree.todo.warnings, ...(clone.pkb ? [] : [NO_PKB_NOTE])] };
+  const isEdited = isCheckedOut && (await attempt(() => differsFromWorkTree(clone, tree))) !== false;
+  const rules = { levels: config.drift, fixes: fixesFor(config, isEdited), justEchoed: echoFirst };
+  const { findings, outdated } = await findDrift(clone, snapshot, rules);
+  if (echoFirst && outdated.length > 0) {
+    await clone.ledger.update((ledger) => {
+      for (const { row } of outdated) ledger.forgetClosing(row);
+    });
+  }
+  const judged = grade(findings, rules, snapshot.ledger);
+  const notes = [...tree.todo.warnings, ...(clone.pkb ? [] : [NO_PKB_NOTE])];
+  if (isEdited && judged.some(({ level }) => level === 'block'))
+    notes.push(`${config.todo} has uncommitted edits, so no fix that would commit it is shown.`);
+  return { judged, echoes, notes };
+}
+
+function differsFromWorkTree({ disk, repo }: Clone, { files }: Tree): boolean {
+  return !isSameButForEol(disk.read(join(repo.root, files.todoName))?.toString() ?? '', files.todo);
 }
 
 function contentOf({ files }: Tree): string {

@@ -27,6 +27,10 @@ export class LedgerStore {
     return new Ledger(stored === null || stored === 'damaged' ? EMPTY() : stored, this.worktree);
   }
 
+  isDamaged(): boolean {
+    return readStored(this.disk, this.path, isWhole) === 'damaged';
+  }
+
   update<T>(change: (ledger: Ledger) => T): Promise<T> {
     return this.disk.locked(this.path, () => {
       const ledger = this.read();

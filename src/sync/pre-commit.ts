@@ -114,7 +114,7 @@ function finishLeftovers(workspace: Workspace): Promise<Journal | null> {
     const aftermath = await readAftermath(workspace, journal);
     const { landed } = aftermath;
     await (landed ? followCommit(workspace, landed, aftermath) : undoSwaps(workspace, journal));
-    removeUndo(workspace);
+    if (landed) removeUndo(workspace);
     return landed;
   });
 }

@@ -1,5 +1,6 @@
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
+import { isSameButForEol } from '../base/text.js';
 import { CONFIG_FILE } from '../config/config.js';
 import { readObjects } from '../git/objects.js';
 import { type Range, unpushedRange } from '../git/range.js';
@@ -19,11 +20,16 @@ export async function surveyWorkTree(workspace: Workspace, tree: Tree): Promise<
   const configNames = range.bases.map((base) => `${base}:${CONFIG_FILE}`);
   const configs = await readObjects(repo.root, configNames);
   const revisions = range.bases.map((base, index) => baseRevision(base, configs[index], config));
-  const bases = await readCommitTrees(repo.root, revisions);
+  const head = repo.head ? [{ commit: repo.head, config, lenient: true }] : [];
+  const [bases, [committed]] = await Promise.all([
+    readCommitTrees(repo.root, revisions),
+    readCommitTrees(repo.root, head),
+  ]);
   const ledger = workspace.ledger.read();
-  const rules = { levels: config.drift, fixes: fixesFor(workspace), justEchoed: false };
+  const isClean = isSameButForEol(committed?.files.todo ?? '', tree.files.todo);
+  const rules = { levels: config.drift, fixes: fixesFor(workspace, isClean), justEchoed: false };
   const boundRows = workspace.bindings.boundRows();
-  const findings = await findDrift(
+  const { findings } = await findDrift(
     workspace,
     { tree, bases, commits: range.commits, branch: repo.branch, ledger, boundRows, everything: true },
     rules,
@@ -40,6 +46,6 @@ export async function staleBindings(workspace: Workspace): Promise<Finding[]> {
   return found.flat();
 }
 
-function fixesFor({ repo, config }: Workspace): Fixes {
-  return new Fixes({ command: invocation(repo.root), todo: config.todo, isCheckedOut: true });
+function fixesFor({ repo, config }: Workspace, isClean = false): Fixes {
+  return new Fixes({ command: invocation(repo.root), todo: config.todo, files: isClean ? 'clean' : 'uncommitted' });
 }

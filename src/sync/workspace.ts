@@ -65,6 +65,9 @@ export function currentDevlog({ config, repo }: Workspace): string {
   });
 }
 
+export const NO_PKB =
+  'This clone has no PKB, so nothing is echoed. For one, run `pkb-sync init`, with --pkb to name yours.';
+
 export function requirePkb({ pkb }: Clone): Pkb {
   if (pkb) return pkb;
   throw new SyncError(

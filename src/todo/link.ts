@@ -12,10 +12,10 @@ const MAY_HIDE_TEXT = /[`<]/;
 const ID = '[\\w\\u00c0-\\u024f][\\w\\u00c0-\\u024f.-]*';
 const WORD_LINK = new RegExp(`(?<![a-z0-9/-])pkb(?::\\s*|\\s+)(?=(${ID}))`, 'gi');
 const SEPARATOR = /^\s*(?:[—–:]|--?(?=\s))?\s*/;
-const COMMENT_FIELD = /^\s*(pkb|by)\s*:\s*(\S(?:[\s\S]*\S)?)\s*$/i;
+const COMMENT_FIELD = /^\s*(pkb|pkb-by)\s*:\s*(\S(?:[\s\S]*\S)?)\s*$/i;
 
 /** Prose such as "Fix PKB sync" must link nothing, so the `PKB <id>` form takes only these ids. */
-function looksLikeId(id: string): boolean {
+export function looksLikeId(id: string): boolean {
   return /[-_]/.test(id) && (/\d/.test(id) || /[-_][a-f]{8}$/i.test(id));
 }
 
@@ -38,7 +38,7 @@ function wordLinks(text: string): WordLink[] {
   return links;
 }
 
-type Field = 'pkb' | 'by';
+type Field = 'pkb' | 'pkb-by';
 
 /** Cuts each comment outside code for which `cut` says so. */
 function cutComments(text: string, cut: (field: Field | null, value: string) => boolean): string {
@@ -61,7 +61,7 @@ export function readTaskText(text: string): TaskText {
   const pkbId = fields.pkb ?? link?.id ?? null;
   const leads = link?.start === 0 && link.id === pkbId;
   const title = leads ? visible.slice(link.end).replace(SEPARATOR, '') : visible;
-  return { title: oneLine(title.replaceAll('\\<!--', '<!--')), pkbId, by: fields.by ?? null };
+  return { title: oneLine(title.replaceAll('\\<!--', '<!--')), pkbId, by: fields['pkb-by'] ?? null };
 }
 
 /** Text that cannot open a comment, and so cannot hide or forge a link. */
@@ -84,7 +84,7 @@ export function withoutLink(text: string, id: string): string {
 }
 
 export function withSuccessor(text: string, id: string | null): string {
-  const rest = cutComments(text, (field) => field === 'by');
+  const rest = cutComments(text, (field) => field === 'pkb-by');
   if (id === null) return rest === text ? text : rest.trimEnd();
-  return `${rest.trimEnd()} <!-- by: ${id} -->`;
+  return `${rest.trimEnd()} <!-- pkb-by: ${id} -->`;
 }

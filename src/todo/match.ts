@@ -69,7 +69,7 @@ function gapsOf(tasks: Task[], matchOf: (task: Task) => Task | undefined): Map<T
 }
 
 /** Half the words of the shorter title are in the other. A wrong guess can cost a conflict, never text. */
-function isReworded(old: Task, task: Task): boolean {
+export function isReworded(old: Task, task: Task): boolean {
   if (old.pkbId && task.pkbId) return old.title === task.title;
   const [a = [], b = []] = [old, task].map(
     ({ title }) => title.toLowerCase().match(/\p{Script=Han}|[\p{L}\p{N}]+/gu) ?? [],

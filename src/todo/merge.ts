@@ -127,6 +127,11 @@ function findDisputes({ base, ours, theirs }: Versions<Side>): Set<string> {
       const [old, yours] = [base.tasks.get(id), other.tasks.get(id)];
       const isEdited = !old || mine.isGuessed || words(mine.own) !== words(old.own);
       const isParentGone = mine.parent !== undefined && base.tasks.has(mine.parent) && !other.tasks.has(mine.parent);
+      if (!old && mine.parent !== undefined) {
+        // The other side's parent may be a new task that only resembles an archived one.
+        const [parent, guess] = [side.tasks.get(mine.parent), other.tasks.get(mine.parent)];
+        if (!yours && guess?.isGuessed && words(guess.head) !== words(parent?.head ?? '')) disputed.add(mine.parent);
+      }
       if (yours) {
         const bothEdited = mine.head !== old?.head && yours.head !== old?.head && mine.head !== yours.head;
         if (bothEdited || (isEdited && yours.isGuessed && mine.own !== yours.own)) disputed.add(id);

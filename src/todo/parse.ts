@@ -32,7 +32,7 @@ export interface Todo {
 export const CONFLICT_MARKER = /^(?:<{7,}|>{7,}(?= [^\s>]))(?: |$)/m;
 const BOX = /^\[([^\]]|[\ud800-\udbff][\udc00-\udfff])\](?:\s+|$)/;
 
-export function conflictError(name: string, line: number): SyncError {
+function conflictError(name: string, line: number): SyncError {
   return new SyncError('unreadable', `${name}:${line} has a conflict marker.`, 'Finish merging the file.');
 }
 

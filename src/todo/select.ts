@@ -1,5 +1,6 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
+import { looksLikeId } from './link.js';
 import type { Task, Todo } from './parse.js';
 
 const fold = (text: string): string => oneLine(text).normalize().toLowerCase();
@@ -9,11 +10,18 @@ export function matchTasks<T extends Pick<Task, 'pkbId' | 'title'>>(tasks: T[], 
   const linked = tasks.filter((task) => task.pkbId === query);
   if (linked.length > 0) return linked;
   const text = fold(query);
-  // A row's id that merely appears in a title names another task, not this one.
-  const mayBeId = /^\S*[-_][0-9a-f]{8}(?:\.\d+)?$/.test(text);
   const exact = tasks.filter((task) => fold(task.title) === text);
-  if (exact.length > 0 || mayBeId || text === '') return exact;
-  return tasks.filter((task) => fold(task.title).includes(text));
+  if (exact.length > 0 || text === '') return exact;
+  if (!/^[\w.-]+$/.test(text) || !looksLikeId(text)) return tasks.filter((task) => fold(task.title).includes(text));
+  // An id that appears in a title names another task. It may be a ticket's, but that guess must never reach a row.
+  if (/[-_][0-9a-f]{8}(?:\.\d+)?$/.test(text)) return [];
+  return tasks.filter(
+    (task) =>
+      task.pkbId === null &&
+      fold(task.title)
+        .split(/[^\w.-]+|\.(?!\w)/)
+        .includes(text),
+  );
 }
 
 export function linkedTask(todo: Todo, row: string | undefined): Task | undefined {
@@ -34,7 +42,11 @@ export function noSuchTask(todo: Todo, query: string): SyncError {
   const problem = /^\d+$/.test(query)
     ? `No task starts at ${todo.name}:${query}.`
     : `No task in ${todo.name} matches "${query}".`;
-  return new SyncError('usage', problem, 'Run `pkb-sync list` to see the tasks.');
+  return new SyncError(
+    'usage',
+    problem,
+    'Run `pkb-sync list` to see the tasks, or `pkb-sync log` for the archived ones.',
+  );
 }
 
 export function selectTask(todo: Todo, query: string): Task {

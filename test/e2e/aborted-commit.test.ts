@@ -97,3 +97,11 @@ test.each([
   repo.sh(next);
   expectOneEntry(box, repo);
 });
+
+test('a commit of another path, after a stop straight after pre-commit, puts the real index back', () => {
+  const { repo } = ticked();
+  expect(repo.trySh('git commit -F nothing').code).not.toBe(0);
+  repo.sh('touch other && git add other && git commit other -m other');
+  expect(repo.dirty()).toBe('M  todo.md\n');
+  expect(repo.show(':todo.md')).toContain('[x] PKB t-1');
+});

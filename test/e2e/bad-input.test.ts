@@ -102,3 +102,30 @@ test('control characters in a title reach no terminal, and NO_COLOR is honoured'
   expect(repo.with({ FORCE_COLOR: '1' }).ok('log')).toContain('\u001b[');
   expect(repo.with({ FORCE_COLOR: '1', NO_COLOR: '1' }).ok('log')).not.toContain('\u001b[');
 });
+
+test("a conflict that is only quoted in the devlog's prose stops nothing", () => {
+  const { box, repo } = threeTasks({ files: { 'devlog.md': '```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> side\n```\n' } });
+  repo.tick('One');
+  repo.commit();
+  expect([repo.logged(), box.status('t-1'), repo.push().code]).toEqual([['done One'], 'done', 0]);
+});
+
+test('wrong usage is JSON too, where JSON was asked for', () => {
+  const { repo } = threeTasks();
+  expect(repo.json('done')).toEqual({
+    ok: false,
+    error: { kind: 'usage', message: "missing required argument 'task'" },
+  });
+});
+
+test('doctor names a missing todo.md and a damaged ledger, and --fix sends what was forgotten', () => {
+  const { box, repo } = threeTasks();
+  const restore = box.outage();
+  repo.tick('One');
+  repo.commit();
+  restore();
+  repo.sh('echo { > .git/pkb-sync/ledger.json && rm todo.md');
+  expect(repo.cli('doctor').out).toMatch(/todo.md is missing[\s\S]*ledger.json is damaged/);
+  repo.sh('git checkout todo.md && pkb-sync doctor --fix');
+  expect(box.status('t-1')).toBe('done');
+});

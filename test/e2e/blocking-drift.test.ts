@@ -30,6 +30,15 @@ const BLOCKS = {
     box.addRow('t-9', { parent: 't-1' });
     tickAndCommit(repo, 'One', '~');
   },
+  'undecided: superseded by a row that the PKB lacks': (_, repo) => {
+    repo.replace('One', 'One <!-- pkb-by: t-77 -->');
+    tickAndCommit(repo, 'One', '~');
+  },
+  'open-children: whose title names its parent': (box, repo) => {
+    box.addRow('t-2', { parent: 't-1' });
+    repo.replace('Two', 'Follow-up to t-1');
+    tickAndCommit(repo, 'One');
+  },
   'open-children: in todo.md': (_, repo) => {
     repo.replace('a note', '[ ] A step');
     tickAndCommit(repo, 'One');
@@ -140,4 +149,44 @@ test('a waiver works offline, for a branch that is not checked out, and ends whe
     code: 1,
     stderr: expect.stringContaining('No finding'),
   });
+});
+
+test('the first fix for a parent whose only child was given up lets the parent finish', () => {
+  const { box, repo } = threeTasks();
+  box.addRow('t-2', { parent: 't-1' });
+  repo.tick('Two', '~');
+  tickAndCommit(repo, 'One');
+  repo.push();
+  for (const { fix } of repo.json('check').drift) repo.sh(fix[0]);
+  expect([repo.push().code, box.status('t-1'), box.status('t-2')]).toEqual([0, 'done', 'cancelled']);
+});
+
+test('no printed fix commits an edit that was not staged', () => {
+  const { box, repo } = threeTasks();
+  repo.append('todo.md', '- [ ] PKB t-9 Typo\n');
+  repo.commit();
+  repo.tick('Two');
+  const { out } = repo.push();
+  expect(out).toContain('todo.md has uncommitted edits');
+  expect(out + repo.cli('status').out).not.toContain('git commit');
+  repo.sh(firstFix(out));
+  expect([repo.push().code, repo.dirty(), box.status('t-2')]).toEqual([0, ' M todo.md\n', 'queued']);
+});
+
+test('a deleted task is restored with its notes', () => {
+  const { repo } = threeTasks();
+  repo.replace(/.*One\n.*\n/, '');
+  repo.commit();
+  repo.sh(repo.json('check').drift[0].fix[1]);
+  expect(repo.show()).toContain('- [ ] PKB t-1 — One\n  - a note\n');
+});
+
+test('the fix for a task that another worktree holds runs here', () => {
+  const { box, repo } = threeTasks();
+  const agent = repo.worktree('agent');
+  agent.ok('pull', 't-1');
+  tickAndCommit(agent, 'One');
+  repo.git('merge', 'agent');
+  repo.sh(firstFix(repo.push().out));
+  expect(box.status('t-1')).toBe('done');
 });

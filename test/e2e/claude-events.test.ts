@@ -114,5 +114,15 @@ test('the settings keep what is there, get our hooks once, and lose them on unin
   ]);
   expect(JSON.parse(text).hooks.PostToolUse[0].matcher).toBe('TaskUpdate');
   repo.ok('uninstall');
-  expect(JSON.parse(repo.read('.claude/settings.json'))).toEqual(JSON.parse(SETTINGS));
+  expect(repo.read('.claude/settings.json')).toBe(SETTINGS);
+});
+
+test.each([
+  '{"permissions": {"allow": ["Bash(ls)"]}}',
+  '\ufeff{\r\n    "hooks": { "Stop": [] },\r\n    "a": [1]\r\n}\r\n',
+])('the settings %j come back byte for byte', (text) => {
+  const { repo } = withEpic({ files: { '.claude/settings.json': text }, init: ['--agents'] });
+  expect(JSON.parse(repo.read('.claude/settings.json').trim()).hooks.SessionEnd).toHaveLength(1);
+  repo.ok('uninstall');
+  expect(repo.read('.claude/settings.json')).toBe(text);
 });

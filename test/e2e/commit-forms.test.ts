@@ -199,3 +199,10 @@ test('only [x] is echoed, leaves first, and never onto a closed or handed-off ro
   ]);
   expect([repo.read(), repo.dirty()]).toEqual(['', '']);
 });
+
+test('after `checkpoint`, the entry of a task that was reworded as it was ticked goes along too', () => {
+  const repo = new Sandbox().repo('- [ ] Fix the bug\n');
+  repo.write('todo.md', '- [x] Fixed the bug\n');
+  repo.sh('pkb-sync checkpoint && git commit todo.md -m work');
+  expect([repo.show('HEAD:devlog.md').includes('Fixed the bug'), repo.dirty()]).toEqual([true, '']);
+});

@@ -1,6 +1,7 @@
 import { statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Sandbox, snapshot, THREE_TASKS, threeTasks } from '../support/sandbox.js';
+import { put, Sandbox, snapshot, THREE_TASKS, threeTasks } from '../support/sandbox.js';
 
 const REFUSE = 'test ! -e refuse';
 const HOOKS = {
@@ -8,6 +9,7 @@ const HOOKS = {
   'sh that ends in exit, with no final newline': `#!/bin/sh\necho "ran \${0##*/}"\n${REFUSE} || exit 3\nexit 0`,
   'bash that relies on -e': `#!/usr/bin/env bash\nset -euo pipefail\nwords=(ran pre-commit)\necho "\${words[*]}"\n${REFUSE}\ntrue\n`,
   'sh with -e in its first line': `#!/bin/sh -e\necho ran pre-commit\n${REFUSE}\ntrue\n`,
+  'bash that runs unless it is sourced': `#!/bin/bash\nmain() { echo ran pre-commit; ${REFUSE}; }\n(return 0 2>/dev/null) || main\n`,
   'Node with a helper beside it': `#!/usr/bin/env node\nconsole.log(require('./helper.js'), require('path').basename(__filename));\nprocess.exit(+require('fs').existsSync('refuse'));\n`,
 };
 
@@ -93,4 +95,27 @@ test('a post-commit hook that fails or pushes finds the checkpoint finished', ()
   repo.tick('One');
   expect(repo.commit()).toBe('pkb-sync: [x] One → devlog.md, t-1 done\n');
   expect(repo.git('rev-parse', 'origin/main')).toBe(repo.git('rev-parse', 'HEAD'));
+});
+
+test('such a guard that is added after init is found and mended by doctor', () => {
+  const { box, repo } = threeTasks({ files: { '.git/hooks/pre-commit': '#!/bin/bash\n' } });
+  repo.append('.git/hooks/pre-commit', HOOKS['bash that runs unless it is sourced'].replace(/.*\n/, ''));
+  expect(repo.cli('doctor')).toMatchObject({ code: 1, out: expect.stringContaining('asks whether it is sourced') });
+  repo.ok('doctor', '--fix');
+  expectBothRun(box, repo);
+});
+
+test('hooks that several clones share stay until the last one uninstalls', () => {
+  const box = new Sandbox();
+  const shared = join(box.home, 'hooks');
+  put(join(shared, 'pre-commit'), '#!/bin/sh\ntrue\n', 0o755);
+  const before = snapshot(shared);
+  const [a, b] = ['a', 'b'].map((name) => box.emptyRepo(name));
+  a.git('config', '--global', 'core.hooksPath', shared);
+  for (const repo of [a, b]) repo.ok('init', '--pkb', box.pkb);
+  b.ok('uninstall');
+  for (const repo of [a, b]) repo.sh('echo "- [x] Local" >> todo.md && git add -A && git commit -m work');
+  expect([a.logged(), b.logged()]).toEqual([['done Local'], []]);
+  a.ok('uninstall');
+  expect(snapshot(shared)).toEqual(before);
 });

@@ -62,3 +62,12 @@ test('a file that links to another gets one block, and one that links outside ge
     repo.read('GEMINI.md'),
   ]).toEqual([1, true, 'global\n']);
 });
+
+test('where the block says npx, it also gives a command for a worktree with no node_modules', () => {
+  const repo = new Sandbox().repo('- [ ] Mow\n', {
+    files: { 'node_modules/.bin/pkb-sync': '', '.gitignore': 'node_modules' },
+    init: ['--agents'],
+  });
+  const [, command] = /replace `npx pkb-sync` with `(.*)`/.exec(repo.read('AGENTS.md'));
+  expect(repo.worktree('agent').sh(`${command} list`)).toContain('Mow');
+});

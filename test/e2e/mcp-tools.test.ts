@@ -46,3 +46,22 @@ test.each(['legacy', 'auto'])('a client (%s handshake) with no git hooks does a 
   expect([epic, a, b].map((id) => box.status(id))).toEqual(['merge_ready', 'done', 'queued']);
   expect(repo.logged()).toEqual(['done A', 'superseded B', 'absorbed C']);
 });
+
+test('a call that is under way when the input ends still gets its reply', () => {
+  const repo = new Sandbox().repo('# Todo\n');
+  const messages = [
+    {
+      id: 1,
+      method: 'initialize',
+      params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } },
+    },
+    { method: 'notifications/initialized' },
+    { id: 2, method: 'tools/call', params: { name: 'add', arguments: { title: 'Piped' } } },
+  ];
+  const input = messages.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join('');
+  const { code, stdout } = repo.run(process.execPath, [CLI, 'mcp'], input);
+  expect([code, JSON.parse(stdout.split('\n')[1])]).toMatchObject([
+    0,
+    { id: 2, result: { structuredContent: { title: 'Piped' } } },
+  ]);
+});

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { snapshot, threeTasks } from '../support/sandbox.js';
+import { firstFix, snapshot, threeTasks } from '../support/sandbox.js';
 
 function withDrift() {
   const { box, repo } = threeTasks();
@@ -119,4 +119,17 @@ test('when the program has gone a commit goes on, and a push is refused with the
   expect(repo.push()).toMatchObject({ code: 1, out: expect.stringContaining('pkb-sync install') });
   rmSync(repo.path('.git/pkb-sync'), { recursive: true });
   expect(repo.push()).toMatchObject({ code: 0, out: '' });
+});
+
+test('a push from the bare clone that holds the worktrees is judged like any other', () => {
+  const { box } = threeTasks();
+  const bare = box.clone('bare.git', '--bare');
+  const agent = bare.worktree('agent');
+  agent.ok('init', '--pkb', box.pkb);
+  agent.tick('One', '~');
+  agent.commit();
+  const { code, out } = bare.push('origin', 'agent');
+  expect([code, out]).toEqual([1, expect.stringMatching(/^pkb-sync: push blocked.*\n✗ undecided/)]);
+  bare.sh(firstFix(out));
+  expect(bare.push('origin', 'agent')).toMatchObject({ code: 0, out: '' });
 });

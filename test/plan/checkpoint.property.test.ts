@@ -71,6 +71,7 @@ function checkpoint(text) {
     author: null,
     devlog: 'd',
     earlierReceipt: () => undefined,
+    wasClosed: () => false,
     idFor: () => `id${id++}`,
   };
   return planCheckpoint(readTodo(text, 'todo.md'), context);

@@ -47,6 +47,13 @@ test.each([
   ['reworded here, archived there', 'a|mow|c', 'a|mow lawn|c', 'c', conflict('mow lawn', '') + file('c')],
   ['a note here, archived there', 'a|b|  Old|c', 'a|b|  Old|  New|c', 'a', file('a') + conflict('b|  Old|  New', '')],
   ['a child here, its parent archived there', 'a|p', 'a|p|  c', 'a', file('a') + conflict('p|  c', '')],
+  [
+    'a child is not moved to a look-alike',
+    'fix login',
+    'fix billing',
+    'fix login|  c',
+    conflict('fix billing', 'fix login') + file('  c'),
+  ],
   ['a tick is not moved to a reworded task', 'fix one', 'fix two', '[x] fix one', conflict('fix two', '[x] fix one')],
   [
     'prose edited both ways',
