@@ -17,7 +17,7 @@ interface ClaudeEvent {
   task_subject?: unknown;
   task_description?: unknown;
   tool_name?: unknown;
-  tool_input?: { taskId?: unknown; status?: unknown; description?: unknown };
+  tool_input?: { taskId?: unknown; status?: unknown; subject?: unknown; description?: unknown };
   tool_response?: { success?: unknown; error?: unknown };
 }
 
@@ -49,12 +49,15 @@ export async function handleClaudeEvent(input: string, given: CloneOptions): Pro
       const task = text(event.task_id);
       if (task)
         await withLinks((links) =>
-          links.set(task, rowOfNativeTask(event.task_description) ?? rowOfNativeTask(event.task_subject)),
+          links.set(task, {
+            description: rowOfNativeTask(event.task_description),
+            subject: rowOfNativeTask(event.task_subject),
+          }),
         );
       return null;
     }
     case 'PostToolUse': {
-      const { taskId, status, description } = event.tool_input ?? {};
+      const { taskId, status, subject, description } = event.tool_input ?? {};
       const task = text(taskId);
       if (
         event.tool_name !== 'TaskUpdate' ||
@@ -64,8 +67,9 @@ export async function handleClaudeEvent(input: string, given: CloneOptions): Pro
       )
         return null;
       const row = await withLinks((links) => {
-        if (status === 'deleted') links.set(task, null);
-        else if (description !== undefined) links.set(task, rowOfNativeTask(description));
+        if (subject !== undefined) links.set(task, { subject: rowOfNativeTask(subject) });
+        if (description !== undefined) links.set(task, { description: rowOfNativeTask(description) });
+        if (status === 'deleted') links.set(task, { description: null, subject: null });
         return status === 'completed' ? links.get(task) : null;
       });
       return row === null

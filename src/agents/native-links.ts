@@ -7,6 +7,12 @@ import type { Clone } from '../sync/clone.js';
 
 const KEEP_MS = 30 * DAY_MS;
 
+/** The row that each of a native task's fields names. */
+interface LinkedFields {
+  description?: string | null;
+  subject?: string | null;
+}
+
 /** Which of Claude Code's tasks links which row. Its completion events carry only the native id. */
 export class NativeLinks {
   private readonly folder: string;
@@ -19,17 +25,15 @@ export class NativeLinks {
   }
 
   get(task: string): string | null {
-    const stored = readStored<{ row: string }>(
-      this.clone.disk,
-      this.pathOf(task),
-      ({ row }) => typeof row === 'string',
-    );
-    return stored === null || stored === 'damaged' ? null : stored.row;
+    const { description, subject } = this.read(task);
+    return description ?? subject ?? null;
   }
 
-  set(task: string, row: string | null): void {
-    if (row === null) this.clone.disk.remove(this.pathOf(task));
-    else writeStored(this.clone.disk, this.pathOf(task), { row }, false);
+  /** Changes the fields that are given, and keeps the other. */
+  set(task: string, fields: LinkedFields): void {
+    const { description, subject } = { ...this.read(task), ...fields };
+    if (description || subject) writeStored(this.clone.disk, this.pathOf(task), { description, subject }, false);
+    else this.clone.disk.remove(this.pathOf(task));
   }
 
   /** Links outlive their session, which may be resumed. */
@@ -38,6 +42,12 @@ export class NativeLinks {
       if (Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > KEEP_MS)
         this.clone.disk.remove(path);
     }
+  }
+
+  private read(task: string): LinkedFields {
+    const isWhole = ({ description, subject }: LinkedFields): boolean => typeof (description ?? subject) === 'string';
+    const stored = readStored(this.clone.disk, this.pathOf(task), isWhole);
+    return stored === null || stored === 'damaged' ? {} : stored;
   }
 
   /** A file for each, since the agent creates tasks in parallel. */

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { printable } from '../base/text.js';
+import { printable, shellQuote } from '../base/text.js';
 import { add } from '../commands/add.js';
 import { link } from '../commands/link.js';
 import { list } from '../commands/list.js';
@@ -65,10 +65,10 @@ export function addTaskCommands(program: Command): void {
         const line = own
           ? `${box(state, colors)} ${printable(task.title)}: ${echoWords(own, colors)}`
           : taskLine(task, colors);
+        const { by } = command.opts();
+        const cancel = ['resolve', task.pkbId ?? '', '--cancel', ...(by ? ['--by', by] : [])].map(shellQuote).join(' ');
         const hint =
-          givesUp && task.pkbId
-            ? [printable(`Its row is unchanged. To cancel it, run \`pkb-sync resolve ${task.pkbId} --cancel\`.`)]
-            : [];
+          givesUp && task.pkbId ? [printable(`Its row is unchanged. To cancel it, run \`pkb-sync ${cancel}\`.`)] : [];
         return [line, ...movementLines({ echoes: echoes.filter((echo) => echo !== own) }, colors), ...hint];
       },
       warnings: ({ echoes }) => echoFailures(echoes),

@@ -1,5 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
+import { isClosed, isHandedOff } from '../pkb/row.js';
 import { waitingIn } from '../plan/echo.js';
+import { isSettled } from '../plan/ledger.js';
 import { editTodo } from '../sync/checkpoint.js';
 import type { CloneOptions } from '../sync/clone.js';
 import { type EchoReport, echo } from '../sync/echo.js';
@@ -52,6 +54,7 @@ export function mark(state: Exclude<KnownState, 'active'>, options: MarkOptions)
     const warnings = workspace.pkb ? [] : [NO_PKB];
     if (link.inTodo.length > 1)
       warnings.push(`${link.row} is linked twice, so it is not echoed. Run \`pkb-sync resolve ${link.row} --accept\`.`);
+    if (marked && marked.state !== 'done') warnings.push(...(await retireEarlierEcho(workspace, link.row)));
     // A parent may have been waiting for this task.
     const ledger = workspace.ledger.read();
     const parents = waitingIn(tree, ledger).filter((each) => ledger.recordFor(each)?.outcome === 'open-children');
@@ -62,6 +65,19 @@ export function mark(state: Exclude<KnownState, 'active'>, options: MarkOptions)
       warnings,
     };
   });
+}
+
+/** An earlier tick was echoed, then taken back, and its row reopened. This one is new. Gives back warnings. */
+async function retireEarlierEcho({ ledger, pkb }: Workspace, id: string): Promise<string[]> {
+  const outcome = ledger.read().unspent(id)?.outcome;
+  const row = outcome && isSettled(outcome) ? await attempt(() => pkb?.get(id)) : null;
+  if (!row || row instanceof SyncError || isClosed(row) || isHandedOff(row)) return [];
+  if (outcome === 'released')
+    return [
+      `${id} was sent back after its release, so it stays ${row.status}. Run \`pkb-sync pull ${id}\` to finish it.`,
+    ];
+  await ledger.update((latest) => latest.withdraw(id));
+  return [];
 }
 
 /** Offline the id is taken on trust, as long as it can stand in a comment. */

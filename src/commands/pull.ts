@@ -3,7 +3,7 @@ import { alreadyClosed, type Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
 import { isSpokenFor, type Mirror, mirror, rowsToMirror } from '../plan/mirror.js';
 import { type NativeTask, nativeTasks } from '../plan/native-tasks.js';
-import { isTicked } from '../plan/tree.js';
+import { isTicked, type Tree } from '../plan/tree.js';
 import type { Binding, BindingRecord, Claim } from '../session/binding.js';
 import { editTodo, withFiles } from '../sync/checkpoint.js';
 import { giveBack, otherHolder, ownBinding, sessionOf } from '../sync/claims.js';
@@ -35,7 +35,7 @@ export function pull(options: PullOptions): Promise<PullResult> {
     tree.checkReadable();
     const ledger = workspace.ledger.read();
     const spokenFor = (row: string): boolean => isSpokenFor(row, tree, ledger);
-    const old = ownBinding(workspace);
+    const old = await replaceableBinding(workspace, pkb, tree);
     const wanted = options.id ?? (old?.unfinished ? (old.row ?? undefined) : undefined);
     const oldLink = old?.row && old.row !== wanted ? tree.link(old.row) : null;
     if (oldLink && isTicked(oldLink) && spokenFor(oldLink.row)) {
@@ -90,6 +90,14 @@ export function pull(options: PullOptions): Promise<PullResult> {
       warnings: family.damaged.map((error) => error.message),
     };
   });
+}
+
+/** academicOps' file serves every repository. Where our pull in another one wrote it, that claim is not ours to end. */
+async function replaceableBinding(workspace: Workspace, pkb: Pkb, tree: Tree): Promise<Binding | undefined> {
+  const own = ownBinding(workspace);
+  if (!own?.row || own.worktree !== null || tree.link(own.row)) return own;
+  const row = await pkb.get(own.row);
+  return row && isClaimed(row) ? undefined : own;
 }
 
 interface Claimed {

@@ -2,10 +2,11 @@ import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import type { Release, ReleaseStatus } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
-import { isClosed, type Row } from '../pkb/row.js';
+import { isClaimed, isClosed, type Row } from '../pkb/row.js';
 import { holdsReceipt, receiptLine } from '../plan/echo.js';
 import { listOf } from '../plan/finding.js';
 import { isTicked, type Link } from '../plan/tree.js';
+import type { Binding } from '../session/binding.js';
 import { withFiles } from '../sync/checkpoint.js';
 import { noBinding, otherHolder, ownBinding, sessionOf } from '../sync/claims.js';
 import type { CloneOptions } from '../sync/clone.js';
@@ -41,14 +42,13 @@ export function release(options: ReleaseOptions): Promise<ReleaseResult> {
     const status = chooseStatus(options, link);
     const bindings = workspace.bindings.all().filter((binding) => binding.row === id);
     const first = await pkb.require(id);
-    const isHere = bindings.some((binding) => binding.worktree === workspace.repo.root);
-    const holder = options.force || isHere ? null : otherHolder(workspace, first);
+    const holder = options.force ? null : holderOf(workspace, first, bindings);
     if (holder) throw new SyncError('refused', `${id} is held by ${holder}.`, 'Release it there, or add --force.');
     for (const followUp of options.followUp ?? []) await pkb.require(followUp);
 
     const echoes = await echoAllOwed(workspace, tree, 'reconciled at session close', id);
     const echoOf = { row: id, receipt: link?.receipt ?? null };
-    const { receipt } = await workspace.ledger.update((ledger) =>
+    const { receipt, outcome: earlier } = await workspace.ledger.update((ledger) =>
       recordOf(ledger, echoOf, first.title, workspace.repo.branch),
     );
     const warnings: string[] = [];
@@ -57,8 +57,13 @@ export function release(options: ReleaseOptions): Promise<ReleaseResult> {
       if (
         holdsReceipt(row, receipt) &&
         (row.status === status || (status === 'merge_ready' && row.status === 'review'))
-      )
+      ) {
+        if (earlier === 'released' && bindings.length === 0)
+          warnings.push(
+            `${id} was released before, so it is unchanged. To release it anew, \`pkb-sync pull ${id}\` first.`,
+          );
         return row.status;
+      }
       if (isClosed(row)) {
         if (bindings.length === 0)
           throw new SyncError('refused', `${id} is already ${row.status}.`, 'There is nothing to release.');
@@ -74,7 +79,7 @@ export function release(options: ReleaseOptions): Promise<ReleaseResult> {
       const record = recordOf(ledger, { row: id, receipt }, first.title, workspace.repo.branch);
       ledger.setOutcome(record, 'released');
       record.releasedAs = reached;
-      record.closedRow = ticked && reached === 'done' && warnings.length === 0;
+      if (earlier !== 'released') record.closedRow = ticked && reached === 'done' && warnings.length === 0;
       // Work that was handed back unfinished is still to be ticked, and that tick must be echoed.
       if (!ticked && (reached === 'partial' || reached === 'blocked')) record.spent = true;
     });
@@ -87,6 +92,13 @@ export function release(options: ReleaseOptions): Promise<ReleaseResult> {
       warnings,
     };
   });
+}
+
+/** Any session may release what is bound in its worktree, unless another clone has taken the row over since. */
+function holderOf(workspace: Workspace, row: Row, bindings: Binding[]): string | null {
+  const here = bindings.find((binding) => binding.worktree === workspace.repo.root);
+  if (!here) return otherHolder(workspace, row);
+  return isClaimed(row) && row.sessionId !== here.session ? `session ${row.sessionId}` : null;
 }
 
 function chooseStatus({ status, pr, reason }: ReleaseOptions, link: Link | null): ReleaseStatus {

@@ -126,3 +126,13 @@ test.each([
   repo.ok('uninstall');
   expect(repo.read('.claude/settings.json')).toBe(text);
 });
+
+test('a link in the subject outlives a new description', () => {
+  const { box, send } = session();
+  send('TaskCreated', { task_id: '9', task_subject: 'PKB c-1 — First', task_description: 'Do it' });
+  send('PostToolUse', {
+    tool_name: 'TaskUpdate',
+    tool_input: { taskId: '9', description: 'Notes', status: 'completed' },
+  });
+  expect(box.status('c-1')).toBe('done');
+});

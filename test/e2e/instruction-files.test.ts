@@ -70,4 +70,7 @@ test('where the block says npx, it also gives a command for a worktree with no n
   });
   const [, command] = /replace `npx pkb-sync` with `(.*)`/.exec(repo.read('AGENTS.md'));
   expect(repo.worktree('agent').sh(`${command} list`)).toContain('Mow');
+  repo.write('.git/pkb-sync/hooks/program', '/gone\n/gone\n');
+  expect(repo.trySh(`${command} list`)).toMatchObject({ code: 1, stderr: expect.stringContaining('nothing was done') });
+  expect(repo.trySh(`${command} hook claude`)).toMatchObject({ code: 0, out: '' });
 });

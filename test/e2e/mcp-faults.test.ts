@@ -19,6 +19,9 @@ test.each([
   [{ garble: 'frame' }, 'malformed reply'],
   [{ hangOn: 'get_task' }, 'took longer than we wait'],
   [{ prefix: 'pkb__' }, 'pkb-sync.toolPrefix'],
+  [{ refuseWith: 'Method not found' }, 'lacks a PKB tool'],
+  [{ refuseWith: 'Tool not found: get_task' }, 'lacks a PKB tool'],
+  [{ refuseWith: 'Upstream not found' }, 'cannot read t-1'],
   [{ loseReplyTo: 'complete_task' }, 'closed the connection'],
   [{ transport: 'stdio', loseReplyTo: 'complete_task' }, 'exited before it answered'],
   [{ transport: 'stdio', startDelay: 60_000 }, 'did not start within 3 s'],
@@ -125,4 +128,14 @@ test('400 waiting echoes at 30 ms a request drain in one push, over one connecti
   });
   expect(ids.filter((id) => box.evidenceCount(id) !== 1)).toEqual([]);
   expect(server.events().filter((event) => event.initialized)).toHaveLength(1);
+});
+
+test('a server that never finished starting is not left behind', async () => {
+  const { repo, server } = await ticked({ transport: 'stdio', startDelay: 600_000 });
+  repo.commit();
+  const [{ pid }] = server.events();
+  // A zombie has ended too: a container may have nothing that reaps it.
+  await vi.waitFor(() => expect(repo.run('ps', ['-o', 'stat=', '-p', `${pid}`]).stdout).toMatch(/^(Z|$)/), {
+    timeout: 60_000,
+  });
 });

@@ -35,3 +35,9 @@ test("a user's own comment outlives every mark", () => {
   repo.sh('pkb-sync defer t-1 && pkb-sync supersede t-1 --by t-2 && pkb-sync reopen t-1');
   expect(repo.read()).toBe(todo);
 });
+
+test('the hint after `supersede --by` keeps the successor', () => {
+  const { box, repo } = withTodo('- [ ] PKB t-1 — One\n', 't-1', 't-2');
+  repo.sh(/run `(.*)`/.exec(repo.ok('supersede', 't-1', '--by', 't-2'))[1]);
+  expect(box.row('t-1')).toMatchObject({ status: 'cancelled', superseded_by: 't-2' });
+});

@@ -66,3 +66,19 @@ test('a ticked task that was released as blocked is not said to be reopened', ()
   repo.sh(`pkb-sync pull t-1 && ${TICK} && git commit -am tick && pkb-sync release --status blocked --reason why`);
   expect(repo.cli('status').out).toContain('its row was released as blocked');
 });
+
+test('`done` completes a row again after its tick was taken back and the row reopened by hand', () => {
+  const { box, repo } = threeTasks();
+  repo.sh('pkb-sync done t-1 && git checkout todo.md');
+  box.setStatus('t-1', 'queued');
+  repo.ok('done', 't-1');
+  expect([box.status('t-1'), box.evidenceCount('t-1')]).toEqual(['done', 2]);
+});
+
+test('a second release, and `done` on a row that was sent back, say that they changed nothing', () => {
+  const { box, repo } = threeTasks();
+  repo.sh('pkb-sync pull t-1 && pkb-sync release --pr https://example.com/1');
+  expect(repo.ok('release', 't-1', '--pr', 'https://example.com/2')).toContain('was released before');
+  box.setStatus('t-1', 'queued');
+  expect([repo.ok('done', 't-1'), box.status('t-1')]).toEqual([expect.stringContaining('was sent back'), 'queued']);
+});

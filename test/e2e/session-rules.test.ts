@@ -215,3 +215,23 @@ test('with a read-only PKB, pull and release leave things as they were, and fini
   repo.ok('release');
   expect([box.status('o-1'), count(box.rowText('o-1'), '## Release')]).toEqual(['done', 1]);
 });
+
+test('a row that another clone has taken over is not released from here', () => {
+  const { box, repo } = withEpic();
+  repo.ok('pull', 'c-1');
+  const other = box.clone('other');
+  other.ok('init', '--pkb', box.pkb);
+  other.ok('pull', 'c-1', '--force', '--session', 'b');
+  expect(repo.cli('release')).toMatchObject({ code: 1, stderr: expect.stringContaining('held by session b') });
+  expect(box.row('c-1')).toMatchObject({ status: 'in_progress', session_id: 'b' });
+});
+
+test("one academicOps session's pull in a second repository leaves its claim in the first", () => {
+  const { box, repo } = withEpic();
+  const [first, second] = [repo, box.emptyRepo('second')].map((each) => each.with({ AOPS_SESSION_ID: 's1' }));
+  first.ok('pull', 'c-1');
+  second.ok('init', '--pkb', box.pkb);
+  second.ok('pull', 'c-2');
+  expect([box.status('c-1'), box.status('c-2')]).toEqual(['in_progress', 'in_progress']);
+  expect(first.json('release').pkbId).toBe('c-1');
+});

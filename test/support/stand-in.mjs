@@ -16,7 +16,7 @@ const port = Number(process.argv[process.argv.indexOf('--port') + 1]);
 const never = () => new Promise(() => {});
 const LOST = Symbol('the reply is lost');
 
-note({ started: process.env });
+note({ started: process.env, pid: process.pid });
 if (control().lacksModel) {
   console.error('Error: Model files not found and AOPS_OFFLINE=true.');
   process.exit(1);
@@ -25,9 +25,10 @@ await sleep(control().startDelay ?? 0);
 const runTool = createTools(process.env.ACA_DATA, isLater);
 
 async function callTool({ name, arguments: args }) {
-  const { prefix = '', delay = 0, hangOn, writeDelay = 0, loseReplyTo, garble } = control();
+  const { prefix = '', delay = 0, hangOn, writeDelay = 0, loseReplyTo, garble, refuseWith } = control();
   const tool = name.startsWith(prefix) ? name.slice(prefix.length) : `unprefixed ${name}`;
   note({ tool, args });
+  if (refuseWith) throw new Refusal(refuseWith, -32601);
   if (hangOn === tool) await never();
   await sleep(delay + (tool === 'complete_task' ? writeDelay : 0));
   try {

@@ -127,8 +127,8 @@ export class McpBackend implements Backend {
       return reply.row.id === id ? reply : null;
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
-      // The second is its answer for an id that other rows refer to and no file has.
-      if (/not found|Is a directory/i.test(error.message)) return null;
+      // The last is its answer for an id that other rows refer to and no file has.
+      if (/Task not found|not found on disk|Is a directory/i.test(error.message)) return null;
       throw new SyncError(
         'unreadable',
         `The PKB cannot read ${id}: ${sentence(error.message)}`,

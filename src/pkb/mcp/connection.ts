@@ -141,7 +141,7 @@ export class Connection {
   }
 
   private refusal(text: string): Error {
-    if (!/unknown tool|tool \S+ not found/i.test(text)) return new ToolError(redact(text));
+    if (!/unknown tool|(?:tool|method)(?: \S+)? not found/i.test(text)) return new ToolError(redact(text));
     const next = 'Behind a gateway, set `git config pkb-sync.toolPrefix`, for example to pkb__.';
     return new SyncError('unreachable', `The server at ${this.label} lacks a PKB tool (${redact(text)}).`, next);
   }

@@ -55,10 +55,12 @@ export function httpChannel(sdk: Sdk, url: URL, label: string): Channel {
 
 export function stdioChannel(sdk: Sdk, command: string, cwd: string, label: string): Channel {
   const log = openScratchFile();
+  // With exec, the process that `leave` kills is the server and not its shell.
+  const isOneProgram = !/[;&|()\n]|^(?:exec\s|\w+=)/.test(command);
   const transport = new sdk.StdioClientTransport({
     command: 'sh',
     // The server does not write atomically, so the user's Ctrl-C must not reach it. It ends when its input does.
-    args: ['-c', `trap '' INT HUP; ${command}`],
+    args: ['-c', `trap '' INT HUP; ${isOneProgram ? 'exec ' : ''}${command}`],
     cwd,
     // AOPS_OFFLINE stops a 2 GB model download. A later server commits its writes, which must not start us again.
     env: { ...environmentWithoutRepository(), AOPS_OFFLINE: '1', PKB_SYNC: '0' },
