@@ -1,5 +1,5 @@
 import { isBlank } from './lines.js';
-import { matchVersions } from './match.js';
+import { type Matching, matchVersions } from './match.js';
 import { lineOwners, readTodo, type Task, type Todo } from './parse.js';
 import {
   type Merged,
@@ -88,8 +88,18 @@ export function mergeTodo(texts: Versions<string>, markerSize = 7): Merged | nul
 }
 
 function readSides(todos: Versions<Todo>): Versions<Side> {
+  const matchings = new Map(
+    [todos.base, todos.ours, todos.theirs].map((todo) => [todo, matchVersions(todos.base, todo)]),
+  );
+  const addedKeys = new Set(
+    [...matchings].flatMap(([todo, { origin }]) =>
+      todo.tasks.filter((task) => !origin.has(task)).map(({ key }) => key),
+    ),
+  );
   return mapVersions(todos, (todo) => {
-    const { origin, guessed } = matchVersions(todos.base, todo);
+    const { origin, guessed } = matchings.get(todo) as Matching;
+    // What the other side added as a new task is no rewording here, or the merge would hold it twice.
+    for (const [task, old] of origin) if (task.key !== old.key && addedKeys.has(task.key)) origin.delete(task);
     const ids = new Map<Task, string>();
     const tasks = new Map<string, Version>();
     for (const task of todo.tasks) {

@@ -154,6 +154,8 @@ class Model {
       expect(this.box.evidenceCount(id), id).toBeLessThanOrEqual(1 + (this.reopenings.get(id) ?? 0));
     }
     expect(this.ids.slice(0, 6).filter((id) => !text.includes(`PKB ${id} `))).toEqual([]);
+    const inTodo = idsIn(this.repo.read());
+    expect(inTodo).toEqual([...new Set(inTodo)]);
     const entryIds = text.match(/"id":"\w+"/g) ?? [];
     expect(entryIds).toEqual([...new Set(entryIds)]);
     // 6: the bytes that are not ours.

@@ -23,6 +23,7 @@ test.each([
   ['a child stays with its parent', 'a', 'a|b', 'a|  c', 'a|  c|b'],
   ['sibling children archived', 'p|  a|  b|  c', 'p|  b|  c', 'p|  a|  c', 'p|  c'],
   ['one task added twice', 'a', 'a|b', 'a|b|c', 'a|b|c'],
+  ['one task added twice, beside an archived look-alike', 'fix a|z', 'fix b|fix a|z', 'fix b|z', 'fix b|z'],
   ['moved here, ticked there', '# A|a|b|# B|c', '# A|b|# B|c|a', '# A|[x] a|b|# B|c', '# A|b|# B|c|[x] a'],
   ['moved here, archived there', '# A|a|b|# B|c', '# A|b|# B|c|a', '# A|b|# B|c', '# A|b|# B|c'],
   ['a note added beside a removal', 'a|b', 'a|  Note|b', 'a', 'a|  Note'],

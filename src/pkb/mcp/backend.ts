@@ -128,7 +128,7 @@ export class McpBackend implements Backend {
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       // The last is its answer for an id that other rows refer to and no file has.
-      if (/Task not found|not found on disk|Is a directory/i.test(error.message)) return null;
+      if (/(?:task|document|node) not found|not found on disk|Is a directory/i.test(error.message)) return null;
       throw new SyncError(
         'unreadable',
         `The PKB cannot read ${id}: ${sentence(error.message)}`,
