@@ -16,7 +16,7 @@ export interface BlockVisitor {
   enterItem(item: Item): void;
   leaveItem(item: Item): void;
   /** A fence, or an HTML comment that starts a line. */
-  verbatim(kind: 'fence' | 'comment', start: number, end: number, closed: boolean): void;
+  verbatim?(kind: 'fence' | 'comment', start: number, end: number, closed: boolean): void;
   tooDeep(line: number): never;
 }
 
@@ -53,9 +53,14 @@ export function scanBlocks(lines: string[], visitor: BlockVisitor): void {
     const { type, map, content, markup } = previous;
     if (type === 'fence') {
       const last = (lines[map[1] - 1] ?? '').replace(/^[\s>]*/, '').trim();
-      visitor.verbatim('fence', map[0], map[1], map[1] - map[0] > 1 && last.startsWith(markup) && /^[`~]+$/.test(last));
+      visitor.verbatim?.(
+        'fence',
+        map[0],
+        map[1],
+        map[1] - map[0] > 1 && last.startsWith(markup) && /^[`~]+$/.test(last),
+      );
     } else if (type === 'html_block' && content.trimStart().startsWith('<!--')) {
-      visitor.verbatim('comment', map[0], map[1], content.includes('-->'));
+      visitor.verbatim?.('comment', map[0], map[1], content.includes('-->'));
     }
   };
 

@@ -1,11 +1,10 @@
 import { SyncError } from '../base/errors.js';
 import { checkSize, oneLine, splitBom, splitLines } from '../base/text.js';
 import { type Item, scanBlocks } from './blocks.js';
+import { checkDepth, refuseDepth } from './depth.js';
 import { cleanLine, frontMatterLength } from './lines.js';
 import { readTaskText, type TaskText } from './link.js';
 import { stateOfMark, type TaskState } from './states.js';
-
-export const MAX_DEPTH = 32;
 
 /** Lines count from 0, and `end` is exclusive: it follows the item's last line that is not blank. */
 export interface Task extends TaskText, Pick<Item, 'start' | 'end' | 'markerOffset' | 'textLine' | 'heading'> {
@@ -42,24 +41,17 @@ export function readTodo(text: string, name: string, { allowConflicts = false } 
   const lines = splitLines(body);
   const clean = lines.map(cleanLine);
   clean.fill('', 0, frontMatterLength(clean));
+  checkDepth(clean, name, (item) => boxOf(item) !== null);
 
   const tasks: Task[] = [];
   const warnings: string[] = [];
   const fences: [number, number][] = [];
   const open: { item: Item; task: Task }[] = [];
-  const tooDeep = (line: number): never => {
-    throw new SyncError(
-      'unreadable',
-      `${name}:${line + 1} is nested more than ${MAX_DEPTH} deep.`,
-      'Flatten the list.',
-    );
-  };
   scanBlocks(clean, {
-    tooDeep,
+    tooDeep: (line) => refuseDepth(name, line),
     enterItem(item) {
       const task = taskOf(item, open.at(-1)?.task ?? null);
       if (!task) return;
-      if (task.depth >= MAX_DEPTH) tooDeep(task.start);
       task.parent?.children.push(task);
       tasks.push(task);
       open.push({ item, task });
@@ -85,11 +77,16 @@ export function readTodo(text: string, name: string, { allowConflicts = false } 
   return { name, text, bom, lines, tasks, warnings };
 }
 
+/** A box with no text after it makes no task. */
+function boxOf(item: Item): RegExpExecArray | null {
+  const box = BOX.exec(item.text.join('\n'));
+  return box && box[0].length < box.input.length ? box : null;
+}
+
 function taskOf(item: Item, parent: Task | null): Task | null {
-  const whole = item.text.join('\n');
-  const box = BOX.exec(whole);
-  if (!box || box[0].length === whole.length) return null;
-  const rest = whole.slice(box[0].length);
+  const box = boxOf(item);
+  if (!box) return null;
+  const rest = box.input.slice(box[0].length);
   const { title, pkbId, by } = readTaskText(rest);
   const words = item.text.length > 1 ? readTaskText(rest.split('\n', 1)[0] as string).title : title;
   return {

@@ -137,9 +137,11 @@ function measureOnce(name, runs, run) {
 function measureRefusals() {
   const nested = Array.from({ length: 40 }, (_, depth) => `${'  '.repeat(depth)}- [ ] Deep\n`).join('');
   const line = '- [ ] PKB task_12345678 — An ordinary task line\n';
+  const deepAfter = (text) => text.repeat((9.9 * 2 ** 20) / Buffer.byteLength(text)) + nested;
   const files = {
     'refusing 11 MB': 'x'.repeat(11 << 20),
-    'refusing deep nesting at the end of 9.9 MB': line.repeat((9.9 * 2 ** 20) / Buffer.byteLength(line)) + nested,
+    'refusing deep nesting after 9.9 MB of tasks': deepAfter(line),
+    'the same, with a note under each task': deepAfter(`${line}  - A note\n`),
   };
   for (const [name, text] of Object.entries(files)) {
     put(join(root, 'big.md'), text);

@@ -97,4 +97,18 @@ describe('what cannot be read', () => {
     expect(() => parseTodo(`${'>'.repeat(100_000)} - [ ] A`)).toThrow('nested');
     expect(() => parseTodo('x'.repeat(10 * 1024 * 1024 + 1))).toThrow('10 MB');
   });
+
+  test.each([
+    ['tabs', (text) => text.replaceAll('    ', '\t')],
+    ['non-breaking spaces', (text) => text.replaceAll('  ', '\u00a0\u00a0')],
+    ['a quote', (text) => text.replace(/^(?=.)/gm, '> ')],
+  ])('the depth limit is the same with %s', (_, save) => {
+    expect(parseTodo(save(nested(32))).tasks.at(-1).depth).toBe(31);
+    expect(() => parseTodo(save(nested(33)))).toThrow('todo.md:33 is nested more than 32 deep');
+  });
+
+  test('only tasks count towards the depth limit', () => {
+    expect(parseTodo(`\`\`\`\n${nested(40)}\n\`\`\`\n- [ ] A\n`).tasks).toHaveLength(1);
+    expect(parseTodo(`${nested(32)}\n${' '.repeat(64)}- A note\n${nested(32)}`).tasks).toHaveLength(64);
+  });
 });
