@@ -12,6 +12,8 @@ export interface Snapshot {
   branch: string | null;
   ledger: Ledger;
   boundRows: Set<string>;
+  /** Those that are bound in this worktree. */
+  boundHere: Set<string>;
   /** `status` looks at every link, the gate only at what these commits did and what waits. */
   everything: boolean;
 }

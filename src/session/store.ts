@@ -41,7 +41,13 @@ export class BindingStore {
   }
 
   boundRows(): Set<string> {
-    return new Set(this.all().flatMap((binding) => binding.row ?? []));
+    return rowsOf(this.all());
+  }
+
+  /** Every bound row, and those that are bound in this worktree. */
+  boundFrom(worktree: string): { boundRows: Set<string>; boundHere: Set<string> } {
+    const all = this.all();
+    return { boundRows: rowsOf(all), boundHere: rowsOf(all.filter((binding) => binding.worktree === worktree)) };
   }
 
   /** Subagents share a session id, so a binding is that of one session in one worktree. */
@@ -106,6 +112,10 @@ export class BindingStore {
       throw error;
     }
   }
+}
+
+function rowsOf(bindings: Binding[]): Set<string> {
+  return new Set(bindings.flatMap((binding) => binding.row ?? []));
 }
 
 /** A binding of which only the row is known, or not even that. */

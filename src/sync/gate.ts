@@ -68,13 +68,12 @@ export async function judgeTip(
     return unreadable(fault, config, !isInherited || clone.ledger.read().waiting().length > 0);
   }
 
-  const boundRows = clone.bindings.boundRows();
   const snapshot: Snapshot = {
     tree,
     bases,
     commits: range.commits,
     branch,
-    boundRows,
+    ...clone.bindings.boundFrom(repo.root),
     ledger: clone.ledger.read(),
     everything: false,
   };

@@ -26,14 +26,13 @@ export interface Found {
 }
 
 /** Reads the rows that a snapshot calls for, and no others, and says where they disagree with it. */
-export async function findDrift({ pkb, bindings, repo }: Clone, snapshot: Snapshot, rules: Rules): Promise<Found> {
+export async function findDrift({ pkb }: Clone, snapshot: Snapshot, rules: Rules): Promise<Found> {
   const concerns = findConcerns(snapshot);
   const givenUp = new Set(concerns.filter(({ suspicions }) => suspicions.includes('undecided')).map(({ row }) => row));
-  const own = bindings.all().filter(({ worktree }) => worktree === repo.root);
-  const boundHere = new Set(own.flatMap(({ row }) => row ?? []));
-  const judging = { ...rules, givenUp, boundHere, ledger: snapshot.ledger, boundRows: snapshot.boundRows };
+  const { ledger, boundRows, boundHere } = snapshot;
+  const judging = { ...rules, givenUp, ledger, boundRows, boundHere };
   const isSought = (concern: Concern, kind: DriftKind): boolean =>
-    rules.levels[kind] !== 'off' && !snapshot.ledger.isWaived({ kind, pkbId: concern.row, stamp: stampOf(concern) });
+    rules.levels[kind] !== 'off' && !ledger.isWaived({ kind, pkbId: concern.row, stamp: stampOf(concern) });
   const answers = await mapInParallel(concerns, async (concern) =>
     pkb && concern.suspicions.some((kind) => isSought(concern, kind)) ? attempt(() => lookUp(pkb, concern)) : undefined,
   );

@@ -18,20 +18,19 @@ export async function surveyWorkTree(workspace: Workspace, tree: Tree): Promise<
   const { repo, config } = workspace;
   const range: Range = repo.head ? await unpushedRange(repo.root, repo.head) : { commits: new Set(), bases: [] };
   const configNames = range.bases.map((base) => `${base}:${CONFIG_FILE}`);
-  const configs = await readObjects(repo.root, configNames);
-  const revisions = range.bases.map((base, index) => baseRevision(base, configs[index], config));
-  const head = repo.head ? [{ commit: repo.head, config, lenient: true }] : [];
-  const [bases, [committed]] = await Promise.all([
-    readCommitTrees(repo.root, revisions),
-    readCommitTrees(repo.root, head),
+  const [committed, ...configs] = await readObjects(repo.root, [
+    `${repo.head ?? 'HEAD'}:${config.todo}`,
+    ...configNames,
   ]);
+  const revisions = range.bases.map((base, index) => baseRevision(base, configs[index], config));
+  const bases = await readCommitTrees(repo.root, revisions);
   const ledger = workspace.ledger.read();
-  const isClean = isSameButForEol(committed?.files.todo ?? '', tree.files.todo);
+  const isClean = isSameButForEol(committed?.bytes.toString() ?? '', tree.files.todo);
   const rules = { levels: config.drift, fixes: fixesFor(workspace, isClean), justEchoed: false };
-  const boundRows = workspace.bindings.boundRows();
+  const bound = workspace.bindings.boundFrom(repo.root);
   const { findings } = await findDrift(
     workspace,
-    { tree, bases, commits: range.commits, branch: repo.branch, ledger, boundRows, everything: true },
+    { tree, bases, commits: range.commits, branch: repo.branch, ledger, ...bound, everything: true },
     rules,
   );
   return grade([...findings, ...(await staleBindings(workspace))], rules, ledger);
