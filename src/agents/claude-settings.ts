@@ -81,7 +81,8 @@ class Settings {
   remove(path: JSONPath): void {
     const container = this.node(path.slice(0, -1)) as Node;
     const members = container.children ?? [];
-    const index = members.findLastIndex((member) => member.offset <= (this.node(path) as Node).offset);
+    const { offset } = this.node(path) as Node;
+    const index = members.findLastIndex((member) => member.offset <= offset);
     const [before, member, after] = [members[index - 1], members[index] as Node, members[index + 1]];
     if (before) this.splice(endOf(before), endOf(member));
     else if (after) this.splice(member.offset, after.offset);

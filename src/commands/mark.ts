@@ -1,5 +1,5 @@
 import { attempt, SyncError } from '../base/errors.js';
-import { isClosed, isHandedOff } from '../pkb/row.js';
+import { awaitsWork } from '../pkb/row.js';
 import { waitingIn } from '../plan/echo.js';
 import { isSettled } from '../plan/ledger.js';
 import { editTodo } from '../sync/checkpoint.js';
@@ -71,7 +71,7 @@ export function mark(state: Exclude<KnownState, 'active'>, options: MarkOptions)
 async function retireEarlierEcho({ ledger, pkb }: Workspace, id: string): Promise<string[]> {
   const outcome = ledger.read().unspent(id)?.outcome;
   const row = outcome && isSettled(outcome) ? await attempt(() => pkb?.get(id)) : null;
-  if (!row || row instanceof SyncError || isClosed(row) || isHandedOff(row)) return [];
+  if (!row || row instanceof SyncError || !awaitsWork(row)) return [];
   if (outcome === 'released')
     return [
       `${id} was sent back after its release, so it stays ${row.status}. Run \`pkb-sync pull ${id}\` to finish it.`,

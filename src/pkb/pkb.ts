@@ -4,7 +4,7 @@ import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
 import type { Patience } from '../base/time.js';
 import type { Backend, NewRow, Release, RowChange } from './backend.js';
-import { isClosed, isHandedOff, isWritableStatus, type Row } from './row.js';
+import { awaitsWork, isClosed, isWritableStatus, type Row } from './row.js';
 
 export interface Descendant {
   row: Row;
@@ -131,7 +131,7 @@ export class Pkb {
   /** Queues a closed or handed-off row again, and says whether it was one. No other write reaches a closed row. */
   reopen(id: string): Promise<boolean> {
     return this.withRow(id, async (row) => {
-      if (!isClosed(row) && !isHandedOff(row)) return false;
+      if (awaitsWork(row)) return false;
       const change = { status: 'queued', sessionId: null };
       await this.write({ ...row, ...change }, () => this.backend.update(row, change));
       return true;

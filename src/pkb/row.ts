@@ -55,6 +55,10 @@ export function isHandedOff(row: Row): boolean {
   return row.status === 'merge_ready' || (row.status === 'review' && row.releasedAt !== null);
 }
 
+export function awaitsWork(row: Row): boolean {
+  return !isClosed(row) && !isHandedOff(row);
+}
+
 export function isClaimed(row: Row): boolean {
   return row.status === 'in_progress' && row.sessionId !== null;
 }

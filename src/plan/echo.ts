@@ -6,12 +6,14 @@ export function receiptLine(receipt: string): string {
   return `Receipt: pkb-sync ${receipt}`;
 }
 
+const ANY_RECEIPT = receiptLine('(\\w+)');
+
 export function holdsReceipt(row: Row, receipt: string | null): boolean {
   return receipt !== null && row.body.includes(receiptLine(receipt));
 }
 
 export function lastReceipt(row: Row): string | undefined {
-  return [...row.body.matchAll(/Receipt: pkb-sync (\w+)/g)].at(-1)?.[1];
+  return [...row.body.matchAll(new RegExp(ANY_RECEIPT, 'g'))].at(-1)?.[1];
 }
 
 /** False once the row was reopened, even if another tick has closed it since. */
@@ -51,7 +53,7 @@ export function closedByEcho(row: Row, ledger: Ledger): boolean {
   if (row.status !== 'done') return false;
   const records = ledger.recordsOf(row.id);
   if (records.some((record) => record.closedRow)) return true;
-  const receipt = /Receipt: pkb-sync (\w+)\s*(?:$|## Subtasks)/.exec(row.body)?.[1];
+  const receipt = new RegExp(`${ANY_RECEIPT}\\s*(?:$|## Subtasks)`).exec(row.body)?.[1];
   return receipt !== undefined && !records.some((record) => record.receipt === receipt && record.closedRow === false);
 }
 

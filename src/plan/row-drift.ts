@@ -1,6 +1,6 @@
 import { SyncError } from '../base/errors.js';
 import type { DriftKind, Levels } from '../config/drift-kinds.js';
-import { isClosed, isHandedOff, type Row } from '../pkb/row.js';
+import { awaitsWork, isClosed, type Row } from '../pkb/row.js';
 import { type Concern, stampOf } from './concerns.js';
 import { closedByEcho, echoVerdict, isStillClosedBy, lastReceipt } from './echo.js';
 import { type Finding, highestLevel, listOf, nameOf } from './finding.js';
@@ -72,7 +72,7 @@ function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
   }
 
   const { row } = answer;
-  const isOpen = !isClosed(row) && !isHandedOff(row);
+  const isOpen = awaitsWork(row);
   if (!link) {
     const fix = [...cancelling(answer, judging), ...fixes.accept(id, `Restore ${id}`)];
     return isOpen
@@ -110,7 +110,7 @@ function decide(concern: Concern, answer: Answer, judging: Judging): Verdict {
 function doneHere(link: Link, { record }: Concern, { row, openBelow }: RowFacts, judging: Judging): Verdict {
   const { fixes } = judging;
   const outcome = echoVerdict(row, link, record?.receipt ?? link.receipt, judging.boundRows.has(row.id));
-  if (record?.releasedAs === row.status && !isClosed(row) && !isHandedOff(row))
+  if (record?.releasedAs === row.status && awaitsWork(row))
     return mismatch(row.id, 'reopened', fixes, `released as ${row.status}`);
   if (outcome && isSettled(outcome)) return mismatch(row.id, outcome, fixes);
   if (record && isSettled(record.outcome)) return mismatch(row.id, 'reopened', fixes);

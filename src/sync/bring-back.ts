@@ -7,7 +7,7 @@ import { setState } from '../todo/edit.js';
 import { insertItem } from '../todo/insert.js';
 import { itemText } from '../todo/item-text.js';
 import { asPlainText } from '../todo/link.js';
-import { readTodo, type Task } from '../todo/parse.js';
+import { readTodo, type Task, type Todo } from '../todo/parse.js';
 import { removeTasks } from '../todo/remove.js';
 import { linkedTask } from '../todo/select.js';
 import { isResolved, type KnownState, NEW_TODO } from '../todo/states.js';
@@ -24,9 +24,11 @@ export function bringBack(workspace: Workspace, { entry, task, index }: Archived
   const todo = readTodo(readTodoText(workspace) ?? NEW_TODO, name);
   // A run that was cut short may have done this. Only a link proves it, since titles repeat.
   if (!task.pkbId || !todo.tasks.some((each) => each.key === task.key && !isResolved(each.state))) {
-    const whole = readTodo(itemText(itemOf(entry).todo, task), name);
-    const bare = readTodo(removeTasks(whole, whole.tasks[0]?.children ?? []).text, name);
-    const item = setState(bare, [bare.tasks[0] as Task], state).text.replace(/\s*$/, '\n');
+    const bare = readTodo(
+      itemWithout(itemOf(entry).todo, task, name, () => true),
+      name,
+    );
+    const item = setState(bare, [bare.tasks[0] as Task], state).text;
     const parentTitle = task.parent?.title ?? entry.meta.parent;
     const parent = todo.tasks.find((each) => each.title === parentTitle);
     writeFile(workspace, name, insertItem(todo, item, { parent, heading: entry.meta.heading }).text);
@@ -50,11 +52,14 @@ export async function deletedItem({ repo, config }: Workspace, row: string): Pro
   )) {
     const task = linkedTask(tree.todo, row);
     if (!task) continue;
-    const whole = readTodo(itemText(tree.todo, task), config.todo);
-    const standsApart = (each: Task): boolean => each.pkbId !== null || isResolved(each.state);
-    const apart = (tasks: Task[]): Task[] =>
-      tasks.flatMap((each) => (standsApart(each) ? [each] : apart(each.children)));
-    return removeTasks(whole, apart(whole.tasks[0]?.children ?? [])).text.replace(/\s*$/, '\n');
+    return itemWithout(tree.todo, task, config.todo, (each) => each.pkbId !== null || isResolved(each.state));
   }
   return undefined;
+}
+
+function itemWithout(todo: Todo, task: Task, name: string, isLeftOut: (below: Task) => boolean): string {
+  const whole = readTodo(itemText(todo, task), name);
+  const leftOut = (tasks: Task[]): Task[] =>
+    tasks.flatMap((each) => (isLeftOut(each) ? [each] : leftOut(each.children)));
+  return removeTasks(whole, leftOut(whole.tasks[0]?.children ?? [])).text.replace(/\s*$/, '\n');
 }
