@@ -24,7 +24,7 @@ export interface BlockVisitor {
 const MAX_CONTAINERS = 200;
 
 /** After an outermost item such a line starts the next one, and a second such line ends it. */
-const PLAIN_ITEM = /^[-*+] \[/;
+export const PLAIN_ITEM: RegExp = /^[-*+] \[/;
 
 interface Token {
   type: string;

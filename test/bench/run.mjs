@@ -142,6 +142,8 @@ function measureRefusals() {
     'refusing 11 MB': 'x'.repeat(11 << 20),
     'refusing deep nesting after 9.9 MB of tasks': deepAfter(line),
     'the same, with a note under each task': deepAfter(`${line}  - A note\n`),
+    'the same, in a numbered list': deepAfter(`1.${line.slice(1)}   - A note\n`),
+    'the same, after 1.3 million tiny tasks': deepAfter('- [ ] a\n'),
   };
   for (const [name, text] of Object.entries(files)) {
     put(join(root, 'big.md'), text);
