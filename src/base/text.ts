@@ -27,12 +27,22 @@ export function isText(bytes: Buffer): boolean {
 
 const decoded: [bytes: Buffer, text: string][] = [];
 
-/** A run meets one long devlog in several trees, and comparing bytes is far quicker than decoding them. */
+/** A run meets one long devlog in several trees, with at most its end changed. Comparing bytes is far quicker than decoding them. */
 export function textOfBytes(bytes: Buffer): string {
   if (bytes.length < 100_000) return bytes.toString();
-  const text = decoded.find(([known]) => known.equals(bytes))?.[1] ?? bytes.toString();
+  const same = decoded.find(([known]) => known.equals(bytes));
+  if (same) return same[1];
+  const text = fromLastDecoded(bytes) ?? bytes.toString();
   decoded.splice(0, decoded.length, [bytes, text], ...decoded.slice(0, 2));
   return text;
+}
+
+function fromLastDecoded(bytes: Buffer): string | undefined {
+  const [known, text = ''] = decoded[0] ?? [];
+  const shared = Math.min(bytes.length, known?.length ?? 0);
+  // After a line feed no character is cut in two.
+  if (!known || bytes[shared - 1] !== 10 || known.compare(bytes, 0, shared, 0, shared) !== 0) return undefined;
+  return text.slice(0, text.length - known.toString('utf8', shared).length) + bytes.toString('utf8', shared);
 }
 
 /** Keeps a BOM in the text, so that writing the text back gives the same bytes. */
@@ -84,7 +94,11 @@ export function printable(text: string): string {
   return text.replace(CONTROLS, ' ');
 }
 
+/** Words of printable ASCII with one space between, as most titles are. */
+const TIDY = /^[!-~]+(?: [!-~]+)*$/;
+
 export function oneLine(text: string): string {
+  if (text.length < 1000 && TIDY.test(text)) return text;
   return printable(text)
     .replace(/\s\s+|[^\S ]/g, ' ')
     .trim();

@@ -15,7 +15,12 @@ export async function main(): Promise<void> {
   const printed: Promise<void>[] = [];
   const program = new Program('pkb-sync')
     .description('Keeps todo.md, the devlog and your PKB in agreement, from git hooks.')
-    .version(packageVersion())
+    // Not `version()`: finding ours would cost every other command time.
+    .option('-V, --version', 'output the version number')
+    .on('option:version', () => {
+      printed.push(writeLines(STDOUT, [packageVersion()]));
+      throw new CommanderError(0, 'commander.version', '');
+    })
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
       writeOut: (text) => printed.push(write(STDOUT, text)),

@@ -9,7 +9,7 @@ import { hasFailed, hasFreeReceipt, type Ledger } from '../plan/ledger.js';
 import { lastHandOff, notesOf } from '../plan/row-body.js';
 import type { Tree } from '../plan/tree.js';
 import type { Context } from '../run/context.js';
-import { expectLinks, surveyWorkTree } from '../run/survey.js';
+import { surveyWorkTree } from '../run/survey.js';
 import { ownNotes } from '../todo/notes.js';
 import { subtree, type Task } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
@@ -57,15 +57,17 @@ async function brief(context: Context): Promise<Briefing> {
     isFeatureOf(context.repo.branch, file) ? 0 : file === context.config.todo ? 1 : 2;
   const open = tree.tasks.filter((task) => !isResolved(task.state)).sort((a, b) => rank(a) - rank(b));
   const ids = [...new Set([boundId, ...open.map((task) => task.pkbId)])].filter((id) => typeof id === 'string');
-  expectLinks(context, tree);
-  const [findings, answers] = await Promise.all([
-    surveyWorkTree(context, tree),
-    mapInParallel(ids, async (id) => [id, await attempt(() => context.pkb?.get(id))] as const),
-  ]);
+  const { findings, openRows } = await surveyWorkTree(context, tree);
+  const answers = await mapInParallel(
+    ids.filter((id) => id === boundId || !openRows.has(id)),
+    async (id) => [id, await attempt(() => context.pkb?.get(id))] as const,
+  );
   const rows = new Map(
     answers.flatMap(([id, row]) => (row && !(row instanceof SyncError) ? [[id, row] as const] : [])),
   );
-  const shown = open.filter(({ pkbId }) => pkbId === null || !isOutOfHands(rows.get(pkbId), pkbId, ledger));
+  const shown = open.filter(
+    ({ pkbId }) => pkbId === null || openRows.has(pkbId) || !isOutOfHands(rows.get(pkbId), pkbId, ledger),
+  );
 
   // A tick that the next commit will echo is no drift, nor is our own short wait.
   const failed = new Set(ledger.waiting().flatMap(({ row, outcome }) => (hasFailed(outcome) ? row : [])));

@@ -9,7 +9,7 @@ import type { Context } from '../run/context.js';
 import { type Progress, progressOf } from '../run/describe-row.js';
 import { NO_PKB_NOTE } from '../run/judge.js';
 import type { EchoReport } from '../run/reconcile.js';
-import { expectLinks, surveyWorkTree } from '../run/survey.js';
+import { surveyWorkTree } from '../run/survey.js';
 import { wrongPkbWarnings } from '../run/wrong-pkb.js';
 import { checkInstructions } from '../setup/agents/instructions.js';
 import { findHookSite } from '../setup/hook-site.js';
@@ -47,11 +47,14 @@ export const status: Command<object, StatusResult> = {
   access: 'reads',
   tool: { description: 'Tasks by state, claims, ticks not yet marked done, and where todo.md and the PKB disagree.' },
   async run(context) {
-    // First, since starting git costs more once the rows are in memory.
-    const unwired = await wiringSteps(context, await findHookSite(context));
-    const result = await overview(context);
+    // Side by side, so that git works while the rows are read.
+    const [unwired, { warnings }, result] = await Promise.all([
+      findHookSite(context).then((site) => wiringSteps(context, site)),
+      checkInstructions(context),
+      overview(context),
+    ]);
     if (unwired.length > 0) result.notes.push('Git does not run all of the hooks here. Run `pkb-sync doctor`.');
-    result.notes.push(...(await checkInstructions(context)).warnings);
+    result.notes.push(...warnings);
     return result;
   },
   render: statusLines,
@@ -61,7 +64,8 @@ export const status: Command<object, StatusResult> = {
 export async function overview(context: Context): Promise<StatusResult> {
   const tree = await context.files.read('work');
   tree.checkReadable();
-  expectLinks(context, tree);
+  // First, so that a large folder makes its index before any row is looked up.
+  const { findings } = await surveyWorkTree(context, tree);
   const tasks = { active: 0, deferred: 0, done: 0, superseded: 0, absorbed: 0, unknown: 0 };
   for (const task of tree.tasks) tasks[task.state]++;
   const ledger = context.ledger.read();
@@ -77,7 +81,7 @@ export async function overview(context: Context): Promise<StatusResult> {
   }
   const doubts = await wrongPkbWarnings(context, context.pkb, tree);
   notes.push(...doubts);
-  const verdict = verdictOf(await surveyWorkTree(context, tree), notes);
+  const verdict = verdictOf(findings, notes);
   return {
     ...verdict,
     todo: context.config.todo,

@@ -8,6 +8,34 @@ const NOT_PLAIN = /[\\*]|[._-]$/;
 /** Past this many look-ups, one pass for all links is cheaper than a search for each. */
 const SEARCHES_BEFORE_INDEX = 8;
 
+/** Past this many, reading every entry is cheaper than a search for each. */
+const MOST_IDS = 32;
+const LONG_TEXT = 50_000;
+
+let lastSound = '';
+
+/** The length of the longest of `olds` that the text starts with. */
+export function sharedStart(text: string, olds: string[]): number {
+  // `startsWith` is many times slower on a long text.
+  return Math.max(0, ...olds.map((old) => (text.slice(0, old.length) === old ? old.length : 0)));
+}
+
+/** The longest first. */
+export function wordsOf(key: string): string[] {
+  return key.match(/[a-z0-9]+/gi)?.sort((a, b) => b.length - a.length) ?? [];
+}
+
+/** The row that a task's key names, where `rows` is sure to spell it alike. */
+export function rowInKey(key: string): string | null {
+  return PLAIN_KEY.test(key) ? key.slice(1) : null;
+}
+
+/** What `History` asks of each file or month. */
+export type DevlogPart = Pick<
+  DevlogFile,
+  'name' | 'text' | 'from' | 'last' | 'holding' | 'mayHold' | 'withIds' | 'rows'
+>;
+
 /** One file of a devlog. Its entries are found by searching the text, and only those that are found are parsed. */
 export class DevlogFile {
   private readonly parsed = new Map<number, Entry>();
@@ -21,7 +49,13 @@ export class DevlogFile {
     readonly text: string,
     isChecked = false,
   ) {
-    if (!isChecked && mayBeDamaged(text)) readEntries(text, name);
+    if (isChecked) return;
+    // A run's versions of a long devlog mostly differ at the end alone.
+    const isSound =
+      (text.endsWith('\n') && sharedStart(lastSound, [text]) > 0) ||
+      !mayBeDamaged(text.slice(sharedStart(text, [lastSound])));
+    if (!isSound) readEntries(text, name);
+    else if (text.length > LONG_TEXT && text.endsWith('\n')) lastSound = text;
   }
 
   /** The entries that start at this offset or later. */
@@ -49,14 +83,32 @@ export class DevlogFile {
 
   /** Those that may hold a task with this key. A formatter may have escaped anything but letters and digits. */
   mayHold(key: string): Entry[] {
-    if (++this.searches > SEARCHES_BEFORE_INDEX && PLAIN_KEY.test(key)) {
+    const row = rowInKey(key);
+    if (row && (this.links || (!this.found.has(wordsOf(key)[0] ?? '') && ++this.searches > SEARCHES_BEFORE_INDEX))) {
       this.links ??= this.findLinks();
-      const offsets = this.links.get(key.slice(1));
+      const offsets = this.links.get(row);
       return offsets ? this.around(offsets).map(({ entry }) => entry) : [];
     }
-    const words = key.match(/[a-z0-9]+/gi)?.sort((a, b) => b.length - a.length) ?? [];
+    const words = wordsOf(key);
     const found = words[0] === undefined ? this.from() : this.holding(words[0]);
     return found.filter(({ text }) => words.every((word) => text.includes(word)));
+  }
+
+  withIds(ids: string[]): Entry[] {
+    const wanted = new Set(ids);
+    const found = ids.length > MOST_IDS ? this.from() : ids.flatMap((id) => this.holding(id));
+    return found.filter(({ meta }) => wanted.has(meta.id));
+  }
+
+  /** Every word that may be the id of a linked row. */
+  rows(): Iterable<string> {
+    this.links ??= this.findLinks();
+    return this.links.keys();
+  }
+
+  mayLink(row: string): boolean {
+    this.links ??= this.findLinks();
+    return this.links.has(row);
   }
 
   private findLinks(): Map<string, number[]> {
@@ -82,7 +134,8 @@ export class DevlogFile {
 
   private offsetsOf(text: string, from = 0): number[] {
     const offsets: number[] = [];
-    // `indexOf` stops at each place that has the first letter, and in a devlog that is many.
+    if (this.text.length < LONG_TEXT && !this.text.includes(text)) return offsets;
+    // `indexOf` stops at each place that has the first letter, and in a long devlog that is many.
     const pattern = new RegExp(escapeRegExp(text), 'g');
     pattern.lastIndex = from;
     for (let match = pattern.exec(this.text); match; match = pattern.exec(this.text)) offsets.push(match.index);

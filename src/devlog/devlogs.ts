@@ -1,20 +1,27 @@
-import { DevlogFile } from './devlog-file.js';
+import { DevlogFile, type DevlogPart, rowInKey, wordsOf } from './devlog-file.js';
+import type { Entry } from './entry.js';
+
+/** What is asked of every month on most runs, so that a month with no answer need not be read. */
+export function summaryOf(file: DevlogFile): string {
+  const ids = file.from().flatMap(({ meta }) => [meta.id, ...(meta.same ?? [])]);
+  return ` ${[...ids.map((id) => JSON.stringify(id)), ...[...file.rows()].map((row) => `#${row}`)].join(' ')} `;
+}
 
 /** A month's files of a devlog that has one for each checkpoint, held as one text. */
-export class PackedMonth {
+export class PackedMonth implements DevlogPart {
   private searchable: DevlogFile | undefined;
   private unpacked: Map<string, string> | undefined;
 
-  /** In `text` each file is followed by a line feed. */
+  /** `name` is the folder. In `bytes` each file is followed by a line feed. */
   constructor(
-    readonly folder: string,
-    readonly text: string,
+    readonly name: string,
+    private readonly bytes: Buffer,
+    private readonly summary: string,
     private readonly lengths: () => [path: string, length: number][],
   ) {}
 
-  get file(): DevlogFile {
-    this.searchable ??= new DevlogFile(this.folder, this.text, true);
-    return this.searchable;
+  get text(): string {
+    return this.file.text;
   }
 
   get files(): Map<string, string> {
@@ -26,6 +33,43 @@ export class PackedMonth {
     this.unpacked ??= new Map(this.lengths().map(next));
     return this.unpacked;
   }
+
+  from(offset?: number): Entry[] {
+    return this.file.from(offset);
+  }
+
+  last(count: number): Entry[] {
+    return this.file.last(count);
+  }
+
+  holding(text: string): Entry[] {
+    return this.bytes.includes(text) ? this.file.holding(text) : [];
+  }
+
+  mayHold(key: string): Entry[] {
+    const mayBeHere = rowInKey(key)
+      ? this.summary.includes(` ${key} `)
+      : wordsOf(key).every((word) => this.bytes.includes(word));
+    return mayBeHere ? this.file.mayHold(key) : [];
+  }
+
+  withIds(ids: string[]): Entry[] {
+    const held = ids.filter((id) => this.hasEntry(id));
+    return held.length > 0 ? this.file.withIds(held) : [];
+  }
+
+  rows(): Iterable<string> {
+    return this.summary.match(/(?<= #)\S+/g) ?? [];
+  }
+
+  hasEntry(id: string): boolean {
+    return this.summary.includes(JSON.stringify(id));
+  }
+
+  private get file(): DevlogFile {
+    this.searchable ??= new DevlogFile(this.name, this.bytes.toString(), true);
+    return this.searchable;
+  }
 }
 
 /** A devlog's texts by path. Going through it gives only the files that are not packed, which any recent change is among. */
@@ -33,6 +77,6 @@ export class Devlogs extends Map<string, string> {
   packed: PackedMonth[] = [];
 
   override get(path: string): string | undefined {
-    return super.get(path) ?? this.packed.find(({ folder }) => path.startsWith(`${folder}/`))?.files.get(path);
+    return super.get(path) ?? this.packed.find(({ name }) => path.startsWith(`${name}/`))?.files.get(path);
   }
 }

@@ -55,9 +55,12 @@ export function formatEntry({ meta, text, isTight }: Entry): string {
   return `<!-- pkb-sync ${json} -->\n${isTight ? '' : '\n'}${text.replace(/^\n+/, '')}`;
 }
 
+/** Spelled out and apart, which searches a long text fastest. */
+const mayHaveConflict = (text: string): boolean => /<<<<<<</.test(text) || />>>>>>>/.test(text);
+
 export function checkNoConflict(text: string, name: string): void {
   // The parser throws on a marker, unless it is only quoted in a fence.
-  if (/<{7}|>{7}/.test(text) && CONFLICT_MARKER.test(text)) readTodo(text, name);
+  if (mayHaveConflict(text) && CONFLICT_MARKER.test(text)) readTodo(text, name);
 }
 
 /** Finds entries by their comments alone. An entry's markdown is parsed only when its tasks are asked for. */
@@ -79,7 +82,7 @@ const UNUSUAL =
 
 /** False when `readEntries` would not throw, at a small part of its cost. */
 export function mayBeDamaged(text: string): boolean {
-  if (text.includes('<<<<<<<') || text.includes('>>>>>>>')) return true;
+  if (mayHaveConflict(text)) return true;
   try {
     for (const { index } of text.matchAll(UNUSUAL)) if (commentAt(text, index)) readEntryAt(text, index, '');
     return false;

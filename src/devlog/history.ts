@@ -1,6 +1,7 @@
 import { compareText } from '../base/text.js';
 import type { Task } from '../todo/parse.js';
-import { DevlogFile } from './devlog-file.js';
+import { DevlogFile, type DevlogPart, rowInKey, sharedStart } from './devlog-file.js';
+import type { PackedMonth } from './devlogs.js';
 import { type Entry, itemOf } from './entry.js';
 
 export interface ArchivedTask {
@@ -10,8 +11,9 @@ export interface ArchivedTask {
   index: number;
 }
 
-/** Past this many, reading every entry is cheaper than a search for each. */
-const MOST_SEARCHES = 32;
+/** Past this many files, they are searched as one. Past this many look-ups, a list of all rows is cheaper. */
+const MANY = 32;
+const NOWHERE: DevlogPart[] = [];
 
 /** A cherry-pick can put one entry in two files of a devlog. */
 function inOrder(entries: Entry[]): Entry[] {
@@ -20,6 +22,8 @@ function inOrder(entries: Entry[]): Entry[] {
     .filter(({ meta }) => !seen.has(meta.id) && seen.add(meta.id))
     .sort((a, b) => compareText(a.meta.date, b.meta.date));
 }
+
+const byName = <T extends DevlogPart>(parts: T[]): T[] => parts.toSorted((a, b) => compareText(a.name, b.name));
 
 /** The tasks of these entries that none of `markers` has reopened. */
 export function standingTasks(entries: Entry[], markers: Set<string>): ArchivedTask[] {
@@ -41,11 +45,18 @@ function isAmong(markers: Set<string>, { entry, index }: Omit<ArchivedTask, 'tas
 /** The devlog's entries, oldest first, seen with their reopened tasks left out. Only `entries` reads them all. */
 export class History {
   private all: Entry[] | undefined;
-  private whole: DevlogFile | undefined;
+  private readonly parts: DevlogPart[];
+  private joined: DevlogPart[] | undefined;
+  private byRow: Map<string, DevlogPart[]> | undefined;
   private markers: Set<string> | undefined;
   private searches = 0;
 
-  constructor(private readonly files: DevlogFile[]) {}
+  constructor(
+    private readonly files: DevlogFile[],
+    private readonly months: PackedMonth[] = [],
+  ) {
+    this.parts = byName([...months, ...files]);
+  }
 
   get entries(): Entry[] {
     this.all ??= this.among((file) => file.from());
@@ -59,25 +70,28 @@ export class History {
 
   /** Where there are that many files, each is one checkpoint's, and their names sort by date. */
   recent(count: number): Entry[] {
-    return inOrder(this.files.slice(-Math.max(count, MOST_SEARCHES * 8)).flatMap((file) => file.last(count))).slice(
-      -count,
-    );
+    const parts: DevlogPart[] = byName(this.files).slice(-Math.max(count, MANY * 8));
+    let inMonths = 0;
+    for (const month of this.months.toSorted((a, b) => compareText(b.name.slice(-7), a.name.slice(-7)))) {
+      if (inMonths >= count) break;
+      inMonths += month.last(count).length;
+      parts.push(month);
+    }
+    return inOrder(byName(parts).flatMap((part) => part.last(count))).slice(-count);
   }
 
   withIds(ids: string[]): Entry[] {
-    const wanted = new Set(ids);
-    const found =
-      ids.length > MOST_SEARCHES ? this.entries : this.among((file) => ids.flatMap((id) => file.holding(id)));
-    return found.filter(({ meta }) => wanted.has(meta.id));
+    return ids.length === 0 ? [] : this.among((part) => part.withIds(ids));
   }
 
   /** The entries that none of the others has. A devlog mostly grows at its end, so only that is read. */
   addedSince(others: History[]): Entry[] {
-    const texts = others.map(({ files }) => new Map(files.map(({ name, text }) => [name, text])));
-    const candidates = this.among((file) => {
-      const olds = texts.flatMap((each) => each.get(file.name) ?? []);
-      if (olds.includes(file.text)) return [];
-      return file.from(Math.max(0, ...olds.map((old) => (file.text.slice(0, old.length) === old ? old.length : 0))));
+    const named = others.map(({ parts }) => new Map(parts.map((part) => [part.name, part])));
+    const candidates = this.among((part) => {
+      const olds = named.flatMap((each) => each.get(part.name) ?? []);
+      if (olds.includes(part)) return [];
+      const texts = olds.map(({ text }) => text);
+      return part.from(sharedStart(part.text, texts));
     });
     const ids = candidates.map(({ meta }) => meta.id);
     const known = new Set(others.flatMap((other) => other.withIds(ids)).map(({ meta }) => meta.id));
@@ -86,10 +100,17 @@ export class History {
 
   /** The standing entries that hold a task with this key. */
   archivedAs(key: string): ArchivedTask[] {
-    const files = this.files.length > MOST_SEARCHES && ++this.searches > 4 ? [this.joined] : this.files;
-    const found =
-      files.length === 1 ? (files[0] as DevlogFile).mayHold(key) : files.flatMap((file) => file.mayHold(key));
+    const row = rowInKey(key);
+    const parts = row && this.months.length > 0 && ++this.searches > MANY ? this.partsWith(row) : this.searched;
+    const found = parts.flatMap((part) => part.mayHold(key));
     return found.length === 0 ? [] : this.tasks(inOrder(found)).filter(({ task }) => task.key === key);
+  }
+
+  /** For one who asks of every row. False only when no entry links this one. */
+  mayLink(row: string): boolean {
+    const [only] = this.files;
+    const isLinked = only && this.parts.length === 1 ? only.mayLink(row) : this.partsWith(row).length > 0;
+    return isLinked || rowInKey(`#${row}`) === null;
   }
 
   isReopened(archived: Omit<ArchivedTask, 'task'>): boolean {
@@ -110,9 +131,23 @@ export class History {
   }
 
   /** Many small files are searched as one. */
-  private get joined(): DevlogFile {
-    this.whole ??= new DevlogFile('The devlog', this.files.map(({ text }) => text).join('\n'), true);
-    return this.whole;
+  private get searched(): DevlogPart[] {
+    if (this.files.length <= MANY) return this.parts;
+    const texts = (): string[] => byName(this.files).map(({ text }) => text);
+    this.joined ??= [...byName(this.months), new DevlogFile('The devlog', texts().join('\n'), true)];
+    return this.joined;
+  }
+
+  private partsWith(row: string): DevlogPart[] {
+    if (!this.byRow) {
+      const byRow = new Map<string, DevlogPart[]>();
+      for (const part of this.searched) {
+        const alone = [part];
+        for (const each of part.rows()) byRow.set(each, byRow.get(each)?.concat(part) ?? alone);
+      }
+      this.byRow = byRow;
+    }
+    return this.byRow.get(row) ?? NOWHERE;
   }
 
   private get reopened(): Set<string> {
@@ -120,7 +155,7 @@ export class History {
     return this.markers;
   }
 
-  private among(find: (file: DevlogFile) => Entry[]): Entry[] {
-    return inOrder(this.files.flatMap(find));
+  private among(find: (file: DevlogPart) => Entry[]): Entry[] {
+    return inOrder(this.parts.flatMap(find));
   }
 }

@@ -1,3 +1,4 @@
+import type { EarlyAnswers } from './early-answers.js';
 import { gitList, gitText, NONE_FOUND } from './run.js';
 
 export interface Range {
@@ -24,11 +25,14 @@ export interface FileChange {
 
 /** Questions about the repository's history. */
 export class Commits {
-  constructor(private readonly root: string) {}
+  constructor(
+    private readonly root: string,
+    private readonly early?: EarlyAnswers,
+  ) {}
 
   /** The commits of `tip` that no remote has. `remoteSha` may be unknown here, or all zeros. */
   unpushed(tip: string, remoteSha?: string): Promise<Range> {
-    return this.range(tip, [...(remoteSha ? [remoteSha] : []), '--remotes']);
+    return this.range(tip, [...(remoteSha ? [remoteSha] : []), '--remotes'], `unpushed ${tip} ${remoteSha}`);
   }
 
   async since(tip: string, base: string): Promise<Range> {
@@ -97,7 +101,8 @@ export class Commits {
 
   async branches(withRemotes = false): Promise<Ref[]> {
     const places = ['refs/heads', ...(withRemotes ? ['refs/remotes'] : [])];
-    const lines = await gitList(this.root, ['for-each-ref', '--format=%(objectname) %(refname) %(symref)', ...places]);
+    const args = ['for-each-ref', '--format=%(objectname) %(refname) %(symref)', ...places];
+    const lines = (withRemotes && this.early?.lines.get('branches')) || (await gitList(this.root, args));
     return lines.map((line) => {
       const [sha = '', ref = '', target] = line.split(' ');
       return { sha, ref, ...(target && { target }) };
@@ -123,9 +128,10 @@ export class Commits {
     return commits.size === 0 ? '' : gitText(this.root, args, { input: `${[...commits].join('\n')}\n` });
   }
 
-  private async range(tip: string, excluded: string[]): Promise<Range> {
+  private async range(tip: string, excluded: string[], question = ''): Promise<Range> {
     const { root } = this;
-    const lines = await gitList(root, ['rev-list', '--boundary', '--ignore-missing', tip, '--not', ...excluded, '--']);
+    const args = ['rev-list', '--boundary', '--ignore-missing', tip, '--not', ...excluded, '--'];
+    const lines = this.early?.lines.get(question) ?? (await gitList(root, args));
     const commits = new Set(lines.filter((line) => !line.startsWith('-')));
     if (commits.size === 0) return { commits, bases: [tip] };
     const boundary = lines.filter((line) => line.startsWith('-')).map((line) => line.slice(1));

@@ -1,5 +1,5 @@
-import { type GitObject, type IndexEntry, parseBatch, parseFilter, parseIndexEntry } from './listings.js';
-import { staged } from './objects.js';
+import { Known } from './known.js';
+import { type GitObject, parseBatch, parseFilter, parseIndexEntry, parseTreeEntry } from './listings.js';
 
 /**
  * Starting git from Node costs several times what it costs from sh, so a hook script asks its fixed questions
@@ -13,18 +13,23 @@ export interface EarlyAnswers {
   settings: string[];
   /** For the paths that the script took for todo.md and the devlog. */
   filters: [path: string, filter: string | null][];
-  /** Those paths in the index and in HEAD. */
-  files?: { paths: string[]; index: IndexEntry[]; objects: Map<string, GitObject | null> } | undefined;
+  /** Those paths in the index and in the commits at hand. */
+  known: Known;
+  /** Git's lines, by the question and what it was about. */
+  lines: Map<string, string[]>;
 }
 
 /**
- * The script writes this last, if no git call failed. The number is the version of all that follows the settings:
+ * The script writes this last. The number is the version of all that follows the settings:
  * a clone's copy of the scripts may be older or newer than the package.
  */
-const ALL_WENT_WELL = '\0end 2';
+const END = '\0end 3';
 
-/** Reads what `pkb_sync_ask_git` in hooks/lib writes. A NUL ends each part, and each setting. */
-export function readEarlyAnswers(input: Buffer): EarlyAnswers {
+/**
+ * Reads what `pkb_sync_ask_git` in hooks/lib writes. A NUL ends each part, and each setting. Then come
+ * questions, each with its answer and whether git succeeded. Objects are last, since they may hold NULs.
+ */
+export function readEarlyAnswers(input: Buffer, objects?: Map<string, GitObject | null>): EarlyAnswers {
   let offset = 0;
   const part = (): string => {
     const [start, end] = [offset, input.indexOf(0, offset)];
@@ -33,22 +38,27 @@ export function readEarlyAnswers(input: Buffer): EarlyAnswers {
     return input.toString('utf8', start, end);
   };
   const lines = (): string[] => part().split('\n').filter(Boolean);
-  const answers: EarlyAnswers = { refLines: part(), facts: lines(), settings: [], filters: [] };
+  const [refLines, facts, known] = [part(), lines(), new Known(objects)];
+  const answers: EarlyAnswers = { refLines, facts, settings: [], filters: [], known, lines: new Map() };
   for (let setting = part(); setting !== ''; setting = part()) answers.settings.push(setting);
-  if (input.subarray(-ALL_WENT_WELL.length).toString() !== ALL_WENT_WELL) return answers;
+  if (input.subarray(-END.length).toString() !== END) return answers;
 
-  const [paths, attributes] = [lines(), lines()];
-  answers.filters = paths.map((path, at) => [path, parseFilter(attributes[at]?.split(': ').at(-1))]);
-  if (offset > input.length - ALL_WENT_WELL.length) return answers;
-
-  const index = lines().map(parseIndexEntry);
-  // Git quotes an odd name in that listing.
-  answers.files = { paths: paths.filter((path) => !/["\\]/.test(path)), index, objects: new Map() };
-  const [, , , head = 'HEAD'] = answers.facts;
-  const names = [...paths.map(staged), ...paths.map((path) => `${head}:${path}`)];
-  for (const [at, object] of parseBatch(input.subarray(offset), names.length).entries()) {
-    answers.files.objects.set(names[at] as string, object);
-    if (object) answers.files.objects.set(object.oid, object);
+  const [, , , head = 'HEAD'] = facts;
+  for (let asked = lines(); asked.length > 0; asked = lines()) {
+    const [question, ...about] = asked;
+    if (question === 'objects') {
+      const found = parseBatch(input.subarray(offset), about.length);
+      for (const [at, name] of about.entries()) known.noteObject(name.replace(/^HEAD:/, `${head}:`), found[at] ?? null);
+      break;
+    }
+    const answer = lines();
+    // Git quotes an odd name.
+    if (part() !== 'ok' || [...about, ...answer].some((line) => /["\\]/.test(line))) continue;
+    if (question === 'filters')
+      answers.filters = about.map((path, at) => [path, parseFilter(answer[at]?.split(': ').at(-1))]);
+    else if (question === 'index') known.noteIndex(about, answer.map(parseIndexEntry));
+    else if (question === 'head') known.noteTree(head, answer.map(parseTreeEntry));
+    else answers.lines.set(asked.join(' '), answer);
   }
   return answers;
 }

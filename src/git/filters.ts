@@ -2,14 +2,40 @@ import { withScratchFile } from '../base/disk.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { parseFilter } from './listings.js';
 import type { Filtered } from './objects.js';
-import { gitText, runGit } from './run.js';
+import { runGit } from './run.js';
+import { Session } from './session.js';
 
 /** In a sparse checkout git skips the .gitattributes outside the cone. hooks/lib asks the same. */
 const CHECK_FILTER = ['-c', 'core.sparseCheckout=false', 'check-attr', '-z', '--stdin', 'filter'];
 
-export async function filtersOf(root: string, paths: string[]): Promise<[path: string, filter: string | null][]> {
-  const fields = (await gitText(root, CHECK_FILTER, { input: `${paths.join('\0')}\0` })).split('\0');
-  return paths.map((path, at) => [path, parseFilter(fields[3 * at + 2])]);
+/** An answer is a path, the attribute's name and its value, each ended by a NUL. */
+function endOfAttribute(bytes: Buffer, start: number): number {
+  let end = start;
+  for (let field = 0; field < 3; field++) end = bytes.indexOf(0, end) + 1 || bytes.length + 1;
+  return end;
+}
+
+/** Each path's `filter` attribute. */
+export class FilterNames {
+  private readonly session: Session;
+
+  constructor(
+    root: string,
+    private readonly names: Map<string, string | null>,
+  ) {
+    this.session = new Session(root, CHECK_FILTER, endOfAttribute);
+  }
+
+  async of(paths: string[]): Promise<(string | null)[]> {
+    const unknown = paths.filter((path) => !this.names.has(path));
+    const answers = await this.session.ask(unknown.map((path) => `${path}\0`));
+    unknown.forEach((path, at) => void this.names.set(path, parseFilter(answers[at]?.toString().split('\0')[2])));
+    return paths.map((path) => this.names.get(path) ?? null);
+  }
+
+  close(): void {
+    this.session.close();
+  }
 }
 
 /** Runs git with the file's filter in force. With `input`, the text is being stored. */

@@ -2,10 +2,21 @@ import { join } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { sleep } from '../base/time.js';
 import type { EarlyAnswers } from './early-answers.js';
-import { filtersOf, throughFilter } from './filters.js';
-import { type GitObject, type IndexEntry, parseBatch, parseIndexEntry } from './listings.js';
+import { FilterNames, throughFilter } from './filters.js';
+import { Known } from './known.js';
+import {
+  endOfObject,
+  type GitObject,
+  type IndexEntry,
+  parseBatch,
+  parseIndexEntry,
+  parseTree,
+  parseTreeEntry,
+  type TreeEntry,
+} from './listings.js';
 import { type Repo, readSettings } from './repo.js';
-import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
+import { type GitOptions, gitList, gitText, NONE_FOUND, runGit } from './run.js';
+import { Session } from './session.js';
 
 /** A null `oid` takes the path out of the index. */
 export type IndexChange = Omit<IndexEntry, 'oid'> & { oid: string | null };
@@ -19,79 +30,90 @@ export interface Filtered {
 }
 
 const INDEX_ATTEMPTS = 10;
-const BY_HASH = /^[0-9a-f]{40,}(?::|$)/;
-
-/** `:0:` keeps a path that starts with a digit and a colon from being read as a merge stage. */
-export function staged(path: string): string {
-  return `:0:${path}`;
-}
+const READ_OBJECTS = ['cat-file', '--batch', '--follow-symlinks'];
 
 /** Git's objects and index. What a hook script has asked already is not asked again. */
 export class Objects {
-  private readonly filters: Map<string, string | null>;
+  private readonly filters: FilterNames;
   private filterSettings: Promise<Map<string, string>> | undefined;
-  /** What a hash names never changes. */
-  private readonly lasting = new Map<string, GitObject | null>();
-  private known: EarlyAnswers['files'];
+  private readonly known: Known;
+  private readonly session: Session;
 
   constructor(
     private readonly repo: Repo,
-    early?: EarlyAnswers,
+    private readonly early?: EarlyAnswers,
   ) {
-    this.filters = new Map(early?.filters);
-    this.known = early?.files;
+    this.filters = new FilterNames(repo.root, new Map(early?.filters));
+    this.known = early?.known ?? new Known();
+    this.session = new Session(repo.root, READ_OBJECTS, endOfObject);
   }
 
-  /** Reads objects by name (`HEAD:todo.md`, `:0:todo.md`, a hash) in one call, following links. A missing one is null. */
-  async read(names: string[]): Promise<(GitObject | null)[]> {
-    const known = (name: string): GitObject | null | undefined =>
-      (this.known?.objects.has(name) ? this.known.objects : this.lasting).get(name);
-    const missing = [...new Set(names.filter((name) => known(name) === undefined))];
-    if (missing.length === 0) return names.map((name) => known(name) ?? null);
-    const had = names.map(known);
-    const input = `${missing.join('\n')}\n`;
-    const { stdout } = await runGit(this.repo.root, ['cat-file', '--batch', '--follow-symlinks'], { input });
-    const found = new Map(parseBatch(stdout, missing.length).map((object, at) => [missing[at] as string, object]));
-    for (const [name, object] of found) if (object && BY_HASH.test(name)) this.lasting.set(name, object);
-    return names.map((name, at) => had[at] ?? found.get(name) ?? null);
+  close(): void {
+    this.session.close();
+    this.filters.close();
+  }
+
+  /** Reads objects by name (`HEAD:todo.md`, `:0:todo.md`, a hash), following links. A missing one is null. */
+  async read(given: string[]): Promise<(GitObject | null)[]> {
+    const { known } = this;
+    const names = given.map((name) => known.resolve(name));
+    // Git would take a name with a line feed for two.
+    const missing = [...new Set(names.filter((name) => !known.objects.has(name) && !name.includes('\n')))];
+    const questions = missing.map((name) => `${name}\n`);
+    // A git that stays would go on seeing the index as it first was.
+    const objects = missing.some((name) => name.startsWith(':'))
+      ? parseBatch((await runGit(this.repo.root, READ_OBJECTS, { input: questions.join('') })).stdout, missing.length)
+      : (await this.session.ask(questions)).flatMap((answer) => parseBatch(answer, 1));
+    const found = new Map(missing.map((name, at) => [name, objects[at] ?? null]));
+    for (const [name, object] of found) known.noteObject(name, object);
+    return names.map((name) => found.get(name) ?? known.objects.get(name) ?? null);
   }
 
   /** The entries at or below these paths. `git commit <paths>` shows its hooks a temporary index; `lasting` looks past it. */
   async index(paths: string[], lasting = false): Promise<IndexEntry[]> {
-    const { root, gitDir } = this.repo;
-    const isTemporary = lasting && /next-index-\d+\.lock$/.test(process.env.GIT_INDEX_FILE ?? '');
-    const { known } = this;
     if (paths.length === 0) return [];
-    if (!isTemporary && known && paths.every((path) => known.paths.includes(path)))
-      return known.index.filter((entry) => paths.includes(entry.path));
-    const { PATH = '', HOME = '' } = process.env;
-    const options = isTemporary ? { env: { PATH, HOME, GIT_INDEX_FILE: join(gitDir, 'index') } } : {};
-    return (await gitList(root, ['ls-files', '-z', '-v', '--stage', '--', ...paths], options)).map(parseIndexEntry);
+    if (lasting && /next-index-\d+\.lock$/.test(process.env.GIT_INDEX_FILE ?? '')) {
+      const { PATH = '', HOME = '' } = process.env;
+      return this.listIndex(paths, { env: { PATH, HOME, GIT_INDEX_FILE: join(this.repo.gitDir, 'index') } });
+    }
+    return this.known.indexAt(paths) ?? this.noted(paths, await this.listIndex(paths));
   }
 
-  listTree(commit: string, ...folders: string[]): Promise<string[]> {
-    return gitList(this.repo.root, ['ls-tree', '-z', '-r', '--name-only', commit, '--', ...folders]);
+  async listTree(commit: string, ...folders: string[]): Promise<string[]> {
+    const entries = (await gitList(this.repo.root, ['ls-tree', '-z', '-r', commit, '--', ...folders])).map(
+      parseTreeEntry,
+    );
+    this.known.noteTree(commit, entries);
+    return entries.map(({ path }) => path);
   }
 
-  /** The folders directly in this one, each with its hash. */
-  async folders(commit: string, folder: string): Promise<{ path: string; oid: string }[]> {
-    const lines = await gitList(this.repo.root, ['ls-tree', '-z', '-d', commit, '--', `${folder}/`]);
-    return lines.map((line) => ({ path: line.slice(line.indexOf('\t') + 1), oid: line.split(/\s/, 3)[2] as string }));
+  /** What lies directly in this folder of a commit. */
+  async listFolder(commit: string, folder: string): Promise<TreeEntry[]> {
+    const name = `${commit}:${folder}`;
+    const [tree] = await this.read([name]);
+    const entries = tree?.type === 'tree' ? parseTree(tree, folder) : [];
+    this.known.noteTree(commit, entries);
+    return entries;
   }
 
-  /** The paths that differ from HEAD in the index or, with `inWork`, in the work tree too. */
-  async changedBelow(folder: string, inWork: boolean): Promise<string[]> {
-    const { root, head } = this.repo;
-    if (!inWork) return gitList(root, ['diff-index', '--cached', '--name-only', '-z', head ?? 'HEAD', '--', folder]);
+  /** The paths that differ from HEAD in the index or the work tree, ignored ones too. */
+  async changedBelow(folder: string): Promise<string[]> {
     const status = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--ignored', '-uall'];
-    return (await gitList(root, [...status, '--', folder])).map((line) => line.slice(3));
+    const lines =
+      this.early?.lines.get(`changes ${folder}`) ?? (await gitList(this.repo.root, [...status, '--', folder]));
+    return lines.map((line) => line.slice(3));
   }
 
   /** The paths in the index that match these globs, and with `untracked` the other files that git does not ignore. */
-  matching(globs: string[], untracked: boolean): Promise<string[]> {
-    const which = ['--cached', ...(untracked ? ['--others', '--exclude-standard'] : [])];
-    const pathspecs = globs.map((glob) => `:(glob)${glob}`);
-    return gitList(this.repo.root, ['--no-literal-pathspecs', 'ls-files', '-z', ...which, '--', ...pathspecs]);
+  async matching(globs: string[], untracked: boolean): Promise<string[]> {
+    const list = ['--no-literal-pathspecs', 'ls-files', '-z'];
+    const pathspecs = ['--', ...globs.map((glob) => `:(glob)${glob}`)];
+    if (untracked)
+      return gitList(this.repo.root, [...list, '--cached', '--others', '--exclude-standard', ...pathspecs]);
+    const entries = (await gitList(this.repo.root, [...list, '-v', '--stage', ...pathspecs])).map(parseIndexEntry);
+    const paths = entries.map(({ path }) => path);
+    this.noted(paths, entries);
+    return paths;
   }
 
   /** Those of the paths that are untracked and ignored, whether or not they exist. */
@@ -103,14 +125,12 @@ export class Objects {
   }
 
   async filtered(paths: string[]): Promise<Filtered[]> {
-    const unknown = paths.filter((path) => !this.filters.has(path));
-    for (const [path, filter] of unknown.length > 0 ? await filtersOf(this.repo.root, unknown) : [])
-      this.filters.set(path, filter);
-    if (!paths.some((path) => this.filters.get(path))) return [];
+    const filters = await this.filters.of(paths);
+    if (!filters.some(Boolean)) return [];
     this.filterSettings ??= readSettings(this.repo.root, '^filter\\.');
     const settings = await this.filterSettings;
-    return paths.flatMap((path) => {
-      const filter = this.filters.get(path);
+    return paths.flatMap((path, at) => {
+      const filter = filters[at];
       const commands = ['clean', 'smudge', 'process'].filter((key) => settings.get(`filter.${filter}.${key}`));
       return filter ? { path, filter, commands } : [];
     });
@@ -125,16 +145,17 @@ export class Objects {
   async write(content: string | Buffer, file?: Filtered): Promise<string> {
     const { root } = this.repo;
     const args = ['hash-object', '-w', '--stdin'];
-    const oid = file
-      ? await throughFilter(root, file, [...args, `--path=${file.path}`], content)
-      : await gitText(root, args, { input: content });
-    return oid.toString().trim();
+    if (file) return (await throughFilter(root, file, [...args, `--path=${file.path}`], content)).toString().trim();
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+    const oid = (await gitText(root, args, { input: bytes })).trim();
+    this.known.noteObject(oid, { oid, type: 'blob', bytes });
+    return oid;
   }
 
   /** `refresh` records the files' stat data, without which plumbing takes them for modified. */
   async updateIndex(changes: IndexChange[], refresh = false): Promise<void> {
     if (changes.length === 0) return;
-    this.known = undefined;
+    this.known.forgetIndex();
     const under = (option: string, some: IndexChange[]): string[] =>
       some.length > 0 ? [option, ...some.map(({ path }) => `./${path}`)] : [];
     const kept = changes.filter(({ oid }) => oid);
@@ -172,5 +193,16 @@ export class Objects {
         await sleep(50);
       }
     }
+  }
+
+  private async listIndex(paths: string[], options?: GitOptions): Promise<IndexEntry[]> {
+    const args = ['ls-files', '-z', '-v', '--stage', '--', ...paths];
+    return (await gitList(this.repo.root, args, options)).map(parseIndexEntry);
+  }
+
+  /** A command may wait for a lock while the index changes, so only a hook goes by an earlier listing. */
+  private noted(paths: string[], entries: IndexEntry[]): IndexEntry[] {
+    if (this.early) this.known.noteIndex(paths, entries);
+    return entries;
   }
 }

@@ -1,6 +1,4 @@
-import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
-import { simpleGit } from 'simple-git';
 import { messageOf, SyncError, WAY_OUT_OF_SANDBOX } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 
@@ -27,6 +25,8 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
   const { input } = options;
   let result: GitResult & { stderr: string } = { stdout: NO_BYTES, stderr: '', exitCode: -1 };
   try {
+    // Loaded late, since a hook whose script has asked everything starts no git.
+    const { simpleGit } = await import('simple-git');
     const git = simpleGit({
       baseDir: cwd,
       // By default simple-git drops GIT_INDEX_FILE and GIT_DIR, and so reads the wrong index inside a hook.
@@ -37,7 +37,7 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
       unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeFilter: true, allowUnsafeConfigPaths: true },
       completion: { onClose: true, onExit: false },
       // Always a Buffer: simple-git hangs on an empty string.
-      ...(input !== undefined && { input: () => Buffer.from(input) }),
+      ...(input !== undefined && { input: () => (typeof input === 'string' ? Buffer.from(input) : input) }),
       // The only place that has the exit code and the bytes undecoded.
       errors: (_, { stdOut, stdErr, exitCode }) => {
         result = { stdout: Buffer.concat(stdOut.splice(0)), stderr: Buffer.concat(stdErr).toString(), exitCode };
@@ -51,14 +51,17 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
     result.stderr = messageOf(error);
   }
   if (result.exitCode === 0 || (result.exitCode > 0 && options.accept?.(result.exitCode))) return result;
-  if (result.stderr.includes('spawn git ENOENT')) {
-    throw new SyncError('refused', 'git is not on the PATH.', 'Install git, or add its folder to the PATH.');
-  }
-  const cause = oneLine(result.stderr.split('\n', 1)[0] ?? '').replace(/\.$/, '');
-  throw new SyncError(
+  throw gitFailure(args, result.stderr);
+}
+
+export function gitFailure(args: string[], stderr: string): SyncError {
+  if (stderr.includes('spawn git ENOENT'))
+    return new SyncError('refused', 'git is not on the PATH.', 'Install git, or add its folder to the PATH.');
+  const cause = oneLine(stderr.split('\n', 1)[0] ?? '').replace(/\.$/, '');
+  return new SyncError(
     'refused',
     `git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))} failed: ${cause}.`,
-    WRITE_DENIED.test(result.stderr) ? WAY_OUT_OF_SANDBOX : 'Correct that, then try again.',
+    WRITE_DENIED.test(stderr) ? WAY_OUT_OF_SANDBOX : 'Correct that, then try again.',
   );
 }
 
@@ -111,7 +114,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  * Runs git in a session of its own, which simple-git cannot do. It has no terminal there, so not even ssh can
  * prompt, and all that it started can be stopped with it. The user's own ssh command and helpers are let through.
  */
-export function runGitApart(cwd: string, args: string[], options: ApartOptions): Promise<ApartResult> {
+export async function runGitApart(cwd: string, args: string[], options: ApartOptions): Promise<ApartResult> {
+  const { spawn } = await import('node:child_process');
   const { env, deadline = Infinity, silenceMs = Infinity } = options;
   const hasGroups = process.platform !== 'win32';
   const child = hasGroups

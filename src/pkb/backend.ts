@@ -101,6 +101,8 @@ export interface Backend {
   release(row: Row, release: Release): Promise<string>;
   /** Between stores of files, a row moves whole: with its name, its comments and keys that we do not know. */
   files?: RowFiles;
+  /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
+  glance?(ids: string[]): Promise<Map<string, ListedRow>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
   expect?(ids: string[]): void;
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */

@@ -5,7 +5,7 @@ import { withLock } from '../base/lock.js';
 import { listOf } from '../base/text.js';
 import type { Patience } from '../base/time.js';
 import type { Backend, Effect, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from './backend.js';
-import { awaitsWork, isClosed, isWritableStatus, type Row, type RowClaim, rowOf } from './row.js';
+import { awaitsWork, isClosed, isWritableStatus, type Row, type RowClaim, rowOf, surelyAwaitsWork } from './row.js';
 
 export interface Descendant {
   row: Row;
@@ -61,6 +61,15 @@ export class Pkb {
     // The row may be newer than the copy.
     if (!row && this.backend.oldBecause) throw this.backend.oldBecause;
     return row;
+  }
+
+  /** The titles of those rows that a glance shows to await work. Any other must be read, which also tells of an outage. */
+  async plainlyOpen(ids: string[]): Promise<Map<string, string>> {
+    const rows = ids.length > 0 && (await attempt(() => this.ask(async () => this.backend.glance?.(ids))));
+    const titles = new Map<string, string>();
+    for (const row of rows && !(rows instanceof SyncError) ? rows.values() : [])
+      if (surelyAwaitsWork(row)) titles.set(row.id, row.title);
+    return titles;
   }
 
   /** For a run that only shows rows. What decides anything must not call this. */

@@ -86,6 +86,11 @@ export function awaitsWork(row: Row): boolean {
   return !isClosed(row) && !isHandedOff(row);
 }
 
+/** By its status alone. */
+export function surelyAwaitsWork(row: Pick<Row, 'status'>): boolean {
+  return !isClosed(row) && row.status !== 'merge_ready' && row.status !== 'review';
+}
+
 export function isClaimed(row: Row): boolean {
   return row.status === 'in_progress' && row.sessionId !== null;
 }

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { withEol } from '../base/text.js';
-import { DevlogFile } from '../devlog/devlog-file.js';
+import { DevlogFile, sharedStart } from '../devlog/devlog-file.js';
 import { type Entry, type EntryMeta, itemOf, ownPart, readEntries } from '../devlog/entry.js';
 import { reopenedBy, standingTasks } from '../devlog/history.js';
 import { withNotesOf } from '../devlog/notes.js';
@@ -151,9 +151,9 @@ function entriesFor(
 export function entriesAdded(tree: Tree, olderTrees: Tree[]): FiledEntry[] {
   return [...tree.files.devlogs].flatMap(([path, text]) => {
     const older = olderTrees.map(({ files }) => files.devlogs.get(path) ?? '');
-    if (older.some((old) => old === text || old === withEol(text, '\n'))) return [];
+    if (older.includes(text) || (text.includes('\r') && older.includes(withEol(text, '\n')))) return [];
     // A devlog mostly grows at its end.
-    const start = Math.max(0, ...older.map((old) => (text.slice(0, old.length) === old ? old.length : 0)));
+    const start = sharedStart(text, older);
     if (start > 0)
       return new DevlogFile(path, text)
         .from(start)

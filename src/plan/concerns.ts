@@ -18,6 +18,8 @@ export interface Snapshot {
   boundHere: Set<string>;
   /** `status` looks at every link, the gate only at what these commits did and what waits. */
   everything: boolean;
+  /** The titles of the rows that are known to await work. */
+  openRows?: Map<string, string> | undefined;
   /** One of these commits says that it reverts another. People also take old entries out to tidy up. */
   hasRevert?: boolean;
 }
@@ -52,26 +54,32 @@ export function stampOf({ link }: Concern): string {
 /** Of the entries that a remote has, `status` looks at only so many, so that its cost does not grow with the devlog. */
 const RECENT_ENTRIES = 200;
 
+/** The rows of the devlog's newest entries, of those that no base has, and of its decisions to cancel. */
+type DevlogRows = Record<'recent' | 'added' | 'decided', Set<string>>;
+
 export function findConcerns(snapshot: Snapshot): Concern[] {
-  const { tree, everything } = snapshot;
-  const recent = new Set(everything ? tree.rowsIn(tree.history.recent(RECENT_ENTRIES)) : []);
-  const decided = new Set(tree.decisions().map(({ row }) => row));
-  return [...rowsToExamine(snapshot)].flatMap((row) => examine(row, snapshot, recent, decided) ?? []);
+  const { tree, bases, everything } = snapshot;
+  const logged: DevlogRows = {
+    recent: new Set(everything ? tree.rowsIn(tree.history.recent(RECENT_ENTRIES)) : []),
+    added: new Set(tree.rowsIn(tree.history.addedSince(bases.map(({ history }) => history)))),
+    decided: new Set(tree.decisions().map(({ row }) => row)),
+  };
+  return [...rowsToExamine(snapshot, logged)].flatMap((row) => examine(row, snapshot, logged) ?? []);
 }
 
-function rowsToExamine(snapshot: Snapshot): Set<string> {
+function rowsToExamine(snapshot: Snapshot, { recent, added }: DevlogRows): Set<string> {
   const { tree, bases, ledger, everything } = snapshot;
   const rows = new Set(ledger.waiting().map((record) => record.row));
   const add = (more: Iterable<string>): void => {
     for (const row of more) rows.add(row);
   };
-  for (const [row, tasks] of tree.linked) {
-    const isUnchanged = bases.some((base) => statesOf(base.linked.get(row)) === statesOf(tasks));
-    if (everything || !isUnchanged || ledger.isRecent(row)) rows.add(row);
-  }
+  tree.linked.forEach((tasks, row) => {
+    const isInQuestion = everything || ledger.isRecent(row);
+    if (isInQuestion ? !isQuiet(row, snapshot) : !isUnchanged(tasks, row, bases)) rows.add(row);
+  });
   for (const base of bases) add([...base.linked.keys()].filter((row) => !tree.linked.has(row)));
-  add(tree.rowsIn(tree.history.addedSince(bases.map(({ history }) => history))));
-  if (everything) add(tree.rowsIn(tree.history.recent(RECENT_ENTRIES)));
+  add(added);
+  add(recent);
   if (snapshot.hasRevert) for (const base of bases) add(base.rowsIn(lostEntries(base, tree)));
   if (everything)
     add(
@@ -83,8 +91,23 @@ function rowsToExamine(snapshot: Snapshot): Set<string> {
   return rows;
 }
 
+function isUnchanged(tasks: Task[], row: string, bases: Tree[]): boolean {
+  return bases.some((base) => {
+    const old = base.linked.get(row);
+    return old?.length === tasks.length && old.every(({ state }, at) => state === tasks[at]?.state);
+  });
+}
+
+/** An open line that no commit here has touched, and whose row is open under the same title. Most lines are. */
+function isQuiet(row: string, { tree, bases, ledger, openRows }: Snapshot): boolean {
+  const tasks = tree.linked.get(row) ?? [];
+  const [task] = tasks;
+  if (!task || isResolved(task.state) || openRows?.get(row) !== task.title) return false;
+  return !ledger.isRecent(row) && isUnchanged(tasks, row, bases);
+}
+
 export function lostEntries(base: Tree, tree: Tree): Entry[] {
-  const hasMonths = base.packed.every((month) => tree.packed.some(({ text }) => text === month.text));
+  const hasMonths = base.packed.every((month) => tree.packed.includes(month));
   if (
     hasMonths &&
     [...base.files.devlogs].every(([path, text]) => tree.files.devlogs.get(path)?.slice(0, text.length) === text)
@@ -130,7 +153,7 @@ export function statesOf(tasks: Task[] = []): string {
   return tasks.map((task) => task.state).join();
 }
 
-function examine(row: string, snapshot: Snapshot, recent: Set<string>, decided: Set<string>): Concern | null {
+function examine(row: string, snapshot: Snapshot, { recent, added, decided }: DevlogRows): Concern | null {
   const { tree, bases, ledger, everything } = snapshot;
   const link = tree.link(row);
   if (!link) return decided.has(row) ? null : examineAbsent(row, snapshot);
@@ -174,7 +197,7 @@ function examine(row: string, snapshot: Snapshot, recent: Set<string>, decided: 
     );
     // A base that has the tick's entry, and the task open all the same, got it from someone's `reopen`.
     if (!changed && bases.some((base) => base.hasEntry(concern.record?.receipt))) concern.record = undefined;
-    const archived = tree.archivedAs(link.task).at(-1);
+    const archived = changed || added.has(row) ? tree.archivedAs(link.task).at(-1) : undefined;
     const isNew = archived && !bases.some((base) => base.hasEntry(archived.entry.meta.id));
     if (archived?.task.state === 'done' && (isNew || changed))
       concern.doneEntry = { ...archivedLink(row, archived), isNew: Boolean(isNew) };

@@ -151,6 +151,9 @@ export class Ledger {
     receipts,
   }: Pick<Link, 'row' | 'receipt'> & { receipts?: string[] }): EchoRecord | undefined {
     if (receipt === null) return this.unarchived(row);
+    // One at hand outranks its copy that was put away, so those need not be read.
+    const atHand = (receipts?.length ?? 1) <= 1 && this.byRow.get(row)?.findLast((each) => each.receipt === receipt);
+    if (atHand) return atHand;
     return this.recordsOf(row).find((record) => record.receipt === receipt || receipts?.includes(record.receipt));
   }
 

@@ -45,6 +45,12 @@ const SEARCHES_BEFORE_INDEX = 32;
 /** A run's trees mostly hold the same texts. */
 const [TODOS, DEVLOGS] = [new Map<string, Remembered<Todo>>(), new Map<string, Remembered<DevlogFile>>()];
 
+/** As `readTodo`, but a text is parsed once. */
+export function todoOf(text: string, name: string, isKept: boolean, allowConflicts = false): Todo {
+  const read = (): Todo => readTodo(text, name, { allowConflicts, isKept });
+  return remembered(TODOS, `${name}\n${allowConflicts}${isKept}`, text, read);
+}
+
 /** The task files and the devlog in one commit, or in the work tree. Each is parsed when it is first needed. */
 export class Tree {
   /** A lenient tree is only compared with: what cannot be read in it counts as absent. */
@@ -104,11 +110,7 @@ export class Tree {
         () => [remembered(DEVLOGS, name, text, () => new DevlogFile(name, text))],
         () => [],
       );
-    this.parsed.history ??= new History(
-      [...this.packed.map(({ file }) => file), ...[...this.files.devlogs].flatMap(open)].sort((a, b) =>
-        a.name < b.name ? -1 : 1,
-      ),
-    );
+    this.parsed.history ??= new History([...this.files.devlogs].flatMap(open), this.packed);
     return this.parsed.history;
   }
 
@@ -116,9 +118,12 @@ export class Tree {
     return this.files.devlogs.packed ?? [];
   }
 
-  /** All of the devlog, to be searched. */
-  get devlogTexts(): string[] {
-    return [...this.files.devlogs.values(), ...this.packed.map(({ text }) => text)];
+  /** Whether the devlog has this text anywhere. */
+  mentions(text: string): boolean {
+    return (
+      [...this.files.devlogs.values()].some((each) => each.includes(text)) ||
+      this.packed.some((month) => month.holding(text).length > 0)
+    );
   }
 
   /** Throws now what reading either file would throw later. */
@@ -137,7 +142,7 @@ export class Tree {
 
   /** Quicker than `link`, for one who asks of every row. */
   mayHave(row: string): boolean {
-    return this.linked.has(row) || this.history.archivedAs(`#${row}`).length > 0;
+    return this.linked.has(row) || this.history.mayLink(row);
   }
 
   link(row: string): Link | null {
@@ -223,9 +228,7 @@ export class Tree {
   }
 
   private monthWith(id: string): PackedMonth | undefined {
-    return this.packed.find(({ file }) =>
-      file.holding(id).some(({ meta }) => meta.id === id || meta.same?.includes(id)),
-    );
+    return this.packed.find((month) => month.hasEntry(id));
   }
 
   private linesOf(row: string): Task[] {
@@ -239,8 +242,7 @@ export class Tree {
     let found = this.parsed.todos.get(todoName) ?? lists?.get(todoName)?.fault;
     try {
       const allowConflicts = this.lenient && /<{7}|>{7}/.test(todo);
-      const read = (): Todo => readTodo(todo, todoName, { allowConflicts, isKept });
-      found ??= remembered(TODOS, `${todoName}\n${allowConflicts}${isKept}`, todo, read);
+      found ??= todoOf(todo, todoName, isKept, allowConflicts);
     } catch (error) {
       if (!(error instanceof SyncError)) throw error;
       found = error;

@@ -188,7 +188,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     repo,
     disk: new Disk(options.dryRun),
     objects: new Objects(repo, options.early),
-    commits: new Commits(repo.root),
+    commits: new Commits(repo.root, options.early),
     settings: new Settings(repo.root),
     env: process.env,
     now: () => new Date(),
@@ -199,11 +199,12 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     opened.push(pkb);
     return pkb;
   };
-  const choice = await choosePkb(ports, options.pkb);
-  const host: Host = { ...ports, choice, pkb: choice && open(choice.location, choice.refusal), openPkb: open };
   try {
+    const choice = await choosePkb(ports, options.pkb);
+    const host: Host = { ...ports, choice, pkb: choice && open(choice.location, choice.refusal), openPkb: open };
     return await work(await Context.on(host, options));
   } finally {
+    ports.objects.close();
     await Promise.all(opened.map((pkb) => pkb.close()));
   }
 }

@@ -20,8 +20,7 @@ export interface Plan {
 
 /** Dates and ids for new entries. An id is reused until one of the trees has it, so that a retry makes one entry. */
 function checkpointFacts(context: Context, trees: Tree[]): CheckpointFacts {
-  const devlogs = trees.flatMap((tree) => tree.devlogTexts);
-  const isFree = (id: string): boolean => !devlogs.some((text) => text.includes(`"${id}"`));
+  const isFree = (id: string): boolean => !trees.some((tree) => tree.mentions(`"${id}"`));
   const aborted = (context.journals.read('commit')?.moves ?? []).filter(({ entry }) => isFree(entry.meta.id));
   let ledger: Ledger | undefined;
   const earlierEcho = (row: string): EchoRecord | undefined => {

@@ -17,13 +17,16 @@ export interface ReadyRows {
 export async function readyRows(context: Context, tree: Tree | null, repositories: Repositories): Promise<ReadyRows> {
   const pkb = context.requirePkb();
   const [ids, { rows, warnings }] = [await pkb.readyIds(), await pkb.list({ statuses: ['queued', 'in_progress'] })];
-  const byId = new Map(rows.map((row) => [row.id, row]));
+  const byId = new Map<string, ListedRow>();
+  for (const row of rows) byId.set(row.id, row);
   const taken = await heldFamilies(context, rows);
   const ledger = context.ledger.read();
   const isPassedOver = (id: string): boolean =>
     taken.has(id) || (tree?.mayHave(id) === true && (isResolvedHere(id, tree, ledger) || isPutOff(id, tree)));
   return {
-    rows: await repositories.inSight(ids.flatMap((id) => (isPassedOver(id) ? [] : (byId.get(id) ?? [])))),
+    rows: await repositories.inSight(
+      ids.filter((id) => byId.has(id) && !isPassedOver(id)).map((id) => byId.get(id) as ListedRow),
+    ),
     warnings,
   };
 }
@@ -31,10 +34,12 @@ export async function readyRows(context: Context, tree: Tree | null, repositorie
 /** The rows that other sessions hold, with all above and below them. */
 async function heldFamilies(context: Context, rows: ListedRow[]): Promise<Set<string>> {
   const pkb = context.requirePkb();
-  const claimant = context.claimant();
-  const underWay = rows.flatMap(({ id, status }) => (status === 'in_progress' ? id : []));
+  const underWay = rows.filter((row) => row.status === 'in_progress').map((row) => row.id);
   const taken = new Set<string>();
-  for (const id of new Set([...underWay, ...context.bindings.boundRows()])) {
+  const held = new Set([...underWay, ...context.bindings.boundRows()]);
+  if (held.size === 0) return taken;
+  const claimant = context.claimant();
+  for (const id of held) {
     const row = await attempt(() => pkb.get(id));
     if (!row || row instanceof SyncError || isClosed(row) || !otherHolder(claimant, row)) continue;
     const below = (await pkb.family(row)).descendants.map((each) => each.row);

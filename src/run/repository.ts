@@ -63,16 +63,27 @@ export class Repositories {
     return this.inherited.get(row.parent) ?? [];
   }
 
-  async inSight<T extends ListedRow>(rows: T[]): Promise<Placed<T>[]> {
-    const seen: Placed<T>[] = [];
-    // A parent that is in the listing need not be read.
-    const listed = new Map(rows.map((row) => [row.id, row]));
+  async inSight(rows: ListedRow[]): Promise<Placed<ListedRow>[]> {
+    const seen: Placed<ListedRow>[] = [];
+    const listed = parentsAmong(rows);
     for (const row of rows) {
       const known = row.tags.length > 0 ? undefined : row.parent === null ? NONE : this.inherited.get(row.parent);
       const repos = known ?? (await this.of(row, listed));
-      const repo = repos.find((name) => this.own?.includes(name) ?? true) ?? null;
-      if (repo !== null || repos.length === 0) seen.push({ ...row, repo });
+      const repo = repos.length === 0 ? null : repos.find((name) => this.own?.includes(name) ?? true);
+      if (repo !== undefined) seen.push(placed(row, repo));
     }
     return seen;
   }
+}
+
+/** A parent that is in the listing need not be read. */
+function parentsAmong(rows: ListedRow[]): Map<string, ListedRow> {
+  const parents = new Set(rows.map((row) => row.parent));
+  return new Map(rows.filter((row) => parents.has(row.id)).map((row) => [row.id, row]));
+}
+
+/** Spelled out, since a spread of each of 10,000 rows takes many times as long. */
+function placed(row: ListedRow, repo: string | null): Placed<ListedRow> {
+  const { id, title, type, status, priority, parent, dependsOn, tags, modified } = row;
+  return { id, title, type, status, priority, parent, dependsOn, tags, modified, repo };
 }

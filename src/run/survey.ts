@@ -10,29 +10,34 @@ import { findDrift, fixesFor, gradeIn, snapshotOf } from './judge.js';
 import { readRevisions } from './revisions.js';
 import { titleClashes } from './titles.js';
 
-/** Before any row is asked for. A few rows are found by a search, which must not be narrowed to them. */
-export function expectLinks({ pkb }: Context, tree: Tree): void {
-  if (tree.linked.size > 100) pkb?.expect([...tree.linked.keys()]);
+export interface Survey {
+  findings: Finding[];
+  /** See `Pkb.plainlyOpen`. */
+  openRows: Map<string, string>;
 }
 
 /** The drift over every link of the work tree. What a remote already holds can only warn. */
-export async function surveyWorkTree(context: Context, tree: Tree): Promise<Finding[]> {
-  const { repo, config, files } = context;
-  const range: Range = repo.head ? await context.commits.unpushed(repo.head) : { commits: new Set(), bases: [] };
+export async function surveyWorkTree(context: Context, tree: Tree): Promise<Survey> {
+  const { repo, config, files, pkb } = context;
   const isCommitted = async (): Promise<boolean> =>
     config.lists
       ? tree.changedSince(await files.read('head', true)).length === 0
       : files.isTodoCheckedOut && isSameButForEol(await files.readCommittedTodo(), tree.files.todo);
-  const [isClean, bases] = await Promise.all([isCommitted(), readRevisions(context, range.bases)]);
-  const snapshot = await snapshotOf(context, [tree, ...bases], range, { branch: repo.branch, everything: true });
+  const readBases = async (): Promise<[Range, Tree[]]> => {
+    const range: Range = repo.head ? await context.commits.unpushed(repo.head) : { commits: new Set(), bases: [] };
+    return [range, await readRevisions(context, range.bases)];
+  };
+  const [isClean, [range, bases], openRows = new Map()] = await Promise.all([
+    isCommitted(),
+    readBases(),
+    pkb?.plainlyOpen([...tree.linked.keys()]),
+  ]);
+  const judged = { branch: repo.branch, everything: true, openRows };
+  const snapshot = await snapshotOf(context, [tree, ...bases], range, judged);
   const fixes = await fixesFor(context, isClean ? 'clean' : 'uncommitted');
   const { findings, rows } = await findDrift(context, snapshot, { levels: config.drift, fixes, justEchoed: false });
-  return gradeIn(
-    context,
-    range,
-    [...findings, ...titleClashes(context, tree, rows, fixes), ...(await staleBindings(context))],
-    fixes,
-  );
+  const all = [...findings, ...titleClashes(context, tree, rows, fixes), ...(await staleBindings(context))];
+  return { findings: await gradeIn(context, range, all, fixes), openRows };
 }
 
 export async function staleBindings(context: Context): Promise<Finding[]> {

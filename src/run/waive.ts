@@ -41,7 +41,9 @@ async function findingsFor(context: Context, key: string | undefined): Promise<F
   if (found.length > 0 && key !== undefined) return found;
   if (head) found.push(...matching(await judge(head, branch)));
   if (found.length > 0 || key === undefined) return found;
-  const inWorkTree = await attempt(async () => surveyWorkTree(context, await context.files.read('work')));
+  const inWorkTree = await attempt(
+    async () => (await surveyWorkTree(context, await context.files.read('work'))).findings,
+  );
   if (!(inWorkTree instanceof SyncError)) found.push(...matching(inWorkTree));
   for (const { sha, ref } of found.length > 0 ? [] : await context.commits.branches())
     found.push(...matching(await judge(sha, branchOf(ref))));

@@ -3,7 +3,8 @@ import { SyncError } from '../base/errors.js';
 import { devlogsOf } from '../config/config.js';
 import { policyOf } from '../config/task-files.js';
 import { devlogFolder } from '../devlog/path.js';
-import { readTodo, type Todo } from '../todo/parse.js';
+import { todoOf } from '../plan/tree.js';
+import type { Todo } from '../todo/parse.js';
 import { NEW_TODO } from '../todo/states.js';
 import { checkedEntry, type Swap } from './checkout.js';
 import { TreeReader } from './trees.js';
@@ -37,9 +38,7 @@ export class Files extends TreeReader {
 
   async readTodo(ifMissing = ''): Promise<Todo> {
     const config = this.config();
-    return readTodo((await this.readTodoText()) ?? ifMissing, config.todo, {
-      isKept: policyOf(config, config.todo) === 'keep',
-    });
+    return todoOf((await this.readTodoText()) ?? ifMissing, config.todo, policyOf(config, config.todo) === 'keep');
   }
 
   /** For git: the files and folders that hold the devlog, the current one last. */

@@ -1,14 +1,16 @@
-import { join } from 'node:path';
 import { attempt } from '../base/errors.js';
-import { isText, slug } from '../base/text.js';
-import { PackedMonth } from '../devlog/devlogs.js';
+import { isText } from '../base/text.js';
+import { DevlogFile } from '../devlog/devlog-file.js';
+import { PackedMonth, summaryOf } from '../devlog/devlogs.js';
 import { mayBeDamaged } from '../devlog/entry.js';
 import { devlogMatcher } from '../devlog/path.js';
+import type { TreeEntry } from '../git/listings.js';
 import type { TreeSource } from './task-files.js';
 import type { FilesHost } from './trees.js';
 
 const BY_MONTH = /^([^{]+)\/\{month\}\/[^/]*\{entry\}[^/]*$/;
 const MONTH = /^\d{4}-\d\d$/;
+const FOLDER_MODE = '40000';
 
 export interface Months {
   packed: PackedMonth[];
@@ -21,8 +23,7 @@ export interface Months {
  * the hash of its folder, which no edit leaves as it is. The cache may be deleted at any time.
  */
 export class PackedMonths {
-  private readonly listings = new Map<string, Promise<{ path: string; oid: string }[]>>();
-  private readonly packs = new Map<string, Promise<PackedMonth | null>>();
+  private readonly packs = new Map<string, Promise<PackedMonth | null> | PackedMonth>();
 
   constructor(private readonly host: FilesHost) {}
 
@@ -30,50 +31,46 @@ export class PackedMonths {
   async of(template: string, source: TreeSource): Promise<Months | null> {
     const { objects, repo } = this.host;
     const folder = BY_MONTH.exec(template)?.[1];
-    const commit = typeof source === 'object' ? source.commit : repo.head;
+    const isCommit = typeof source === 'object';
+    const commit = isCommit ? source.commit : repo.head;
     if (!folder || !commit) return null;
-    const key = `${commit}:${folder}`;
-    if (!this.listings.has(key)) this.listings.set(key, objects.folders(commit, folder));
-    const months = ((await this.listings.get(key)) ?? []).filter(({ path }) =>
-      MONTH.test(path.slice(folder.length + 1)),
+    const months = (await objects.listFolder(commit, folder)).filter(
+      ({ path, mode }) => mode === FOLDER_MODE && MONTH.test(path.slice(folder.length + 1)),
     );
-    if (months.length < 2) return null;
+    if (months.length < 2 && !isCommit) return null;
     const [changed, ...packs] = await Promise.all([
-      typeof source === 'object' ? [] : objects.changedBelow(folder, source === 'work'),
-      ...months.slice(0, -1).map((month) => this.pack(template, month)),
+      isCommit ? [] : objects.changedBelow(folder),
+      ...months.slice(0, -1).map((month) => this.pack(template, commit, month)),
     ]);
-    const monthOf = (path: string): string => path.slice(0, folder.length + '/2000-01'.length);
-    const touched = new Set(changed.map(monthOf));
-    const packed = packs.filter((pack): pack is PackedMonth => pack !== null && !touched.has(pack.folder));
-    const others = months.map(({ path }) => path).filter((path) => !packed.some((pack) => pack.folder === path));
-    return { packed, open: [...new Set([...others, ...touched])] };
-  }
-
-  private pack(template: string, { path, oid }: { path: string; oid: string }): Promise<PackedMonth | null> {
-    const name = `${oid}-${slug(`${path} ${template}`, 150)}`;
-    if (!this.packs.has(name)) this.packs.set(name, this.load(template, path, oid, name));
-    return this.packs.get(name) as Promise<PackedMonth | null>;
-  }
-
-  /** A line with the text's length and the files' lengths, then the text. */
-  private async load(template: string, folder: string, oid: string, name: string): Promise<PackedMonth | null> {
-    const { disk, objects, repo } = this.host;
-    const cache = join(repo.commonDir, 'pkb-sync', 'months', name);
-    const unpack = (stored: string): PackedMonth | null => {
-      const [space, end] = [stored.indexOf(' '), stored.indexOf('\n')];
-      const isWhole = end > 0 && Number(stored.slice(0, space)) === stored.length - end - 1;
-      return isWhole
-        ? new PackedMonth(folder, stored.slice(end + 1), () => JSON.parse(stored.slice(space, end)))
-        : null;
+    const touched = new Set(changed.map((path) => path.slice(0, folder.length + '/2000-01'.length)));
+    const isPacked = (at: number): boolean => Boolean(packs[at]) && !touched.has(months[at]?.path ?? '');
+    const others = months.filter((_, at) => !isPacked(at)).map(({ path }) => path);
+    return {
+      packed: packs.filter((_, at) => isPacked(at)) as PackedMonth[],
+      open: [...new Set([...others, ...touched])],
     };
-    const cached = unpack(disk.read(cache)?.toString() ?? '');
-    if (cached) return cached;
+  }
 
+  private pack(template: string, commit: string, month: TreeEntry): Promise<PackedMonth | null> | PackedMonth {
+    const name = `${month.oid}-${`${month.path} ${template}`.replace(/\W+/g, '-').slice(-150)}`;
+    const cache = `${this.host.repo.commonDir}/pkb-sync/months/${name}`;
+    const key = `${cache}\n${month.path}\n${template}`;
+    const pack =
+      this.packs.get(key) ??
+      unpack(month.path, template, this.host.disk.read(cache)) ??
+      this.make(template, commit, month, cache);
+    this.packs.set(key, pack);
+    return pack;
+  }
+
+  private async make(template: string, commit: string, month: TreeEntry, cache: string): Promise<PackedMonth | null> {
+    const { disk, objects } = this.host;
     const matcher = devlogMatcher(template);
-    const names = (await objects.listTree(oid, '.')).filter((each) => matcher.test(`${folder}/${each}`));
-    const paths = names.map((each) => `${folder}/${each}`);
+    const paths = (await objects.listFolder(commit, month.path)).flatMap(({ path }) =>
+      matcher.test(path) ? path : [],
+    );
     const [found, filtered] = await Promise.all([
-      objects.read(names.map((each) => `${oid}:${each}`)),
+      objects.read(paths.map((path) => `${commit}:${path}`)),
       objects.filtered(paths),
     ]);
     const texts = found.map((object) =>
@@ -82,8 +79,24 @@ export class PackedMonths {
     // Such a month is read file by file, where a fault names its place and a filter runs.
     if (filtered.length > 0 || texts.some((text) => text === null || mayBeDamaged(text))) return null;
     const text = texts.map((each) => `${each}\n`).join('');
-    const stored = `${text.length} ${JSON.stringify(paths.map((path, at) => [path, texts[at]?.length]))}\n${text}`;
+    const lengths = JSON.stringify(paths.map((path, at) => [path, texts[at]?.length]));
+    const summary = summaryOf(new DevlogFile(month.path, text, true));
+    const rest = `${summary}\n${lengths}\n${text}`;
+    const stored = Buffer.from(`${titleOf(month.path, template, Buffer.byteLength(rest))}\n${rest}`);
     await attempt(() => disk.write(cache, stored, { durable: false }));
-    return unpack(stored);
+    return unpack(month.path, template, stored);
   }
+}
+
+const titleOf = (folder: string, template: string, length: number): string => `2 ${length} ${folder} ${template}`;
+
+/** A line that says what this is, one with the summary, one with the files' lengths, then their texts. */
+function unpack(folder: string, template: string, stored: Buffer | null): PackedMonth | null {
+  const first = stored?.indexOf(10) ?? -1;
+  if (!stored || stored.toString('utf8', 0, first) !== titleOf(folder, template, stored.length - first - 1))
+    return null;
+  const second = stored.indexOf(10, first + 1);
+  const third = stored.indexOf(10, second + 1);
+  const lengths = (): [string, number][] => JSON.parse(stored.toString('utf8', second, third));
+  return new PackedMonth(folder, stored.subarray(third + 1), stored.toString('utf8', first + 1, second), lengths);
 }

@@ -8,8 +8,9 @@ import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';
 import { readEntries } from '../devlog/entry.js';
 import { devlogFolder, devlogMatcher, findDevlogs } from '../devlog/path.js';
 import type { Commits } from '../git/commits.js';
+import { staged } from '../git/known.js';
 import type { GitObject } from '../git/listings.js';
-import { type Objects, staged } from '../git/objects.js';
+import type { Objects } from '../git/objects.js';
 import type { Repo } from '../git/repo.js';
 import { type TaskFile, Tree } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
@@ -236,11 +237,16 @@ export class TreeReader {
       if (devlogFolder(name) === null)
         return { paths: [typeof source === 'object' ? name : this.locate('devlog', name)], packed: [] };
       const template = this.locateOr(name);
-      const { packed = [], open = [devlogFolder(template) ?? '.'] } = (await this.months.of(template, source)) ?? {};
-      const listed =
+      const months = await this.months.of(template, source);
+      const { packed = [], open = [devlogFolder(template) ?? '.'] } = months ?? {};
+      const entries = async (): Promise<{ path: string }[]> =>
         typeof source === 'object'
+          ? (await Promise.all(open.map((month) => objects.listFolder(source.commit, month)))).flat()
+          : objects.index(open);
+      const listed =
+        typeof source === 'object' && !months
           ? await objects.listTree(source.commit, ...open)
-          : (await objects.index(open)).map(({ path }) => path);
+          : (await entries()).map(({ path }) => path);
       const matcher = devlogMatcher(template);
       return { paths: listed.filter((path) => matcher.test(path) && path !== config.todo), packed };
     });
@@ -251,7 +257,7 @@ export class TreeReader {
   private devlogsOnDisk(config: Config, packed: PackedMonth[]): string[] {
     const { repo, disk } = this.host;
     const list = (folder: string): string[] =>
-      packed.some((month) => month.folder === folder) ? [] : disk.list(join(repo.root, folder));
+      packed.some((month) => month.name === folder) ? [] : disk.list(join(repo.root, folder));
     const found = repo.isBare ? [] : devlogsOf(config).flatMap((name) => findDevlogs(name, list));
     return found.filter((name) => name !== config.todo).map((name) => this.locateOr(name));
   }

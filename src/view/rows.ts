@@ -24,16 +24,21 @@ export function cutTo(text: string, width: number): string {
 }
 
 export function rowLines(rows: RowSummary[], colors: Colors, shows: { status: boolean; repo: boolean }): string[] {
-  const column = (pick: (row: RowSummary) => string): ((row: RowSummary) => string) => {
-    const width = rows.reduce((most, row) => Math.max(most, oneLine(pick(row)).length), 0);
-    return (row) => oneLine(pick(row)).padEnd(width);
+  const column = (pick: (row: RowSummary) => string): string[] => {
+    const texts = rows.map((row) => oneLine(pick(row)));
+    const width = texts.reduce((most, text) => Math.max(most, text.length), 0);
+    return texts.map((text) => text.padEnd(width));
   };
-  const [id, status, repo] = [column((row) => row.id), column((row) => row.status), column((row) => row.repo ?? '-')];
-  return rows.map((row) =>
-    [colors.dim(id(row)), `P${row.priority}`, shows.status && status(row), shows.repo && repo(row), oneLine(row.title)]
-      .filter(Boolean)
-      .join('  '),
-  );
+  const ids = column((row) => row.id);
+  const extras = [
+    ...(shows.status ? [column((row) => row.status)] : []),
+    ...(shows.repo ? [column((row) => row.repo ?? '-')] : []),
+  ];
+  return rows.map((row, at) => {
+    const line = extras.reduce((start, each) => `${start}  ${each[at]}`, `${colors.dim(ids[at])}  P${row.priority}`);
+    const title = oneLine(row.title);
+    return title === '' ? line : `${line}  ${title}`;
+  });
 }
 
 export function briefWords({ id, title, status }: RowBrief): string {

@@ -89,7 +89,15 @@ export function gitPorts(database, state, workFiles = () => []) {
       [...state.index.keys(), ...(untracked ? workFiles() : [])].filter((path) =>
         globs.some((glob) => matchesPattern(glob, path)),
       ),
-    folders: async () => [],
+    listFolder: async (commit, folder) => {
+      const below = [...filesAt(commit).keys()].filter((path) => isBelow(path, folder));
+      const names = new Set(below.map((path) => path.split('/', folder.split('/').length + 1).join('/')));
+      const held = (name) => JSON.stringify([...filesAt(commit)].filter(([path]) => isBelow(path, name)));
+      return [...names]
+        .sort()
+        .map((path) => ({ path, mode: below.includes(path) ? '100644' : '40000', oid: hashOf(held(path)) }));
+    },
+    changedBelow: async (folder) => [...state.index.keys(), ...workFiles()].filter((path) => isBelow(path, folder)),
     ignored: async () => [],
     filtered: async () => [],
     write: async (content) => database.store(content),

@@ -4,7 +4,17 @@ import { Disk } from '../../base/disk.js';
 import { SyncError } from '../../base/errors.js';
 import { eolOf, slug } from '../../base/text.js';
 import { localTime } from '../../base/time.js';
-import type { Backend, NewRow, Release, RowChange, RowFiles, RowList, RowPatch, RowQuery } from '../backend.js';
+import type {
+  Backend,
+  ListedRow,
+  NewRow,
+  Release,
+  RowChange,
+  RowFiles,
+  RowList,
+  RowPatch,
+  RowQuery,
+} from '../backend.js';
 import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
 import { listField, type Row } from '../row.js';
@@ -49,6 +59,10 @@ export class FolderBackend implements Backend {
   async childIds(row: Row): Promise<string[]> {
     const stored = await this.reader.find(row.id);
     return stored ? this.reader.childIds(stored) : [];
+  }
+
+  glance(ids: string[]): Promise<Map<string, ListedRow>> {
+    return this.reader.glance(ids);
   }
 
   readyIds(): Promise<string[]> {

@@ -7,6 +7,7 @@ import { isHidden } from './ignored.js';
 
 interface Found {
   files: string[];
+  /** Those of the files that are links, and small enough to search. */
   links: string[];
   failure?: SyncError;
 }
@@ -14,6 +15,7 @@ interface Found {
 /** The `.md` files of a PKB, relative to its root. As on the server, links to files count, and links to folders do not. */
 export class Listing {
   private found: Found | undefined;
+  private links: Set<string> | undefined;
 
   constructor(readonly root: string) {}
 
@@ -27,6 +29,11 @@ export class Listing {
   /** The files that can be seen. */
   visible(): string[] {
     return this.list().files;
+  }
+
+  isLink(path: string): boolean {
+    this.links ??= new Set(this.list().links);
+    return this.links.has(path);
   }
 
   /** The files whose text may hold all the words. Git folds only ASCII, so a file with any other byte is one. */

@@ -5,15 +5,17 @@ import { groupBy } from '../../base/collections.js';
 import { Disk } from '../../base/disk.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { compareText } from '../../base/text.js';
-import type { RowList, RowQuery } from '../backend.js';
+import type { ListedRow, RowList, RowQuery } from '../backend.js';
 import { holdsWords, matches } from '../query.js';
 import { listField, type Row, rowOf, textField } from '../row.js';
 import { Catalog } from './catalog.js';
 import { ignoreRules } from './ignored.js';
+import { IndexCache } from './index-cache.js';
+import type { Indexed } from './index-columns.js';
 import { Listing } from './listing.js';
 import { readyAmong } from './ready.js';
 import { parseRowFile, type RowFile } from './row-file.js';
-import { type Indexed, RowIndex } from './row-index.js';
+import { RowIndex } from './row-index.js';
 
 export interface StoredRow {
   row: Row;
@@ -46,14 +48,16 @@ export class FolderReader {
   private readonly listing: Listing;
   private ignored: ((path: string) => boolean) | undefined;
 
+  private readonly cache: IndexCache | undefined;
+  private indexing: Promise<RowIndex> | undefined;
   private index: RowIndex | undefined;
-  private wantsIndex = false;
 
   /** `cache` is a file that keeps the index between runs. */
   constructor(
     private readonly root: string,
-    private readonly cache?: string,
+    cache?: string,
   ) {
+    this.cache = cache === undefined ? undefined : new IndexCache(this.disk, root, cache);
     this.listing = new Listing(root);
   }
 
@@ -70,10 +74,7 @@ export class FolderReader {
 
   expect(ids: string[]): void {
     if (this.graph) return;
-    if (ids.length > MOST_EXPECTED_IDS) {
-      this.wantsIndex ||= ids.length > WORTH_AN_INDEX;
-      return;
-    }
+    if (ids.length > MOST_EXPECTED_IDS) return;
     // If it fails, the next question searches again and reports why.
     this.narrowGraph = Catalog.of(this.listing, GRAPH_KEYS, ids).catch(() => null);
   }
@@ -86,9 +87,10 @@ export class FolderReader {
     if (narrow && values.every((value) => narrow.covers(value))) return narrow;
     this.narrowGraph = undefined;
     // Making an index takes longer than a search, so a look-up only uses one that is there.
-    const hasIndex = (): boolean =>
-      this.index !== undefined || (this.cache !== undefined && (this.wantsIndex || this.disk.has(this.cache)));
-    this.graph ??= hasIndex() ? Catalog.ofIndex(this.listing, this.indexed()) : Catalog.of(this.listing, GRAPH_KEYS);
+    this.graph ??=
+      this.indexing || this.cache?.exists
+        ? this.indexed().then((index) => Catalog.ofIndex(this.listing, index))
+        : Catalog.of(this.listing, GRAPH_KEYS);
     return this.graph;
   }
 
@@ -150,8 +152,21 @@ export class FolderReader {
     return this.find(id).catch(() => null);
   }
 
+  /** Reading many rows would cost more than an index, which then serves the look-ups too. */
+  async glance(ids: string[]): Promise<Map<string, ListedRow>> {
+    const found = new Map<string, ListedRow>();
+    if (ids.length <= WORTH_AN_INDEX) return found;
+    const [wanted, twins] = [new Set(ids), [] as string[]];
+    for (const row of (await this.indexed()).rows) {
+      if (wanted.delete(row.id)) found.set(row.id, row);
+      else if (found.has(row.id)) twins.push(row.id);
+    }
+    for (const id of twins) found.delete(id);
+    return found;
+  }
+
   async readyIds(): Promise<string[]> {
-    return readyAmong([...this.indexed().rows.values()], (files) => this.clashOf(files) !== null);
+    return readyAmong((await this.indexed()).rows, (files) => this.clashOf(files) !== null);
   }
 
   async list(query: RowQuery): Promise<RowList> {
@@ -159,7 +174,7 @@ export class FolderReader {
     // Started first, so that git searches while the files are checked.
     const searching = words.length > 0 ? this.listing.mayHold(words) : null;
     await nextTurn();
-    const index = this.indexed();
+    const index = await this.indexed();
     const inBody = await searching;
     const { words: _, ...rest } = query;
     const holdsAll = ({ path, title }: Indexed): boolean => {
@@ -167,7 +182,7 @@ export class FolderReader {
       const read = inBody?.has(path) ? this.tryRead(path) : null;
       return isStored(read) && matches(read.row, query);
     };
-    const found = [...index.rows.values()].filter((row) => row.isWork && matches(row, rest) && holdsAll(row));
+    const found = index.rows.filter((row) => row.isWork && matches(row, rest) && holdsAll(row));
     const isUnique = new Set(found.map(({ id }) => id)).size === found.length;
     const twins = isUnique ? [] : [...groupBy(found, ({ id }) => id).values()];
     const damaged = [...index.damaged].flatMap(([path, fault]) => (this.mayBeRow(path) ? fault : []));
@@ -191,17 +206,14 @@ export class FolderReader {
     if (this.index) await this.find(id);
   }
 
-  private indexed(): RowIndex {
+  private async indexed(): Promise<RowIndex> {
     this.checkReachable();
-    if (!this.index) {
-      const index = new RowIndex(this.disk, this.cache);
-      index.build({
-        root: this.root,
-        paths: this.listing.visible().filter((path) => !this.isIgnored(path)),
-        read: (path) => this.tryRead(path, false),
-      });
-      this.index = index;
-    }
+    const { listing } = this;
+    this.indexing ??= RowIndex.of(
+      { listing, isIgnored: (path) => this.isIgnored(path), read: (path) => this.tryRead(path, false) },
+      this.cache,
+    );
+    this.index = await this.indexing;
     return this.index;
   }
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.js';
 import { compareText } from '../../base/text.js';
 import { isClosed } from '../row.js';
-import type { Indexed } from './row-index.js';
+import type { Indexed } from './index-columns.js';
 
 /** Queued, with nothing to wait for: the most urgent first, then the soonest due, then the oldest. */
 export function readyAmong(rows: Indexed[], isClash: (files: Indexed[]) => boolean): string[] {

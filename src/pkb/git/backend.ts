@@ -1,7 +1,17 @@
 import { sep } from 'node:path';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { Patience } from '../../base/time.js';
-import type { Backend, NewRow, Release, RowChange, RowFiles, RowList, RowPatch, RowQuery } from '../backend.js';
+import type {
+  Backend,
+  ListedRow,
+  NewRow,
+  Release,
+  RowChange,
+  RowFiles,
+  RowList,
+  RowPatch,
+  RowQuery,
+} from '../backend.js';
 import type { FolderBackend } from '../folder/backend.js';
 import type { Row } from '../row.js';
 import { withoutCredentials } from './address.js';
@@ -52,6 +62,10 @@ export class GitBackend implements Backend {
 
   childIds(row: Row): Promise<string[]> {
     return this.read((rows) => rows.childIds(row));
+  }
+
+  glance(ids: string[]): Promise<Map<string, ListedRow>> {
+    return this.read((rows) => rows.glance(ids));
   }
 
   readyIds(): Promise<string[]> {

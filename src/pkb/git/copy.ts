@@ -35,7 +35,7 @@ export class Copy {
     readonly tree: WorkTree,
     readonly remote: Remote,
   ) {
-    this.rows = new FolderBackend(tree.files, tree.disk);
+    this.rows = new FolderBackend(tree.files, tree.disk, tree.rowCache);
     this.last = store.read('tip');
   }
 
@@ -76,7 +76,7 @@ export class Copy {
   async checkOut(tip: string | null): Promise<void> {
     await this.tree.checkOut(tip);
     this.tip = tip;
-    this.rows = new FolderBackend(this.tree.files, this.tree.disk);
+    this.rows = new FolderBackend(this.tree.files, this.tree.disk, this.tree.rowCache);
   }
 
   commit(message: string): Promise<string> {

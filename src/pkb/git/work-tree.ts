@@ -28,6 +28,7 @@ class NotingDisk extends Disk {
 export class WorkTree {
   readonly disk = new NotingDisk();
   readonly files: string;
+  readonly rowCache: string;
   /** Its own, so that two fetches never meet at one ref. */
   readonly ref: string;
   private readonly folder: string;
@@ -40,6 +41,7 @@ export class WorkTree {
   ) {
     this.folder = join(realpathSync.native(store.folder), 'trees', id);
     this.files = join(this.folder, 'files');
+    this.rowCache = join(this.folder, 'rows');
     this.ref = `refs/trees/${id}`;
     this.at = this.disk.read(join(this.folder, 'at'))?.toString() || undefined;
   }

@@ -1,0 +1,120 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Disk } from '../../base/disk.js';
+import { randomHex } from '../../base/ids.js';
+import { Stamps } from '../../git/stamps.js';
+import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
+
+/** Raised whenever what is kept here, or how it is worked out, changes. */
+const VERSION = 2;
+const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+)$`);
+/** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */
+const SETTLED_AFTER_MS = 2000;
+/** No run takes this long to save. */
+const ABANDONED_MS = 60_000;
+
+export interface FreshRow {
+  /** Its front matter's text and fields, as JSON. */
+  frontMatter: string;
+  /** `stampOf` its file, before that was read. */
+  stamp: string;
+}
+
+/** Null for a file that cannot be reached, or has not settled. */
+export function stampOf(path: string): string | null {
+  try {
+    const { ctimeMs, mtimeMs, size, ino } = statSync(path);
+    return Date.now() - ctimeMs > SETTLED_AFTER_MS ? [ctimeMs, mtimeMs, size, ino].join() : null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Keeps an index between runs. One file has the rows, and names their edition. A folder beside it has each
+ * edition's stamps and front matters, which never change. Any of them may be deleted at any time.
+ */
+export class IndexCache {
+  private readonly home: string;
+  private readonly stamps: Stamps;
+  private edition: string | null = null;
+  private changed = new Set<string>();
+  private frontMatters: Buffer | undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly root: string,
+    private readonly path: string,
+  ) {
+    this.home = `${path}.editions`;
+    this.stamps = new Stamps(root, this.home);
+  }
+
+  get exists(): boolean {
+    return this.disk.has(this.home);
+  }
+
+  /** The rows whose files are as they were. `meanwhile` runs while git looks. */
+  async read(meanwhile: () => void): Promise<Indexed[]> {
+    const bytes = this.readOrEmpty(this.path);
+    const start = bytes.indexOf(10) + 1;
+    const edition = TITLE.exec(bytes.toString('latin1', 0, Math.min(start - 1, 100)))?.[1];
+    if (edition === undefined) return [];
+    const looking = this.stamps.changedSince(edition);
+    await nextTurn();
+    meanwhile();
+    const rows = unpackRows(bytes.subarray(start));
+    const changed = await looking;
+    if (!changed) return [];
+    [this.edition, this.changed] = [edition, changed];
+    return changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path));
+  }
+
+  frontMatterOf({ start, end }: Indexed): Buffer {
+    this.frontMatters ??= this.readOrEmpty(join(this.home, `${this.edition}.fields`));
+    return this.frontMatters.subarray(start, end);
+  }
+
+  /** `rows` are all of the index: those that `read` gave, the fresh ones, and any that cannot be kept. */
+  async save(rows: Indexed[], fresh: Map<Indexed, FreshRow>): Promise<void> {
+    const edition = randomHex(12);
+    try {
+      const change = { drop: [...this.changed], add: [...fresh.keys()].map(({ path }) => path) };
+      const stamped = await this.stamps.renew(this.disk, edition, this.edition, change);
+      // Git's stamp is of the text that was read only if the file is still as it was before that.
+      const isSame = (row: Indexed): boolean =>
+        fresh.has(row) ? fresh.get(row)?.stamp === stampOf(join(this.root, row.path)) : row.end > 0;
+      const kept = rows.filter((row) => stamped.has(row.path) && isSame(row) && canPack(row));
+      // Padded, since only a row that was never cached may end at 0.
+      const parts = kept.map((row) => Buffer.from(`${fresh.get(row)?.frontMatter ?? this.frontMatterOf(row)}` || ' '));
+      let end = 0;
+      const placed = kept.map((row, at) => {
+        const start = end;
+        end += (parts[at] as Buffer).length;
+        return { ...row, start, end };
+      });
+      this.disk.write(join(this.home, `${edition}.fields`), Buffer.concat(parts), { durable: false });
+      this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition}\n`), packRows(placed)]));
+      this.removeOlderThan(edition);
+    } catch {
+      // Without a cache the next run is only slower.
+    }
+  }
+
+  private removeOlderThan(edition: string): void {
+    for (const name of this.disk.list(this.home).filter((each) => /^[0-9a-f]{12}/.test(each))) {
+      const path = join(this.home, name);
+      const isOld = name.startsWith(`${this.edition}`) || Date.now() - statSync(path).mtimeMs > ABANDONED_MS;
+      if (isOld && !name.startsWith(edition)) this.disk.remove(path);
+    }
+  }
+
+  private readOrEmpty(path: string): Buffer {
+    try {
+      return this.disk.read(path) ?? Buffer.alloc(0);
+    } catch {
+      return Buffer.alloc(0);
+    }
+  }
+}

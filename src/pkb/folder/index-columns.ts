@@ -1,0 +1,78 @@
+// The index's rows as bytes. Columns are far quicker to read than an object for each row.
+import type { ListedRow } from '../backend.js';
+
+/** What listings and look-ups need of one file, with no need to open it. */
+export interface Indexed extends ListedRow {
+  path: string;
+  isWork: boolean;
+  blocks: string[];
+  due: string;
+  created: string;
+  /** Where its parsed front matter lies among the cached ones. */
+  start: number;
+  end: number;
+}
+
+const TEXTS = ['path', 'id', 'title', 'parent', 'modified', 'created'] as const;
+const NUMBERS = 3;
+/** What many rows have alike is kept once. */
+type Shape = Pick<Indexed, 'type' | 'status' | 'priority' | 'dependsOn' | 'tags' | 'isWork' | 'blocks' | 'due'>;
+
+export function canPack(row: Indexed): boolean {
+  return !TEXTS.some((key) => row[key]?.includes('\0'));
+}
+
+/** A line of JSON, a block of numbers, then the texts with a NUL between each two. */
+export function packRows(rows: Indexed[]): Buffer {
+  const shapes = new Map<string, number>();
+  const numbers = rows.flatMap(({ type, status, priority, dependsOn, tags, isWork, blocks, due, start, end }) => {
+    const shape = JSON.stringify({ type, status, priority, dependsOn, tags, isWork, blocks, due });
+    if (!shapes.has(shape)) shapes.set(shape, shapes.size);
+    return [start, end, shapes.get(shape) as number];
+  });
+  const texts = Buffer.from(rows.flatMap((row) => TEXTS.map((key) => row[key] ?? '')).join('\0'));
+  const header = Buffer.from(`[${rows.length},${texts.length},[${[...shapes.keys()].join()}]]\n`);
+  return Buffer.concat([header, new Uint8Array(new Int32Array(numbers).buffer), texts]);
+}
+
+/** Bytes that are not whole give no rows. */
+export function unpackRows(bytes: Buffer): Indexed[] {
+  try {
+    const start = bytes.indexOf(10) + 1;
+    const [count, length, shapes]: [number, number, Shape[]] = JSON.parse(bytes.toString('utf8', 0, start));
+    const numbers = new Int32Array(count * NUMBERS);
+    if (bytes.length !== start + numbers.byteLength + length) return [];
+    bytes.copy(new Uint8Array(numbers.buffer), 0, start);
+    const texts = bytes.toString('utf8', start + numbers.byteLength).split('\0');
+    return texts.length === count * TEXTS.length ? rowsOf(numbers, texts, shapes) : [];
+  } catch {
+    return [];
+  }
+}
+
+function rowsOf(numbers: Int32Array, texts: string[], shapes: Shape[]): Indexed[] {
+  const rows: Indexed[] = [];
+  for (let number = 0, text = 0; text < texts.length; number += NUMBERS, text += TEXTS.length) {
+    const shape = shapes[numbers[number + 2] as number] as Shape;
+    // Spelled out, which is many times faster than a spread in code that runs once.
+    rows.push({
+      path: texts[text] as string,
+      id: texts[text + 1] as string,
+      title: texts[text + 2] as string,
+      type: shape.type,
+      status: shape.status,
+      priority: shape.priority,
+      parent: texts[text + 3] || null,
+      dependsOn: shape.dependsOn,
+      tags: shape.tags,
+      modified: texts[text + 4] || null,
+      isWork: shape.isWork,
+      blocks: shape.blocks,
+      due: shape.due,
+      created: texts[text + 5] as string,
+      start: numbers[number] as number,
+      end: numbers[number + 1] as number,
+    });
+  }
+  return rows;
+}
