@@ -1,4 +1,5 @@
 // Keeps out of the programs' bundles what our dependencies load at start-up and we never use. It costs every commit time.
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 const STAND_INS = {
@@ -25,6 +26,10 @@ export const slim = {
       // The same code as ES modules, of which the unused ones are dropped.
       return path === 'yaml' ? { path: resolve('node_modules/yaml/browser/index.js') } : undefined;
     });
+    // We say when to use colour. Its own guess would open standard output, which loads Node's streams.
+    onLoad({ filter: /picocolors\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace('p.stdout', 'null'),
+    }));
     onLoad({ filter: /./, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));
   },
 };

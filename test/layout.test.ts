@@ -48,7 +48,7 @@ const ON_DISK =
   /\bdisk\.(?:write|remove\w*)\(|\bwriteStored\(|\b(?:writeFile|appendFile|rename|rm|rmdir|unlink|cp|mkdir|chmod|symlink)Sync\(/;
 
 test.each([
-  ['any file', ON_DISK, /^(?:base\/|store\/|pkb\/|setup\/(?!agents\/)|cli\/code-cache)/],
+  ['any file', ON_DISK, /^(?:base\/|store\/|pkb\/|setup\/(?!agents\/)|cli\/(?:code-cache|relay))/],
   [
     "git's index or objects",
     /\.updateIndex\(|\bobjects\.write\(|'update-index'/,

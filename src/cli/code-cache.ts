@@ -9,14 +9,14 @@ declare const BUNDLE_HASH: string;
 export interface Loaded<Exports> {
   exports: Exports;
   /** Call it after the run, so that the cache holds the functions that this kind of run uses. */
-  save(): void;
+  save(kind: string): void;
 }
 
 /**
  * Several kinds of run may share one cache, and the first of each kind adds to it.
  * Without a cache a run is only slower, so no failure here is reported.
  */
-export function loadBundle<Exports>(name: string, folder: string, cache: string, kind = cache): Loaded<Exports> {
+export function loadBundle<Exports>(name: string, folder: string, cache: string): Loaded<Exports> {
   const filename = join(import.meta.dirname, name);
   const current = `${cache}.${BUNDLE_HASH}.${process.version}.${process.arch}`;
   const path = join(folder, current);
@@ -25,7 +25,7 @@ export function loadBundle<Exports>(name: string, folder: string, cache: string,
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
   const bundle = { exports: {} as Exports };
   script.runInThisContext()(bundle, require, filename);
-  const save = (): void => {
+  const save = (kind: string): void => {
     if (cachedData && !script.cachedDataRejected && existsSync(`${path}.has-${kind}`)) return;
     try {
       mkdirSync(folder, { recursive: true });

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
+import type { GitObject } from '../git/listings.js';
+import { isFolder } from '../pkb/location.js';
 import { withContext } from '../run/context.js';
 import { gatePush } from '../run/gate.js';
 import { land } from '../run/land.js';
@@ -12,6 +14,7 @@ import { renewScripts } from '../setup/program.js';
 import { commitLines, landingLines, pushLines } from '../view/hooks.js';
 import { complain, warn } from './diagnostics.js';
 import { colorsFor, STDERR, showProgress, showStep, writeLines } from './output.js';
+import { awaitPostCommit, clearRelays } from './relay.js';
 
 /** As hooks/merge reads them. */
 const MERGE_CONFLICT = 10;
@@ -20,16 +23,24 @@ const LEAVE_TO_GIT = 11;
 /** The scripts start dist/hook.cjs. Resolving the package by its name would cost each commit time. */
 const PACKAGE = join(process.argv[1] ?? '', '..', '..');
 
-const readInput = (): EarlyAnswers => readEarlyAnswers(readFileSync(0));
+/** Git's objects serve a relayed post-commit too. */
+const objects = new Map<string, GitObject | null>();
+let relayed: Buffer | null = null;
+let isWorthRelaying = false;
+
+const readInput = (): EarlyAnswers => readEarlyAnswers(relayed ?? readFileSync(0), objects);
 
 async function preCommit(): Promise<number> {
-  await warn(
-    await withContext({ early: readInput() }, async (context) => {
-      // The scripts that run later in this commit must be ours, since they write the index.
-      await renewScripts(context, PACKAGE);
-      return stageCheckpoint(context);
-    }),
-  );
+  const warnings = await withContext({ early: readInput() }, async (context) => {
+    // The scripts that run later in this commit must be ours, since they write the index.
+    await renewScripts(context, PACKAGE);
+    const found = await stageCheckpoint(context);
+    // This Node was started without the certificates that a server may need. And a stream that was used cannot be swapped.
+    const isOffline = context.choice === null || isFolder(context.choice.location);
+    isWorthRelaying = isOffline && found.length === 0 && context.journals.isCurrent();
+    return found;
+  });
+  await warn(warnings);
   return 0;
 }
 
@@ -94,8 +105,18 @@ const STEPS: Record<
   merge: { run: merge, onError: [LEAVE_TO_GIT, "git's own merge takes over. "] },
 };
 
-/** What the sh scripts in hooks/ start. Gives back the exit code. */
-export async function runHook(name: string, args: string[]): Promise<number> {
+/** What the sh scripts in hooks/ start. Gives back the exit code, and the last hook whose work was done. */
+export async function main(name: string, args: string[]): Promise<[exitCode: number, last: string]> {
+  const exitCode = await runHook(name, args);
+  const [pipe] = name === 'pre-commit' ? args : [];
+  if (pipe === undefined) return [exitCode, name];
+  // Whatever goes wrong with a relay, post-commit starts a Node of its own.
+  relayed = isWorthRelaying ? await awaitPostCommit(pipe).catch(() => null) : null;
+  clearRelays(pipe);
+  return relayed ? [await runHook('post-commit', []), 'post-commit'] : [exitCode, name];
+}
+
+async function runHook(name: string, args: string[]): Promise<number> {
   const step = STEPS[name];
   try {
     return (await step?.run(args)) ?? 0;

@@ -46,6 +46,8 @@ export interface Command<Input = object, Result extends object = object> extends
   runAlone?(input: Input, options: RunOptions): Result | undefined;
   /** It also runs where the config is missing or broken. */
   needsNoConfig?: boolean;
+  /** Its work may grow with the PKB or the devlog. */
+  mayRunLong?: boolean;
   /** Though it only reads, an old copy of the PKB will not do. */
   needsLivePkb?: boolean;
   run(context: Context, input: Input): Promise<Result>;

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disk } from '../../base/disk.js';
+import { beFrugal } from '../../base/frugal.js';
 import { randomHex } from '../../base/ids.js';
 import { Stamps } from '../../git/stamps.js';
 import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
@@ -13,6 +14,8 @@ const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+)$`);
 const SETTLED_AFTER_MS = 2000;
 /** No run takes this long to save. */
 const ABANDONED_MS = 60_000;
+/** Some 3,000 rows. */
+const LARGE_BYTES = 400_000;
 
 export interface FreshRow {
   /** Its front matter's text and fields, as JSON. */
@@ -63,6 +66,7 @@ export class IndexCache {
     if (edition === undefined) return [];
     const looking = this.stamps.changedSince(edition);
     await nextTurn();
+    if (bytes.length > LARGE_BYTES) beFrugal();
     meanwhile();
     const rows = unpackRows(bytes.subarray(start));
     const changed = await looking;

@@ -75,12 +75,12 @@ export class Listing {
       found.failure ??= fileError('read', join(this.root, folder), error);
     }
     for (const entry of entries) {
-      if (isHidden(entry.name)) continue;
-      const path = folder + entry.name;
-      if (entry.isDirectory()) this.walk(`${path}/`, found);
-      else if (!path.endsWith('.md')) continue;
-      else if (entry.isSymbolicLink()) this.addLink(path, found);
-      else found.files.push(path);
+      const { name } = entry;
+      if (isHidden(name)) continue;
+      if (entry.isDirectory()) this.walk(`${folder}${name}/`, found);
+      else if (!name.endsWith('.md')) continue;
+      else if (entry.isSymbolicLink()) this.addLink(folder + name, found);
+      else found.files.push(folder + name);
     }
     return found;
   }
