@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import type { GitObject } from '../git/listings.js';
+import { HeadStart } from '../pkb/folder/head-start.js';
 import { isFolder } from '../pkb/location.js';
 import { withContext } from '../run/context.js';
 import { gatePush } from '../run/gate.js';
@@ -13,7 +13,7 @@ import { rewire } from '../setup/install.js';
 import { renewScripts } from '../setup/program.js';
 import { commitLines, landingLines, pushLines } from '../view/hooks.js';
 import { complain, warn } from './diagnostics.js';
-import { colorsFor, STDERR, showProgress, showStep, writeLines } from './output.js';
+import { colorsFor, readStandardInput, STDERR, showProgress, showStep, writeLines } from './output.js';
 import { awaitPostCommit, clearRelays } from './relay.js';
 
 /** As hooks/merge reads them. */
@@ -23,29 +23,35 @@ const LEAVE_TO_GIT = 11;
 /** The scripts start dist/hook.cjs. Resolving the package by its name would cost each commit time. */
 const PACKAGE = join(process.argv[1] ?? '', '..', '..');
 
-/** Git's objects serve a relayed post-commit too. */
-const objects = new Map<string, GitObject | null>();
-let relayed: Buffer | null = null;
-let isWorthRelaying = false;
+/** What pre-commit leaves for a post-commit that is relayed to this process. */
+const handOver = {
+  objects: new Map<string, GitObject | null>(),
+  /** Absent where post-commit is to have a Node of its own. Gives back the work that can begin before it. */
+  prepare: undefined as (() => HeadStart | undefined) | undefined,
+};
 
-const readInput = (): EarlyAnswers => readEarlyAnswers(relayed ?? readFileSync(0), objects);
+const readInput = (): EarlyAnswers => readEarlyAnswers(readStandardInput(), handOver.objects);
 
 async function preCommit(): Promise<number> {
   const warnings = await withContext({ early: readInput() }, async (context) => {
     // The scripts that run later in this commit must be ours, since they write the index.
     await renewScripts(context, PACKAGE);
     const found = await stageCheckpoint(context);
-    // This Node was started without the certificates that a server may need. And a stream that was used cannot be swapped.
-    const isOffline = context.choice === null || isFolder(context.choice.location);
-    isWorthRelaying = isOffline && found.length === 0 && context.journals.isCurrent();
+    const { choice, journals } = context;
+    // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
+    if ((choice === null || isFolder(choice.location)) && found.length === 0 && journals.isCurrent())
+      handOver.prepare = () =>
+        choice ? new HeadStart(choice.location, journals.read('commit')?.ticks ?? []) : undefined;
     return found;
   });
   await warn(warnings);
   return 0;
 }
 
-async function postCommit(): Promise<number> {
-  const report = await withContext({ early: readInput(), patience: COMMIT_PATIENCE_MS }, finishCommit);
+async function postCommit(early = readInput(), headStart?: HeadStart): Promise<number> {
+  const report = await withContext({ early, patience: COMMIT_PATIENCE_MS }, (context) =>
+    finishCommit(context, headStart),
+  );
   const [lines, warnings] = commitLines(report, colorsFor(STDERR));
   await writeLines(STDERR, lines);
   await warn(warnings);
@@ -95,7 +101,7 @@ const STEPS: Record<
   { run: (args: string[]) => Promise<number>; onError: [exitCode: number, consequence: string] }
 > = {
   'pre-commit': { run: preCommit, onError: [0, 'nothing was archived. '] },
-  'post-commit': { run: postCommit, onError: [0, 'the commit is made, but no row was marked done. '] },
+  'post-commit': { run: () => postCommit(), onError: [0, 'the commit is made, but no row was marked done. '] },
   'pre-push': {
     run: prePush,
     onError: [1, 'the push could not be checked, so it is refused (PKB_SYNC=0 skips the check). '],
@@ -110,18 +116,23 @@ export async function main(name: string, args: string[]): Promise<[exitCode: num
   const exitCode = await runHook(name, args);
   const [pipe] = name === 'pre-commit' ? args : [];
   if (pipe === undefined) return [exitCode, name];
+  let headStart: HeadStart | undefined;
+  const meanwhile = (): void => {
+    headStart = handOver.prepare?.();
+  };
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
-  relayed = isWorthRelaying ? await awaitPostCommit(pipe).catch(() => null) : null;
+  const request = handOver.prepare && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
   clearRelays(pipe);
-  return relayed ? [await runHook('post-commit', []), 'post-commit'] : [exitCode, name];
+  if (!request) return [exitCode, name];
+  const finish = (): Promise<number> => postCommit(readEarlyAnswers(request, handOver.objects), headStart);
+  return [await runHook('post-commit', [], finish), 'post-commit'];
 }
 
-async function runHook(name: string, args: string[]): Promise<number> {
-  const step = STEPS[name];
+async function runHook(name: string, args: string[], run = STEPS[name]?.run): Promise<number> {
   try {
-    return (await step?.run(args)) ?? 0;
+    return (await run?.(args)) ?? 0;
   } catch (error) {
-    const [exitCode, consequence] = step?.onError ?? [];
+    const [exitCode, consequence] = STEPS[name]?.onError ?? [];
     await complain(error, consequence);
     return exitCode ?? 1;
   }

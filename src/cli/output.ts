@@ -1,4 +1,4 @@
-import { fstatSync } from 'node:fs';
+import { fstatSync, readSync } from 'node:fs';
 import picocolors from 'picocolors';
 import { printable } from '../base/text.js';
 import type { Colors } from '../view/colors.js';
@@ -6,6 +6,16 @@ import type { Colors } from '../view/colors.js';
 export const STDOUT = 1;
 export const STDERR = 2;
 export type Stream = typeof STDOUT | typeof STDERR;
+
+/** Not `readFileSync`, which takes a long devlog out of a pipe 8 kB at a time. */
+export function readStandardInput(): Buffer {
+  let [bytes, length] = [Buffer.allocUnsafe(4 << 20), 0];
+  for (let read = -1; read !== 0; length += read) {
+    if (length === bytes.length) bytes = Buffer.concat([bytes], length * 2);
+    read = readSync(0, bytes, length, bytes.length - length, null);
+  }
+  return bytes.subarray(0, length);
+}
 
 export function colorsFor(stream: Stream): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;

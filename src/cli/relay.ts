@@ -24,7 +24,7 @@ const RELAY_NAME = /^relay-(\d+)/;
  * `pipe` is a FIFO whose name ends in git's process id. Gives back post-commit's early answers once that hook
  * asks, with its environment and standard error in place. Null when the commit ends without it, or takes too long.
  */
-export async function awaitPostCommit(pipe: string): Promise<Buffer | null> {
+export async function awaitPostCommit(pipe: string, meanwhile: () => void): Promise<Buffer | null> {
   const [git, requestPath] = [RELAY_NAME.exec(basename(pipe))?.[1] ?? '', `${pipe}.request`];
   const started = startOf(git);
   if (started === null || !lstatSync(pipe, { throwIfNoEntry: false })?.isFIFO()) return null;
@@ -33,6 +33,7 @@ export async function awaitPostCommit(pipe: string): Promise<Buffer | null> {
   const lifeline = openSync(pipe, 'r+');
   // The pre-commit script goes on once these are closed.
   for (const stream of [STDOUT, STDERR]) reopen(stream, '/dev/null', constants.O_WRONLY);
+  meanwhile();
 
   for (const giveUpAt = performance.now() + LONGEST_WAIT_MS; ; await sleep(1)) {
     const request = existsSync(requestPath) ? readFileSync(requestPath) : null;

@@ -1,10 +1,19 @@
 import { DevlogFile, type DevlogPart, rowInKey, wordsOf } from './devlog-file.js';
 import type { Entry } from './entry.js';
 
-/** What is asked of every month on most runs, so that a month with no answer need not be read. */
-export function summaryOf(file: DevlogFile): string {
+/** What most runs search every month for. */
+const MARKS = ['"reopens"', '"cancels"'];
+
+/** Lets a month that has no answer stay unread. Each list is words with a space on either side. */
+export type Summary = Record<'ids' | 'rows', string> & { marks: string[] };
+
+export function summaryOf(file: DevlogFile): Summary {
   const ids = file.from().flatMap(({ meta }) => [meta.id, ...(meta.same ?? [])]);
-  return ` ${[...ids.map((id) => JSON.stringify(id)), ...[...file.rows()].map((row) => `#${row}`)].join(' ')} `;
+  return {
+    ids: ` ${ids.join(' ')} `,
+    rows: ` ${[...file.rows()].join(' ')} `,
+    marks: MARKS.filter((mark) => file.text.includes(mark)),
+  };
 }
 
 /** A month's files of a devlog that has one for each checkpoint, held as one text. */
@@ -16,7 +25,7 @@ export class PackedMonth implements DevlogPart {
   constructor(
     readonly name: string,
     private readonly bytes: Buffer,
-    private readonly summary: string,
+    private readonly summary: Summary,
     private readonly lengths: () => [path: string, length: number][],
   ) {}
 
@@ -43,12 +52,13 @@ export class PackedMonth implements DevlogPart {
   }
 
   holding(text: string): Entry[] {
-    return this.bytes.includes(text) ? this.file.holding(text) : [];
+    return (MARKS.includes(text) ? this.summary.marks : this.bytes).includes(text) ? this.file.holding(text) : [];
   }
 
   mayHold(key: string): Entry[] {
-    const mayBeHere = rowInKey(key)
-      ? this.summary.includes(` ${key} `)
+    const row = rowInKey(key);
+    const mayBeHere = row
+      ? this.summary.rows.includes(`${row} `)
       : wordsOf(key).every((word) => this.bytes.includes(word));
     return mayBeHere ? this.file.mayHold(key) : [];
   }
@@ -59,11 +69,11 @@ export class PackedMonth implements DevlogPart {
   }
 
   rows(): Iterable<string> {
-    return this.summary.match(/(?<= #)\S+/g) ?? [];
+    return this.summary.rows.match(/\S+/g) ?? [];
   }
 
   hasEntry(id: string): boolean {
-    return this.summary.includes(JSON.stringify(id));
+    return this.summary.ids.includes(id) && this.summary.ids.includes(` ${id} `);
   }
 
   private get file(): DevlogFile {

@@ -124,7 +124,10 @@ function readMeta(json: string, where: () => string): EntryMeta {
 }
 
 export function hasEntry(devlog: string, id: string): boolean {
-  return devlog.includes(`"id":"${id}"`) || (devlog.includes('"same":[') && devlog.includes(`"${id}"`));
+  // First without its quotes, of which a devlog is full.
+  const first = devlog.indexOf(id);
+  if (first < 0) return false;
+  return devlog.includes(`"id":"${id}"`, first - 6) || (devlog.includes('"same":[') && devlog.includes(`"${id}"`));
 }
 
 /** The entry in the form that this devlog has it in, so that a second copy of the file gets the same bytes. */

@@ -11,7 +11,7 @@ export interface ArchivedTask {
   index: number;
 }
 
-/** Past this many files, they are searched as one. Past this many look-ups, a list of all rows is cheaper. */
+/** Past this many files, they are searched as one. Past a few times as many look-ups, a list of all rows is cheaper. */
 const MANY = 32;
 const NOWHERE: DevlogPart[] = [];
 
@@ -101,7 +101,7 @@ export class History {
   /** The standing entries that hold a task with this key. */
   archivedAs(key: string): ArchivedTask[] {
     const row = rowInKey(key);
-    const parts = row && this.months.length > 0 && ++this.searches > MANY ? this.partsWith(row) : this.searched;
+    const parts = row && this.months.length > 0 && ++this.searches > MANY * 3 ? this.partsWith(row) : this.searched;
     const found = parts.flatMap((part) => part.mayHold(key));
     return found.length === 0 ? [] : this.tasks(inOrder(found)).filter(({ task }) => task.key === key);
   }

@@ -1,4 +1,5 @@
 import type { SyncError } from '../base/errors.js';
+import type { HeadStart } from './folder/head-start.js';
 import type { Row, RowClaim } from './row.js';
 
 export interface NewRow {
@@ -104,7 +105,7 @@ export interface Backend {
   /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
-  expect?(ids: string[]): void;
+  expect?(ids: string[], headStart?: HeadStart): void;
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */
   lockFolder(): string | null;
   readonly transactions?: Transactions;

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { slug } from '../base/text.js';
 import { Patience } from '../base/time.js';
 import type { Repo } from '../git/repo.js';
 import type { Backend } from './backend.js';
@@ -20,6 +19,14 @@ export interface OpenOptions {
   onProgress?: ((message: string) => void) | undefined;
 }
 
+/** Two folders may get one name, and then only spoil each other's cache. */
+const cacheName = (folder: string): string =>
+  folder
+    .slice(-80)
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/^-|-$/g, '');
+
 /** Contacts nothing: the first question does. */
 export function openPkb(
   location: string,
@@ -34,7 +41,7 @@ export function openPkb(
       return new FolderBackend(
         location,
         undefined,
-        repo.isAbsent ? undefined : join(stateFolder, 'rows', slug(location.slice(-80))),
+        repo.isAbsent ? undefined : join(stateFolder, 'rows', cacheName(location)),
       );
     if (/^git:/i.test(location)) return new GitBackend(location, repo, { patience, dryRun });
     if (/^github:/i.test(location))

@@ -180,8 +180,9 @@ export class Tree {
 
   /** The devlog file that an entry of this tree is in. */
   pathOf({ meta }: Entry): string {
-    const month = this.monthWith(meta.id);
-    return [...(month?.files ?? this.files.devlogs)].find(([, text]) => hasEntry(text, meta.id))?.[0] ?? '';
+    const among = (files: Iterable<[string, string]> = []): string | undefined =>
+      [...files].find(([, text]) => hasEntry(text, meta.id))?.[0];
+    return among(this.files.devlogs) ?? among(this.monthWith(meta.id)?.files) ?? '';
   }
 
   /** Such a word means that task, and is never looked for in the titles of todo.md. A number always means a line. */

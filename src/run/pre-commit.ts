@@ -20,7 +20,7 @@ export async function stageCheckpoint(context: Context): Promise<string[]> {
   const [index, head] = await Promise.all([files.read('index'), files.read('head', true)]);
   const changed = isMany ? index.changedSince(head) : index.names;
   if (changed.length === 0) return [];
-  const work = await files.read('work', 'todo', changed);
+  const work = await files.read('work', 'todo', { todos: changed });
   for (const name of changed) noteRewordings(context, head.at(name).files.todo, index.at(name).todo);
   const uncommitted = entriesAdded(work, [index, head]);
   const alreadyStaged = entriesAdded(index, [head]);

@@ -130,18 +130,19 @@ async function follow(context: Context, journal: Journal, isCommit: boolean): Pr
   // The config may have gained more files since the journal was written.
   const moves = journal.moves.map((move) => (config.lists ? { file: journal.todo, ...move } : move));
   const names = [...new Set(moves.flatMap(({ key, file = config.todo }) => (key === '' ? [] : file)))];
+  const only = { todos: names, devlogs: [...new Set(moves.map(({ path }) => path))] };
   const shortcuts = await shortcutsOf(context, journal, names);
   const swaps = await files.pending(journal.swaps);
   const isReady = (name: string): boolean => swaps.some((swap) => swap.path === files.locateOr(name));
   if (isCommit && ![...names, ...moves.map(({ path }) => path)].every(isReady)) {
-    const { todos, devlogs } = editsForMoves(await files.read('index', false, names), moves, 'index', shortcuts);
+    const { todos, devlogs } = editsForMoves(await files.read('index', false, only), moves, 'index', shortcuts);
     const unready = (texts: Map<string, string>): Map<string, string> =>
       new Map([...texts].filter(([name]) => !isReady(name)));
     swaps.push(...(await files.prepare({ todos: unready(todos), devlogs: unready(devlogs) })));
   }
   try {
     if (moves.length > 0)
-      await files.write(editsForMoves(await files.read('work', false, names), moves, 'work', shortcuts), isCommit);
+      await files.write(editsForMoves(await files.read('work', false, only), moves, 'work', shortcuts), isCommit);
   } finally {
     await files.swap(swaps, true);
   }

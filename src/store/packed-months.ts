@@ -12,6 +12,9 @@ const BY_MONTH = /^([^{]+)\/\{month\}\/[^/]*\{entry\}[^/]*$/;
 const MONTH = /^\d{4}-\d\d$/;
 const FOLDER_MODE = '40000';
 
+/** What a hash names never changes, so one reading serves all the runs of a process. */
+const unpacked = new Map<string, PackedMonth>();
+
 export interface Months {
   packed: PackedMonth[];
   /** The folders whose files are to be read one by one. */
@@ -23,7 +26,7 @@ export interface Months {
  * the hash of its folder, which no edit leaves as it is. The cache may be deleted at any time.
  */
 export class PackedMonths {
-  private readonly packs = new Map<string, Promise<PackedMonth | null> | PackedMonth>();
+  private readonly making = new Map<string, Promise<PackedMonth | null>>();
 
   constructor(private readonly host: FilesHost) {}
 
@@ -52,15 +55,14 @@ export class PackedMonths {
   }
 
   private pack(template: string, commit: string, month: TreeEntry): Promise<PackedMonth | null> | PackedMonth {
-    const name = `${month.oid}-${`${month.path} ${template}`.replace(/\W+/g, '-').slice(-150)}`;
-    const cache = `${this.host.repo.commonDir}/pkb-sync/months/${name}`;
-    const key = `${cache}\n${month.path}\n${template}`;
-    const pack =
-      this.packs.get(key) ??
-      unpack(month.path, template, this.host.disk.read(cache)) ??
-      this.make(template, commit, month, cache);
-    this.packs.set(key, pack);
-    return pack;
+    const key = `${month.oid} ${month.path} ${template}`;
+    const known = this.making.get(key) ?? unpacked.get(key);
+    if (known) return known;
+    const cache = `${this.host.repo.commonDir}/pkb-sync/months/${key.replace(/\W+/g, '-').slice(0, 200)}`;
+    const cached = unpack(month.path, template, this.host.disk.read(cache));
+    if (cached) unpacked.set(key, cached);
+    else this.making.set(key, this.make(template, commit, month, cache));
+    return cached ?? (this.making.get(key) as Promise<PackedMonth | null>);
   }
 
   private async make(template: string, commit: string, month: TreeEntry, cache: string): Promise<PackedMonth | null> {
@@ -80,7 +82,7 @@ export class PackedMonths {
     if (filtered.length > 0 || texts.some((text) => text === null || mayBeDamaged(text))) return null;
     const text = texts.map((each) => `${each}\n`).join('');
     const lengths = JSON.stringify(paths.map((path, at) => [path, texts[at]?.length]));
-    const summary = summaryOf(new DevlogFile(month.path, text, true));
+    const summary = JSON.stringify(summaryOf(new DevlogFile(month.path, text, true)));
     const rest = `${summary}\n${lengths}\n${text}`;
     const stored = Buffer.from(`${titleOf(month.path, template, Buffer.byteLength(rest))}\n${rest}`);
     await attempt(() => disk.write(cache, stored, { durable: false }));
@@ -98,5 +100,14 @@ function unpack(folder: string, template: string, stored: Buffer | null): Packed
   const second = stored.indexOf(10, first + 1);
   const third = stored.indexOf(10, second + 1);
   const lengths = (): [string, number][] => JSON.parse(stored.toString('utf8', second, third));
-  return new PackedMonth(folder, stored.subarray(third + 1), stored.toString('utf8', first + 1, second), lengths);
+  try {
+    return new PackedMonth(
+      folder,
+      stored.subarray(third + 1),
+      JSON.parse(stored.toString('utf8', first, second)),
+      lengths,
+    );
+  } catch {
+    return null;
+  }
 }

@@ -34,6 +34,12 @@ export interface FilesHost {
   checkout: Checkout;
 }
 
+/** The files to read, where not all are needed. */
+interface Only {
+  todos?: string[];
+  devlogs?: string[];
+}
+
 interface DevlogList {
   paths: string[];
   packed: PackedMonth[];
@@ -67,8 +73,8 @@ export class TreeReader {
     );
   }
 
-  /** `lenient` is for a version that is only compared with: all of it, or its task files alone. `only` spares reading the others. */
-  async read(source: 'work' | 'index' | 'head', lenient: boolean | 'todo' = false, only?: string[]): Promise<Tree> {
+  /** `lenient` is for a version that is only compared with: all of it, or its task files alone. */
+  async read(source: 'work' | 'index' | 'head', lenient: boolean | 'todo' = false, only: Only = {}): Promise<Tree> {
     const { repo, checkout } = this.host;
     const config = this.config();
     if (source === 'head') {
@@ -78,11 +84,13 @@ export class TreeReader {
       return tree ?? this.treeOf(config, config.lists ? [] : [config.todo], { paths: [], packed: [] }, [], lenient);
     }
     const [names, { paths: tracked, packed }] = await Promise.all([
-      (config.lists && only) ?? this.taskFiles(config, source),
-      this.devlogsIn(config, source),
+      (config.lists && only.todos) ?? this.taskFiles(config, source),
+      only.devlogs ? { paths: only.devlogs, packed: [] } : this.devlogsIn(config, source),
     ]);
     const devlogs =
-      source === 'work' ? [...new Set([...tracked, ...this.devlogsOnDisk(config, packed)])].sort() : tracked;
+      source === 'work' && !only.devlogs
+        ? [...new Set([...tracked, ...this.devlogsOnDisk(config, packed)])].sort()
+        : tracked;
     const paths = [...(config.lists ? names.map((name) => this.locateOr(name)) : [this.todoPath]), ...devlogs];
     if (source === 'work')
       return this.treeOf(

@@ -98,17 +98,31 @@ function boxOf(item: Item): Box | null {
   return readBox(item.text.join('\n'));
 }
 
-function taskOf(item: Item, parent: Task | null, file: string): Task | null {
+type Reading = Pick<Task, keyof TaskText | 'state' | 'key' | 'isOptional'>;
+
+/** A run reads several versions of a file, and they share most items. */
+const readings = new Map<string, Reading>();
+const MOST_READINGS = 5000;
+
+function readItem(item: Item): Reading | null {
   const box = boxOf(item);
   if (!box) return null;
   const { title, pkbId, by } = readTaskText(box.text);
   const words = item.text.length > 1 ? readTaskText(box.text.split('\n', 1)[0] as string).title : title;
+  return { title, pkbId, by, state: stateOfMark(box.mark), key: keyOf(pkbId, words), isOptional: box.isOptional };
+}
+
+function taskOf(item: Item, parent: Task | null, file: string): Task | null {
+  const text = item.text.join('\n');
+  const reading = readings.get(text) ?? readItem(item);
+  if (!reading) return null;
+  if (readings.size < MOST_READINGS) readings.set(text, reading);
   return {
-    title,
-    pkbId,
-    by,
-    state: stateOfMark(box.mark),
-    key: keyOf(pkbId, words),
+    title: reading.title,
+    pkbId: reading.pkbId,
+    by: reading.by,
+    state: reading.state,
+    key: reading.key,
     start: item.start,
     end: item.end,
     markerOffset: item.markerOffset,
@@ -117,7 +131,7 @@ function taskOf(item: Item, parent: Task | null, file: string): Task | null {
     heading: item.heading === null ? null : oneLine(item.heading),
     depth: parent ? parent.depth + 1 : 0,
     file,
-    isOptional: box.isOptional,
+    isOptional: reading.isOptional,
     parent,
     children: [],
   };

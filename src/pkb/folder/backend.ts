@@ -18,6 +18,7 @@ import type {
 import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
 import { listField, type Row } from '../row.js';
+import type { HeadStart } from './head-start.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
 
@@ -148,8 +149,8 @@ export class FolderBackend implements Backend {
     return status;
   }
 
-  expect(ids: string[]): void {
-    this.reader.expect(ids);
+  expect(ids: string[], headStart?: HeadStart): void {
+    this.reader.expect(ids, headStart);
   }
 
   /** In the PKB itself, so that a lock holds across clones. */

@@ -6,6 +6,10 @@ import type { RowIndex } from './row-index.js';
 /** A key's value where it is plain to see; any other way of writing one is left for the YAML parser. */
 const PLAIN_LINE = /^["']?(\w+)["']?\s*:\s*(?:"([^"\\]+)"|'([^']+)'|([^\s"'&*!|>[{#].*?))\s*(?: #.*)?$/;
 
+export const GRAPH_KEYS: string[] = ['id', 'parent'];
+/** Past this many, a search for them is no faster than one for all. */
+export const MOST_EXPECTED_IDS = 16;
+
 const tailOf = (value: string): string | undefined => /[0-9a-f]{8}$/.exec(value.toLowerCase())?.[0];
 
 /**

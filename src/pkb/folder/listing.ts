@@ -17,7 +17,11 @@ export class Listing {
   private found: Found | undefined;
   private links: Set<string> | undefined;
 
-  constructor(readonly root: string) {}
+  /** `beforeReading` is called with each folder. */
+  constructor(
+    readonly root: string,
+    private readonly beforeReading?: (folder: string) => void,
+  ) {}
 
   /** Throws when a folder cannot be read, since the row that is looked for may be in it. */
   all(): string[] {
@@ -29,6 +33,10 @@ export class Listing {
   /** The files that can be seen. */
   visible(): string[] {
     return this.list().files;
+  }
+
+  hasLinks(): boolean {
+    return this.list().links.length > 0;
   }
 
   isLink(path: string): boolean {
@@ -69,6 +77,7 @@ export class Listing {
 
   private walk(folder: string, found: Found): Found {
     let entries: Dirent[] = [];
+    this.beforeReading?.(join(this.root, folder));
     try {
       entries = readdirSync(join(this.root, folder), { withFileTypes: true });
     } catch (error) {

@@ -8,7 +8,8 @@ import { compareText } from '../../base/text.js';
 import type { ListedRow, RowList, RowQuery } from '../backend.js';
 import { holdsWords, matches } from '../query.js';
 import { listField, type Row, rowOf, textField } from '../row.js';
-import { Catalog } from './catalog.js';
+import { Catalog, GRAPH_KEYS, MOST_EXPECTED_IDS } from './catalog.js';
+import type { HeadStart } from './head-start.js';
 import { ignoreRules } from './ignored.js';
 import { IndexCache } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
@@ -22,9 +23,6 @@ export interface StoredRow {
   file: RowFile;
 }
 
-const GRAPH_KEYS = ['id', 'parent'];
-/** Past this many, a search for them is no faster than one for all. */
-const MOST_EXPECTED_IDS = 16;
 /** Parsing this many rows on each run would cost more than keeping an index. */
 const WORTH_AN_INDEX = 100;
 const stemOf = (path: string): string => basename(path, '.md');
@@ -45,7 +43,7 @@ export class FolderReader {
   private graph: Promise<Catalog> | undefined;
   private narrowGraph: Promise<Catalog | null> | undefined;
   private permalinks: Promise<Catalog> | undefined;
-  private readonly listing: Listing;
+  private listing: Listing;
   private ignored: ((path: string) => boolean) | undefined;
 
   private readonly cache: IndexCache | undefined;
@@ -72,11 +70,16 @@ export class FolderReader {
     throw new SyncError('unreachable', `The PKB folder ${this.root} is missing.`, next);
   }
 
-  expect(ids: string[]): void {
-    if (this.graph) return;
-    if (ids.length > MOST_EXPECTED_IDS) return;
+  expect(ids: string[], headStart?: HeadStart): void {
+    if (this.graph || ids.length > MOST_EXPECTED_IDS) return;
+    const search = async (): Promise<Catalog | null> => {
+      const made = headStart && (await headStart.take(this.root));
+      if (!made) return Catalog.of(this.listing, GRAPH_KEYS, ids);
+      this.listing = made.listing;
+      return made.catalog;
+    };
     // If it fails, the next question searches again and reports why.
-    this.narrowGraph = Catalog.of(this.listing, GRAPH_KEYS, ids).catch(() => null);
+    this.narrowGraph = search().catch(() => null);
   }
 
   /** One that knows every `id` and `parent` line with one of these values. */
