@@ -52,7 +52,7 @@ test.each([
   [
     "git's index or objects",
     /\.updateIndex\(|\bobjects\.write\(|'update-index'/,
-    /^(?:store\/checkout|git\/objects|pkb\/git\/work-tree)\.ts/,
+    /^(?:store\/checkout|git\/objects|pkb\/git\/work-tree|pkb\/folder\/stamps)\.ts/,
   ],
   ['a tracked file', /\.(?:writeWork|removeWork)\(/, /^(?:store\/files\.ts|setup\/)/],
   ['todo.md or a devlog, by its name', /\.(?:writeWork|removeWork)\([^,)]*(?:todo|devlog)/i, /^store\/files\.ts/],

@@ -4,8 +4,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disk } from '../../base/disk.js';
 import { beFrugal } from '../../base/frugal.js';
 import { randomHex } from '../../base/ids.js';
-import { Stamps } from '../../git/stamps.js';
 import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
+import { Stamps } from './stamps.js';
 
 /** Raised whenever what is kept here, or how it is worked out, changes. */
 const VERSION = 2;

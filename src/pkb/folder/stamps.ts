@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Disk } from '../base/disk.js';
-import { makeFolder } from '../base/folders.js';
-import { type GitOptions, gitList, runGit } from './run.js';
+import type { Disk } from '../../base/disk.js';
+import { makeFolder } from '../../base/folders.js';
+import { type GitOptions, gitList, runGit } from '../../git/run.js';
 
 /**
  * The times, sizes and inodes of any folder's files, kept in a git index of our own. Git compares them several
