@@ -17,9 +17,13 @@ export async function allowingFrugality<T>(work: () => Promise<T>): Promise<T> {
     return await work();
   } finally {
     // The code cache is valid only under the flags that a run starts with.
-    if ((state as string) === 'on') setFlags('--opt --semi-space-growth-factor=2');
-    state = 'not allowed';
+    endFrugality();
   }
+}
+
+export function endFrugality(): void {
+  if (state === 'on') setFlags('--opt --semi-space-growth-factor=2');
+  state = 'not allowed';
 }
 
 /** For one who is about to hold many rows, and has little to compute. */

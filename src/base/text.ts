@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { SyncError } from './errors.js';
+import { textOfBytes } from './utf8.js';
 
 export const BOM = '\ufeff';
 export const MAX_FILE_BYTES: number = 10 * 1024 * 1024;
@@ -23,26 +24,6 @@ export function checkLines(text: string, name: string): void {
 
 export function isText(bytes: Buffer): boolean {
   return isUtf8(bytes) && !bytes.includes(0);
-}
-
-const decoded: [bytes: Buffer, text: string][] = [];
-
-/** A run meets one long devlog in several trees, with at most its end changed. Comparing bytes is far quicker than decoding them. */
-export function textOfBytes(bytes: Buffer): string {
-  if (bytes.length < 100_000) return bytes.toString();
-  const same = decoded.find(([known]) => known.equals(bytes));
-  if (same) return same[1];
-  const text = fromLastDecoded(bytes) ?? bytes.toString();
-  decoded.splice(0, decoded.length, [bytes, text], ...decoded.slice(0, 2));
-  return text;
-}
-
-function fromLastDecoded(bytes: Buffer): string | undefined {
-  const [known, text = ''] = decoded[0] ?? [];
-  const shared = Math.min(bytes.length, known?.length ?? 0);
-  // After a line feed no character is cut in two.
-  if (!known || bytes[shared - 1] !== 10 || known.compare(bytes, 0, shared, 0, shared) !== 0) return undefined;
-  return text.slice(0, text.length - known.toString('utf8', shared).length) + bytes.toString('utf8', shared);
 }
 
 /** Keeps a BOM in the text, so that writing the text back gives the same bytes. */

@@ -24,6 +24,7 @@ export const board: Command<Listing, Board & { warnings: string[] }> = {
   summary: 'the work at a glance',
   params: { all: ALL },
   access: 'reads',
+  surveysRows: true,
   tool: {
     description: 'The work at a glance: ready, in progress, blocked, in review, done lately, and epics with progress.',
     takesSession: true,

@@ -46,6 +46,8 @@ export interface Command<Input = object, Result extends object = object> extends
   runAlone?(input: Input, options: RunOptions): Result | undefined;
   /** It also runs where the config is missing or broken. */
   needsNoConfig?: boolean;
+  /** It looks at many rows, so a large folder is checked while git answers. */
+  surveysRows?: boolean;
   /** Its work may grow with the PKB or the devlog. */
   mayRunLong?: boolean;
   /** Though it only reads, an old copy of the PKB will not do. */
@@ -112,6 +114,7 @@ export async function runIn<Input, Result extends object>(
       "Change to one, or add --all to see every repository's rows.",
     );
   if (command.access === 'reads' && !command.needsLivePkb) context.pkb?.acceptOldCopy();
+  if (command.surveysRows) context.pkb?.expectMany();
   const given: Record<string, unknown> = { ...(input as object) };
   const hasFiles = !context.repo.isBare && context.hasSoundConfig;
   const file = command.params.file === FILE ? (given.file as string | undefined) : undefined;

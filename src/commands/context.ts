@@ -1,7 +1,7 @@
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { logEntries } from '../devlog/summary.js';
-import { awaitsWork, goalOf, type Row } from '../pkb/row.js';
+import { awaitsWork, goalOf, type Row, surelyAwaitsWork } from '../pkb/row.js';
 import { bindingInSight } from '../plan/claims.js';
 import { isFeatureOf } from '../plan/file-progress.js';
 import { verdictOf } from '../plan/finding.js';
@@ -34,6 +34,7 @@ export const agentContext: Command<{ maxChars?: number | undefined }, Briefing &
     },
   },
   access: 'reads',
+  surveysRows: true,
   tool: {
     description: 'What to know before starting: the claimed task, open tasks, blocking drift, recent work.',
     takesSession: true,
@@ -49,15 +50,16 @@ export const agentContext: Command<{ maxChars?: number | undefined }, Briefing &
 };
 
 async function brief(context: Context): Promise<Briefing> {
+  const boundId = bindingInSight(context.claimant())?.row;
   const tree = await context.files.read('work');
   tree.checkReadable();
   const ledger = context.ledger.read();
-  const boundId = bindingInSight(context.claimant())?.row;
   const rank = ({ file }: Task): number =>
     isFeatureOf(context.repo.branch, file) ? 0 : file === context.config.todo ? 1 : 2;
   const open = tree.tasks.filter((task) => !isResolved(task.state)).sort((a, b) => rank(a) - rank(b));
   const ids = [...new Set([boundId, ...open.map((task) => task.pkbId)])].filter((id) => typeof id === 'string');
-  const { findings, openRows } = await surveyWorkTree(context, tree);
+  const { findings, glanced } = await surveyWorkTree(context, tree);
+  const openRows = new Set([...glanced.values()].filter(surelyAwaitsWork).map(({ id }) => id));
   const answers = await mapInParallel(
     ids.filter((id) => id === boundId || !openRows.has(id)),
     async (id) => [id, await attempt(() => context.pkb?.get(id))] as const,

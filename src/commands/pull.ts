@@ -54,6 +54,7 @@ export const pull: Command<PullInput, PullResult> = {
     force: { type: 'flag', help: 'take it from another session' },
   },
   access: 'writes',
+  surveysRows: true,
   tool: {
     description: 'Claim a task and put it in todo.md. With no id, the first that is ready.',
     takesSession: true,
@@ -64,12 +65,13 @@ export const pull: Command<PullInput, PullResult> = {
 
 async function run(context: Context, input: PullInput): Promise<PullResult> {
   const pkb = context.requirePkb();
+  const { own } = context.claimant();
   const tree = await readRecovered(context);
   tree.checkReadable();
   if (!policyOf(context.config, context.config.todo) && !tree.link(input.id ?? '')?.inTodo.length) throw noFileHere();
   const ledger = context.ledger.read();
   const isResolved = (row: string): boolean => isResolvedHere(row, tree, ledger);
-  const old = await replaceableBinding(context, pkb, tree);
+  const old = await replaceableBinding(own, pkb, tree);
   const wanted = input.id ?? (old?.unfinished ? (old.row ?? undefined) : undefined);
   const oldLink = old?.row && old.row !== wanted ? tree.link(old.row) : null;
   if (oldLink && isTicked(oldLink) && isResolved(oldLink.row)) {
@@ -142,8 +144,7 @@ async function run(context: Context, input: PullInput): Promise<PullResult> {
 }
 
 /** academicOps' file serves every repository. Where our pull in another one wrote it, that claim is not ours to end. */
-async function replaceableBinding(context: Context, pkb: Pkb, tree: Tree): Promise<Binding | undefined> {
-  const own = context.claimant().own;
+async function replaceableBinding(own: Binding | undefined, pkb: Pkb, tree: Tree): Promise<Binding | undefined> {
   if (!own?.row || own.worktree !== null || tree.link(own.row)) return own;
   const row = await pkb.get(own.row);
   return row && isClaimed(row) ? undefined : own;

@@ -15,6 +15,7 @@ export const ready: Command<Listing, RowsResult> = {
   summary: 'what can be started, in the order in which pull takes it',
   params: { all: ALL },
   access: 'reads',
+  surveysRows: true,
   tool: { description: 'The tasks that can be started, in the order in which pull takes them.', takesSession: true },
   needsNoConfig: true,
   prepare: openAnywhere,

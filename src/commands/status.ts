@@ -45,6 +45,7 @@ export const status: Command<object, StatusResult> = {
   summary: 'tasks, claims, and where todo.md and the PKB disagree',
   params: {},
   access: 'reads',
+  surveysRows: true,
   tool: { description: 'Tasks by state, claims, ticks not yet marked done, and where todo.md and the PKB disagree.' },
   async run(context) {
     // Side by side, so that git works while the rows are read.

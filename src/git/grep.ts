@@ -1,7 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { gitText, NONE_FOUND } from './run.js';
 
+const MOST_THREADS = 8;
+
 /**
- * Searches every `.md` file under a folder, in or out of a repository: git does it on several threads,
+ * Searches every `.md` file under a folder, in or out of a repository: git does it
  * far faster than Node can open the files. Each line of the answer is a path, a NUL and a matching line.
  */
 export function grepMarkdown(folder: string, pattern: string, options: string[] = []): Promise<string> {
@@ -11,6 +14,8 @@ export function grepMarkdown(folder: string, pattern: string, options: string[] 
     'grep',
     '--no-index',
     '--text',
+    // Node works beside it.
+    `--threads=${Math.max(1, Math.min(availableParallelism() - 1, MOST_THREADS))}`,
     ...plainOutput,
     ...options,
     '-E',

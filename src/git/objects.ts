@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { sleep } from '../base/time.js';
+import { bytesOfText } from '../base/utf8.js';
 import type { EarlyAnswers } from './early-answers.js';
 import { FilterNames, throughFilter } from './filters.js';
 import { Known } from './known.js';
@@ -146,7 +147,7 @@ export class Objects {
     const { root } = this.repo;
     const args = ['hash-object', '-w', '--stdin'];
     if (file) return (await throughFilter(root, file, [...args, `--path=${file.path}`], content)).toString().trim();
-    const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+    const bytes = typeof content === 'string' ? bytesOfText(content) : content;
     const oid = (await gitText(root, args, { input: bytes })).trim();
     this.known.noteObject(oid, { oid, type: 'blob', bytes });
     return oid;

@@ -18,7 +18,7 @@ export interface Repo {
   head: string | null;
   /** Null when HEAD is detached. */
   branch: string | null;
-  /** `user.name` and our own keys from git config, in lower case. */
+  /** `user.name` and our own keys from git config, in lower case. Outside a hook, the remotes' URLs too. */
   settings: Map<string, string>;
 }
 
@@ -26,6 +26,8 @@ export interface Repo {
 const PLACES = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
 const HEAD = ['--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD'];
 const OUR_SETTINGS = '^(pkb-sync\\.|user\\.name$)';
+
+export const REMOTE_URLS = '^remote\\..*\\.url$';
 
 export interface RepoOptions {
   early?: EarlyAnswers;
@@ -40,7 +42,7 @@ export async function openRepo(cwd: string, options: RepoOptions = {}): Promise<
   const [facts, settings] =
     early && early.facts.length >= PLACES.length
       ? [early.facts, settingsOf(early.settings)]
-      : await Promise.all([askFacts(cwd, options), readSettings(cwd, OUR_SETTINGS)]);
+      : await Promise.all([askFacts(cwd, options), readSettings(cwd, `${OUR_SETTINGS}|${REMOTE_URLS}`)]);
   if (facts.length === 0) {
     const gitDir = join(cwd, '.git');
     return { root: cwd, isBare: true, isAbsent: true, gitDir, commonDir: gitDir, head: null, branch: null, settings };
@@ -134,6 +136,8 @@ export async function hooksFolder(root: string): Promise<string> {
 
 /** The work trees that exist, and whether they hang off a bare clone. */
 export async function worktrees(repo: Repo): Promise<{ roots: string[]; hasBareClone: boolean }> {
+  if (repo.commonDir === join(repo.root, '.git') && !existsSync(join(repo.commonDir, 'worktrees')))
+    return { roots: [repo.root], hasBareClone: false };
   const lines = await gitList(repo.root, ['worktree', 'list', '--porcelain']);
   const listed = lines.flatMap((line, at) =>
     line.startsWith('worktree ') && lines[at + 1] !== 'bare' ? resolve(line.slice('worktree '.length)) : [],

@@ -1,16 +1,18 @@
-import { readSettings, writeSetting } from './repo.js';
+import { REMOTE_URLS, readSettings, writeSetting } from './repo.js';
 
-/** The part of git's config that few runs need. */
+/** The part of git's config that few hooks need. */
 export class Settings {
-  private urls: Promise<Map<string, string>> | undefined;
-
-  constructor(private readonly root: string) {}
+  /** `known` holds the remotes' URLs, where they were read with the other settings. */
+  constructor(
+    private readonly root: string,
+    private known?: Map<string, string>,
+  ) {}
 
   /** Each remote's URL, by its name. */
   async remotes(): Promise<Map<string, string>> {
-    this.urls ??= readSettings(this.root, '^remote\\..*\\.url$');
-    const found = await this.urls;
-    return new Map([...found].map(([key, url]) => [key.slice('remote.'.length, -'.url'.length), url]));
+    this.known ??= await readSettings(this.root, REMOTE_URLS);
+    const urls = [...this.known].filter(([key]) => key.startsWith('remote.'));
+    return new Map(urls.map(([key, url]) => [key.slice('remote.'.length, -'.url'.length), url]));
   }
 
   write(key: string, value: string | null): Promise<void> {

@@ -106,6 +106,8 @@ export interface Backend {
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
   expect?(ids: string[], headStart?: HeadStart): void;
+  /** A hint that a listing or a glance will be asked for soon. */
+  expectMany?(): void;
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */
   lockFolder(): string | null;
   readonly transactions?: Transactions;

@@ -4,9 +4,9 @@ import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
 import { listOf } from '../base/text.js';
 import type { Patience } from '../base/time.js';
-import type { Backend, Effect, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from './backend.js';
+import type { Backend, Effect, ListedRow, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from './backend.js';
 import type { HeadStart } from './folder/head-start.js';
-import { awaitsWork, isClosed, isWritableStatus, type Row, type RowClaim, rowOf, surelyAwaitsWork } from './row.js';
+import { awaitsWork, isClosed, isWritableStatus, type Row, type RowClaim, rowOf } from './row.js';
 
 export interface Descendant {
   row: Row;
@@ -57,6 +57,11 @@ export class Pkb {
     if (ids.length > 0) this.backend.expect?.(ids, headStart);
   }
 
+  /** The same, for a listing or a glance. */
+  expectMany(): void {
+    this.backend.expectMany?.();
+  }
+
   async get(id: string): Promise<Row | null> {
     const row = this.pretended.get(id) ?? (await this.ask(() => this.backend.get(id)));
     // The row may be newer than the copy.
@@ -64,13 +69,10 @@ export class Pkb {
     return row;
   }
 
-  /** The titles of those rows that a glance shows to await work. Any other must be read, which also tells of an outage. */
-  async plainlyOpen(ids: string[]): Promise<Map<string, string>> {
+  /** Some of these rows, as a listing has them. The others must be read, which also tells of an outage. */
+  async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const rows = ids.length > 0 && (await attempt(() => this.ask(async () => this.backend.glance?.(ids))));
-    const titles = new Map<string, string>();
-    for (const row of rows && !(rows instanceof SyncError) ? rows.values() : [])
-      if (surelyAwaitsWork(row)) titles.set(row.id, row.title);
-    return titles;
+    return rows instanceof Map ? rows : new Map();
   }
 
   /** For a run that only shows rows. What decides anything must not call this. */

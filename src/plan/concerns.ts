@@ -1,5 +1,7 @@
 import type { DriftKind } from '../config/drift-kinds.js';
 import type { Entry } from '../devlog/entry.js';
+import type { ListedRow } from '../pkb/backend.js';
+import { surelyAwaitsWork } from '../pkb/row.js';
 import type { Task } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
 import { type EchoRecord, isSettled, isWaiting, type Ledger, mayLand } from './ledger.js';
@@ -18,8 +20,8 @@ export interface Snapshot {
   boundHere: Set<string>;
   /** `status` looks at every link, the gate only at what these commits did and what waits. */
   everything: boolean;
-  /** The titles of the rows that are known to await work. */
-  openRows?: Map<string, string> | undefined;
+  /** See `Pkb.glance`. */
+  glanced?: Map<string, ListedRow> | undefined;
   /** One of these commits says that it reverts another. People also take old entries out to tidy up. */
   hasRevert?: boolean;
 }
@@ -54,17 +56,22 @@ export function stampOf({ link }: Concern): string {
 /** Of the entries that a remote has, `status` looks at only so many, so that its cost does not grow with the devlog. */
 const RECENT_ENTRIES = 200;
 
+export function recentRows(tree: Tree): string[] {
+  return tree.rowsIn(tree.history.recent(RECENT_ENTRIES));
+}
+
 /** The rows of the devlog's newest entries, of those that no base has, and of its decisions to cancel. */
 type DevlogRows = Record<'recent' | 'added' | 'decided', Set<string>>;
 
 export function findConcerns(snapshot: Snapshot): Concern[] {
   const { tree, bases, everything } = snapshot;
   const logged: DevlogRows = {
-    recent: new Set(everything ? tree.rowsIn(tree.history.recent(RECENT_ENTRIES)) : []),
+    recent: new Set(everything ? recentRows(tree) : []),
     added: new Set(tree.rowsIn(tree.history.addedSince(bases.map(({ history }) => history)))),
     decided: new Set(tree.decisions().map(({ row }) => row)),
   };
-  return [...rowsToExamine(snapshot, logged)].flatMap((row) => examine(row, snapshot, logged) ?? []);
+  const rows = [...rowsToExamine(snapshot, logged)].filter((row) => !agreesAtAGlance(row, snapshot, logged));
+  return rows.flatMap((row) => examine(row, snapshot, logged) ?? []);
 }
 
 function rowsToExamine(snapshot: Snapshot, { recent, added }: DevlogRows): Set<string> {
@@ -74,8 +81,7 @@ function rowsToExamine(snapshot: Snapshot, { recent, added }: DevlogRows): Set<s
     for (const row of more) rows.add(row);
   };
   tree.linked.forEach((tasks, row) => {
-    const isInQuestion = everything || ledger.isRecent(row);
-    if (isInQuestion ? !isQuiet(row, snapshot) : !isUnchanged(tasks, row, bases)) rows.add(row);
+    if (everything || ledger.isRecent(row) || !isUnchanged(tasks, row, bases)) rows.add(row);
   });
   for (const base of bases) add([...base.linked.keys()].filter((row) => !tree.linked.has(row)));
   add(added);
@@ -98,12 +104,14 @@ function isUnchanged(tasks: Task[], row: string, bases: Tree[]): boolean {
   });
 }
 
-/** An open line that no commit here has touched, and whose row is open under the same title. Most lines are. */
-function isQuiet(row: string, { tree, bases, ledger, openRows }: Snapshot): boolean {
-  const tasks = tree.linked.get(row) ?? [];
-  const [task] = tasks;
-  if (!task || isResolved(task.state) || openRows?.get(row) !== task.title) return false;
-  return !ledger.isRecent(row) && isUnchanged(tasks, row, bases);
+/** Most rows do: an archived task's is done, and an untouched open line's is open under the same title. */
+function agreesAtAGlance(id: string, { tree, bases, ledger, glanced }: Snapshot, logged: DevlogRows): boolean {
+  const row = glanced?.get(id);
+  if (!row) return false;
+  const tasks = tree.linked.get(id);
+  if (!tasks) return logged.recent.has(id) && row.status === 'done';
+  const isOpen = surelyAwaitsWork(row) && tasks.every(({ state, title }) => !isResolved(state) && title === row.title);
+  return isOpen && !logged.added.has(id) && !ledger.isRecent(id) && isUnchanged(tasks, id, bases);
 }
 
 export function lostEntries(base: Tree, tree: Tree): Entry[] {

@@ -189,7 +189,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     disk: new Disk(options.dryRun),
     objects: new Objects(repo, options.early),
     commits: new Commits(repo.root, options.early),
-    settings: new Settings(repo.root),
+    settings: new Settings(repo.root, options.early ? undefined : repo.settings),
     env: process.env,
     now: () => new Date(),
   };

@@ -21,7 +21,7 @@ export async function snapshotOf(
   context: Context,
   [tree, ...bases]: Tree[],
   range: Range,
-  judged: Pick<Snapshot, 'branch' | 'everything' | 'openRows'>,
+  judged: Pick<Snapshot, 'branch' | 'everything' | 'glanced'>,
 ): Promise<Snapshot> {
   const bound = context.bindings.boundFrom(context.repo.root);
   const hasLost = bases.some((base) => lostEntries(base, tree as Tree).length > 0);

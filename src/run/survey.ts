@@ -2,6 +2,8 @@ import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { isSameButForEol } from '../base/text.js';
 import type { Range } from '../git/commits.js';
+import type { ListedRow } from '../pkb/backend.js';
+import { recentRows } from '../plan/concerns.js';
 import { staleBinding } from '../plan/file-drift.js';
 import type { Finding } from '../plan/finding.js';
 import type { Tree } from '../plan/tree.js';
@@ -12,8 +14,8 @@ import { titleClashes } from './titles.js';
 
 export interface Survey {
   findings: Finding[];
-  /** See `Pkb.plainlyOpen`. */
-  openRows: Map<string, string>;
+  /** See `Pkb.glance`. */
+  glanced: Map<string, ListedRow>;
 }
 
 /** The drift over every link of the work tree. What a remote already holds can only warn. */
@@ -27,17 +29,17 @@ export async function surveyWorkTree(context: Context, tree: Tree): Promise<Surv
     const range: Range = repo.head ? await context.commits.unpushed(repo.head) : { commits: new Set(), bases: [] };
     return [range, await readRevisions(context, range.bases)];
   };
-  const [isClean, [range, bases], openRows = new Map()] = await Promise.all([
+  const [isClean, [range, bases], glanced = new Map()] = await Promise.all([
     isCommitted(),
     readBases(),
-    pkb?.plainlyOpen([...tree.linked.keys()]),
+    pkb?.glance([...tree.linked.keys(), ...recentRows(tree)]),
   ]);
-  const judged = { branch: repo.branch, everything: true, openRows };
+  const judged = { branch: repo.branch, everything: true, glanced };
   const snapshot = await snapshotOf(context, [tree, ...bases], range, judged);
   const fixes = await fixesFor(context, isClean ? 'clean' : 'uncommitted');
   const { findings, rows } = await findDrift(context, snapshot, { levels: config.drift, fixes, justEchoed: false });
   const all = [...findings, ...titleClashes(context, tree, rows, fixes), ...(await staleBindings(context))];
-  return { findings: await gradeIn(context, range, all, fixes), openRows };
+  return { findings: await gradeIn(context, range, all, fixes), glanced };
 }
 
 export async function staleBindings(context: Context): Promise<Finding[]> {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { attempt, SyncError } from '../base/errors.js';
-import { decode, isText, textOfBytes } from '../base/text.js';
+import { decode, isText } from '../base/text.js';
+import { textOfBytes } from '../base/utf8.js';
 import { CONFIG_FILE, type Config, devlogsOf, parseConfig, pathFault } from '../config/config.js';
 import { policyOf } from '../config/task-files.js';
 import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';

@@ -153,6 +153,10 @@ export class FolderBackend implements Backend {
     this.reader.expect(ids, headStart);
   }
 
+  expectMany(): void {
+    this.reader.expectMany();
+  }
+
   /** In the PKB itself, so that a lock holds across clones. */
   lockFolder(): string {
     this.reader.checkReachable();

@@ -9,40 +9,46 @@ export function isHidden(name: string): boolean {
 }
 
 /** Tells which paths, relative to the PKB's root, the server would skip. */
-export function ignoreRules(disk: Disk, root: string): (path: string) => boolean {
-  const gitRulesApply = isInRepository(root);
-  const cache = new Map<string, Ignore | null>();
-  const rulesIn = (folder: string): Ignore | null => {
-    if (!cache.has(folder)) {
-      const names = gitRulesApply ? ['.git/info/exclude', '.gitignore', '.ignore'] : ['.ignore'];
-      const rules = names.map((name) => disk.read(join(root, folder, name))?.toString() ?? '').join('\n');
-      cache.set(folder, rules.trim() === '' ? null : ignore({ ignorecase: false }).add(rules));
-    }
-    return cache.get(folder) ?? null;
-  };
-  const isPlain = new Map<string, boolean>();
-  /** No rule reaches into it, and it is not hidden. */
-  const isPlainFolder = (folder: string): boolean => {
-    if (!isPlain.has(folder)) {
-      const split = folder.lastIndexOf('/');
-      const isBelowPlain =
-        folder === '' || (!isHidden(folder.slice(split + 1)) && isPlainFolder(folder.slice(0, Math.max(0, split))));
-      isPlain.set(folder, isBelowPlain && !rulesIn(folder));
-    }
-    return isPlain.get(folder) as boolean;
-  };
-  return (path) => {
-    const split = path.lastIndexOf('/');
-    if (isPlainFolder(path.slice(0, Math.max(0, split)))) return isHidden(path.slice(split + 1));
+export class IgnoreRules {
+  private names: string[] | undefined;
+  private readonly texts = new Map<string, string>();
+  private readonly rules = new Map<string, Ignore>();
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly root: string,
+  ) {}
+
+  ignores(path: string): boolean {
     const parts = path.split('/');
     if (parts.some(isHidden)) return true;
     // The nearest file with an opinion decides.
     for (let depth = parts.length - 1; depth >= 0; depth--) {
-      const verdict = rulesIn(parts.slice(0, depth).join('/'))?.test(parts.slice(depth).join('/'));
+      const verdict = this.rulesIn(parts.slice(0, depth).join('/'))?.test(parts.slice(depth).join('/'));
       if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
     }
     return false;
-  };
+  }
+
+  /** While this stays the same, so does the answer for each file in these folders. */
+  summary(folders: string[]): string {
+    return JSON.stringify(folders.map((folder) => [folder, this.textIn(folder)]).filter(([, text]) => text !== ''));
+  }
+
+  private rulesIn(folder: string): Ignore | undefined {
+    const text = this.textIn(folder);
+    if (text !== '' && !this.rules.has(folder)) this.rules.set(folder, ignore({ ignorecase: false }).add(text));
+    return this.rules.get(folder);
+  }
+
+  private textIn(folder: string): string {
+    if (!this.texts.has(folder)) {
+      this.names ??= isInRepository(this.root) ? ['.git/info/exclude', '.gitignore', '.ignore'] : ['.ignore'];
+      const text = this.names.map((name) => this.disk.read(join(this.root, folder, name))?.toString() ?? '').join('\n');
+      this.texts.set(folder, text.trim() === '' ? '' : text);
+    }
+    return this.texts.get(folder) as string;
+  }
 }
 
 function isInRepository(folder: string): boolean {

@@ -9,7 +9,8 @@ import { Stamps } from './stamps.js';
 
 /** Raised whenever what is kept here, or how it is worked out, changes. */
 const VERSION = 2;
-const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+)$`);
+/** The first line: the edition, and the ignore rules that let its rows through. */
+const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) (.*)$`, 's');
 /** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */
 const SETTLED_AFTER_MS = 2000;
 /** No run takes this long to save. */
@@ -59,20 +60,20 @@ export class IndexCache {
   }
 
   /** The rows whose files are as they were. `meanwhile` runs while git looks. */
-  async read(meanwhile: () => void): Promise<Indexed[]> {
+  async read(meanwhile: () => void): Promise<{ rows: Indexed[]; rules: string } | null> {
     const bytes = this.readOrEmpty(this.path);
     const start = bytes.indexOf(10) + 1;
-    const edition = TITLE.exec(bytes.toString('latin1', 0, Math.min(start - 1, 100)))?.[1];
-    if (edition === undefined) return [];
+    const [, edition, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
+    if (edition === undefined) return null;
     const looking = this.stamps.changedSince(edition);
     await nextTurn();
     if (bytes.length > LARGE_BYTES) beFrugal();
     meanwhile();
     const rows = unpackRows(bytes.subarray(start));
     const changed = await looking;
-    if (!changed) return [];
+    if (!changed) return null;
     [this.edition, this.changed] = [edition, changed];
-    return changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path));
+    return { rows: changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path)), rules };
   }
 
   frontMatterOf({ start, end }: Indexed): Buffer {
@@ -81,7 +82,7 @@ export class IndexCache {
   }
 
   /** `rows` are all of the index: those that `read` gave, the fresh ones, and any that cannot be kept. */
-  async save(rows: Indexed[], fresh: Map<Indexed, FreshRow>): Promise<void> {
+  async save(rows: Indexed[], fresh: Map<Indexed, FreshRow>, rules: string): Promise<void> {
     const edition = randomHex(12);
     try {
       const change = { drop: [...this.changed], add: [...fresh.keys()].map(({ path }) => path) };
@@ -99,7 +100,7 @@ export class IndexCache {
         return { ...row, start, end };
       });
       this.disk.write(join(this.home, `${edition}.fields`), Buffer.concat(parts), { durable: false });
-      this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition}\n`), packRows(placed)]));
+      this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition} ${rules}\n`), packRows(placed)]));
       this.removeOlderThan(edition);
     } catch {
       // Without a cache the next run is only slower.

@@ -9,6 +9,7 @@ interface Found {
   files: string[];
   /** Those of the files that are links, and small enough to search. */
   links: string[];
+  folders: string[];
   failure?: SyncError;
 }
 
@@ -33,6 +34,11 @@ export class Listing {
   /** The files that can be seen. */
   visible(): string[] {
     return this.list().files;
+  }
+
+  /** The root is the empty one. */
+  folders(): string[] {
+    return this.list().folders;
   }
 
   hasLinks(): boolean {
@@ -71,7 +77,7 @@ export class Listing {
   }
 
   private list(): Found {
-    this.found ??= this.walk('', { files: [], links: [] });
+    this.found ??= this.walk('', { files: [], links: [], folders: [] });
     return this.found;
   }
 
@@ -83,6 +89,7 @@ export class Listing {
     } catch (error) {
       found.failure ??= fileError('read', join(this.root, folder), error);
     }
+    if (entries.length > 0) found.folders.push(folder.slice(0, -1));
     for (const entry of entries) {
       const { name } = entry;
       if (isHidden(name)) continue;

@@ -10,7 +10,7 @@ import { holdsWords, matches } from '../query.js';
 import { listField, type Row, rowOf, textField } from '../row.js';
 import { Catalog, GRAPH_KEYS, MOST_EXPECTED_IDS } from './catalog.js';
 import type { HeadStart } from './head-start.js';
-import { ignoreRules } from './ignored.js';
+import { IgnoreRules } from './ignored.js';
 import { IndexCache } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
 import { Listing } from './listing.js';
@@ -24,7 +24,7 @@ export interface StoredRow {
 }
 
 /** Parsing this many rows on each run would cost more than keeping an index. */
-const WORTH_AN_INDEX = 100;
+const WORTH_AN_INDEX = 300;
 const stemOf = (path: string): string => basename(path, '.md');
 const NAMED_LIKE_A_ROW = /^tasks\/|[-_][0-9a-f]{8}(?![^-_.])/;
 const ID_IN_FILE_NAME = /^(?:[a-z0-9_]{1,20}_[a-z0-9]+|[a-z]{1,10}-[a-z0-9]+)(?=-)/;
@@ -44,7 +44,7 @@ export class FolderReader {
   private narrowGraph: Promise<Catalog | null> | undefined;
   private permalinks: Promise<Catalog> | undefined;
   private listing: Listing;
-  private ignored: ((path: string) => boolean) | undefined;
+  private readonly ignored: IgnoreRules;
 
   private readonly cache: IndexCache | undefined;
   private indexing: Promise<RowIndex> | undefined;
@@ -57,6 +57,7 @@ export class FolderReader {
   ) {
     this.cache = cache === undefined ? undefined : new IndexCache(this.disk, root, cache);
     this.listing = new Listing(root);
+    this.ignored = new IgnoreRules(this.disk, root);
   }
 
   checkReachable(): void {
@@ -90,10 +91,9 @@ export class FolderReader {
     if (narrow && values.every((value) => narrow.covers(value))) return narrow;
     this.narrowGraph = undefined;
     // Making an index takes longer than a search, so a look-up only uses one that is there.
-    this.graph ??=
-      this.indexing || this.cache?.exists
-        ? this.indexed().then((index) => Catalog.ofIndex(this.listing, index))
-        : Catalog.of(this.listing, GRAPH_KEYS);
+    this.graph ??= this.hasIndex
+      ? this.indexed().then((index) => Catalog.ofIndex(this.listing, index))
+      : Catalog.of(this.listing, GRAPH_KEYS);
     return this.graph;
   }
 
@@ -155,10 +155,14 @@ export class FolderReader {
     return this.find(id).catch(() => null);
   }
 
-  /** Reading many rows would cost more than an index, which then serves the look-ups too. */
+  expectMany(): void {
+    // If it fails, the next question reports why.
+    if (this.cache?.exists) this.indexed().catch(() => {});
+  }
+
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const found = new Map<string, ListedRow>();
-    if (ids.length <= WORTH_AN_INDEX) return found;
+    if (ids.length <= WORTH_AN_INDEX && !this.hasIndex) return found;
     const [wanted, twins] = [new Set(ids), [] as string[]];
     for (const row of (await this.indexed()).rows) {
       if (wanted.delete(row.id)) found.set(row.id, row);
@@ -209,13 +213,14 @@ export class FolderReader {
     if (this.index) await this.find(id);
   }
 
+  private get hasIndex(): boolean {
+    return this.indexing !== undefined || this.cache?.exists === true;
+  }
+
   private async indexed(): Promise<RowIndex> {
     this.checkReachable();
-    const { listing } = this;
-    this.indexing ??= RowIndex.of(
-      { listing, isIgnored: (path) => this.isIgnored(path), read: (path) => this.tryRead(path, false) },
-      this.cache,
-    );
+    const { listing, ignored } = this;
+    this.indexing ??= RowIndex.of({ listing, ignored, read: (path) => this.tryRead(path, false) }, this.cache);
     this.index = await this.indexing;
     return this.index;
   }
@@ -228,11 +233,6 @@ export class FolderReader {
     } catch {
       return true;
     }
-  }
-
-  private isIgnored(path: string): boolean {
-    this.ignored ??= ignoreRules(this.disk, this.root);
-    return this.ignored(path);
   }
 
   /** For files with one id. Links to one file are no clash. */
@@ -248,7 +248,7 @@ export class FolderReader {
 
   /** Always from the disk. Only the parsing is spared where the text is the same. */
   private read(relativePath: string, keeps = true): StoredRow | null {
-    if (this.isIgnored(relativePath)) return null;
+    if (this.ignored.ignores(relativePath)) return null;
     const path = `${this.root}/${relativePath}`;
     const text = this.disk.readText(path, path, true);
     if (text === null) return null;

@@ -1,19 +1,21 @@
 import { SyncError } from '../../base/errors.js';
+import { endFrugality } from '../../base/frugal.js';
 import { isWork } from '../query.js';
 import { type Fields, listField, type Row, textField } from '../row.js';
+import type { IgnoreRules } from './ignored.js';
 import { type FreshRow, type IndexCache, stampOf } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
 import type { Listing } from './listing.js';
 import type { RowFile } from './row-file.js';
 
 /** With fewer files to read afresh, that is cheaper than writing the cache. */
-const WORTH_SAVING = 100;
+const WORTH_SAVING = { atFirst: 100, again: 20 };
 /** Up to this many front matters are parsed sooner than the cached ones are read. */
 const FEW_FRONT_MATTERS = 8;
 
 export interface IndexSource {
   listing: Listing;
-  isIgnored(path: string): boolean;
+  ignored: IgnoreRules;
   read(path: string): { row: Row; file: RowFile } | SyncError | null;
 }
 
@@ -26,19 +28,22 @@ export class RowIndex {
 
   private constructor(private readonly cache: IndexCache | undefined) {}
 
-  static async of({ listing, isIgnored, read }: IndexSource, cache?: IndexCache): Promise<RowIndex> {
+  static async of({ listing, ignored, read }: IndexSource, cache?: IndexCache): Promise<RowIndex> {
     const index = new RowIndex(cache);
-    const cachedAt = finder((await cache?.read(() => listing.visible())) ?? []);
+    const { rows: cached = [], rules: oldRules } = (await cache?.read(() => listing.visible())) ?? {};
+    const rules = ignored.summary(listing.folders());
+    const cachedAt = finder(rules === oldRules ? cached : cached.filter(({ path }) => !ignored.ignores(path)));
     const fresh = new Map<Indexed, FreshRow>();
     for (const path of listing.visible()) {
-      if (isIgnored(path)) continue;
       const old = cachedAt(path);
       if (old) {
         index.rows.push(old);
         continue;
       }
+      if (ignored.ignores(path)) continue;
       // A link's own stamp says nothing of the file behind it.
       const stamp = cache && !listing.isLink(path) ? stampOf(`${listing.root}/${path}`) : null;
+      if (fresh.size === WORTH_SAVING.atFirst) endFrugality();
       const found = read(path);
       if (found instanceof SyncError) index.damaged.set(path, found);
       else if (found) {
@@ -48,7 +53,8 @@ export class RowIndex {
         if (stamp !== null) fresh.set(row, { stamp, frontMatter: JSON.stringify([yaml, fields]) });
       }
     }
-    if (fresh.size >= WORTH_SAVING) await cache?.save(index.rows, fresh);
+    if (fresh.size >= WORTH_SAVING[cached.length > 0 ? 'again' : 'atFirst'])
+      await cache?.save(index.rows, fresh, rules);
     return index;
   }
 

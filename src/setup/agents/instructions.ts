@@ -75,11 +75,15 @@ function distinct({ repo }: Context, files: AgentFile[]): { inside: AgentFile[];
 type FileInHand = AgentFile & { text: string; importsAgents: boolean };
 
 /** Each file's text, leniently: only our block is looked at. */
-async function withTexts(context: Context, files: AgentFile[]): Promise<FileInHand[]> {
+async function withTexts(context: Context, files: AgentFile[], mayCreate = true): Promise<FileInHand[]> {
   const found = await context.checkout.readWork(files.map(({ name }) => name));
   return mapInParallel([...files.entries()], async ([at, file]) => {
     const text = found[at]?.toString() ?? '';
-    return { ...file, text, importsAgents: await needsImport(context, file.name, text) };
+    return {
+      ...file,
+      text,
+      importsAgents: (mayCreate || text !== '') && (await needsImport(context, file.name, text)),
+    };
   });
 }
 
@@ -144,7 +148,7 @@ export async function writeInstructions(context: Context, all = false): Promise<
 
 /** The block is opt-in, so a file without one is a fault only under `all`. */
 export async function checkInstructions(context: Context, all = false): Promise<InstructionsResult> {
-  const files = (await withTexts(context, distinct(context, AGENT_FILES).inside))
+  const files = (await withTexts(context, distinct(context, AGENT_FILES).inside, false))
     .filter((file) => (all && !file.replaces) || stateOf(context, file) !== 'missing')
     .map((file) => ({ path: file.name, state: stateOf(context, file) }));
   const words = {
