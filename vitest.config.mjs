@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-const NEEDS_GIT = ['test/e2e/**/*.test.ts', 'test/pkb/{contract,folder}.test.ts'];
+const NEEDS_GIT = ['test/e2e/**/*.test.ts', 'test/pkb/{contract,folder,folder-index}.test.ts'];
 
 export default defineConfig({
   test: {

@@ -5,7 +5,9 @@ export function randomHex(length: number): string {
   return Array.from({ length }, () => Math.floor(Math.random() * 16).toString(16)).join('');
 }
 
+let crypto: typeof import('node:crypto') | undefined;
+
 export function digest(text: string): string {
-  const { createHash }: typeof import('node:crypto') = createRequire(import.meta.url)('node:crypto');
-  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+  crypto ??= createRequire(import.meta.url)('node:crypto') as typeof import('node:crypto');
+  return crypto.createHash('sha256').update(text).digest('hex').slice(0, 16);
 }

@@ -29,6 +29,11 @@ function bringToPresent(lock: string): void {
   }
 }
 
+/** Late, since it takes over the process's signals, and many runs take no lock. */
+export async function loadLocks(): Promise<typeof import('proper-lockfile')> {
+  return (await import('proper-lockfile')).default;
+}
+
 export async function withLock<T>(path: string, work: () => T | Promise<T>, deadline = Infinity): Promise<T> {
   const release = await acquire(path, Math.min(deadline, Date.now() + PATIENCE_MS));
   try {
@@ -43,7 +48,7 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>, dead
 }
 
 async function acquire(path: string, giveUpAt: number): Promise<() => void> {
-  const { default: lockfile } = await import('proper-lockfile');
+  const lockfile = await loadLocks();
   for (;;) {
     try {
       makeFolder(dirname(path));

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { loadLocks } from '../base/lock.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
-import type { GitObject } from '../git/listings.js';
 import { HeadStart } from '../pkb/folder/head-start.js';
 import { isFolder } from '../pkb/location.js';
 import { withContext } from '../run/context.js';
@@ -23,25 +23,21 @@ const LEAVE_TO_GIT = 11;
 /** The scripts start dist/hook.cjs. Resolving the package by its name would cost each commit time. */
 const PACKAGE = join(process.argv[1] ?? '', '..', '..');
 
-/** What pre-commit leaves for a post-commit that is relayed to this process. */
-const handOver = {
-  objects: new Map<string, GitObject | null>(),
-  /** Absent where post-commit is to have a Node of its own. Gives back the work that can begin before it. */
-  prepare: undefined as (() => HeadStart | undefined) | undefined,
-};
+/** What pre-commit leaves, where post-commit may be relayed to this process. */
+let handOver: { early: EarlyAnswers; folder: string | undefined; ticks: string[] } | undefined;
 
-const readInput = (): EarlyAnswers => readEarlyAnswers(readStandardInput(), handOver.objects);
+const readInput = (): EarlyAnswers => readEarlyAnswers(readStandardInput());
 
 async function preCommit(): Promise<number> {
-  const warnings = await withContext({ early: readInput() }, async (context) => {
+  const early = readInput();
+  const warnings = await withContext({ early }, async (context) => {
     // The scripts that run later in this commit must be ours, since they write the index.
     await renewScripts(context, PACKAGE);
     const found = await stageCheckpoint(context);
     const { choice, journals } = context;
     // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
     if ((choice === null || isFolder(choice.location)) && found.length === 0 && journals.isCurrent())
-      handOver.prepare = () =>
-        choice ? new HeadStart(choice.location, journals.read('commit')?.ticks ?? []) : undefined;
+      handOver = { early, folder: choice?.location, ticks: journals.read('commit')?.ticks ?? [] };
     return found;
   });
   await warn(warnings);
@@ -116,16 +112,20 @@ export async function main(name: string, args: string[]): Promise<[exitCode: num
   const exitCode = await runHook(name, args);
   const [pipe] = name === 'pre-commit' ? args : [];
   if (pipe === undefined) return [exitCode, name];
+  const { early, folder, ticks = [] } = handOver ?? {};
   let headStart: HeadStart | undefined;
   const meanwhile = (): void => {
-    headStart = handOver.prepare?.();
+    if (folder !== undefined && ticks.length > 0) headStart = new HeadStart(folder, ticks);
+    void loadLocks();
   };
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
-  const request = handOver.prepare && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
+  const request = early && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
   clearRelays(pipe);
   if (!request) return [exitCode, name];
-  const finish = (): Promise<number> => postCommit(readEarlyAnswers(request, handOver.objects), headStart);
-  return [await runHook('post-commit', [], finish), 'post-commit'];
+  return [
+    await runHook('post-commit', [], () => postCommit(readEarlyAnswers(request, early), headStart)),
+    'post-commit',
+  ];
 }
 
 async function runHook(name: string, args: string[], run = STEPS[name]?.run): Promise<number> {

@@ -1,5 +1,5 @@
 // Lets pre-commit's Node do post-commit's work too, which spares a commit the second start. hooks/relay is the other end.
-// Nothing but code and git's objects is carried over: post-commit goes by the journal, as it does in a new process.
+// No plan is carried over: post-commit goes by the journal and the files, as it does in a new process.
 import {
   closeSync,
   constants,

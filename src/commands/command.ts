@@ -114,7 +114,6 @@ export async function runIn<Input, Result extends object>(
       "Change to one, or add --all to see every repository's rows.",
     );
   if (command.access === 'reads' && !command.needsLivePkb) context.pkb?.acceptOldCopy();
-  if (command.surveysRows) context.pkb?.expectMany();
   const given: Record<string, unknown> = { ...(input as object) };
   const hasFiles = !context.repo.isBare && context.hasSoundConfig;
   const file = command.params.file === FILE ? (given.file as string | undefined) : undefined;
@@ -134,7 +133,9 @@ export async function runIn<Input, Result extends object>(
       [context, given[subject]] = [focused, query];
   }
   if (command.access === 'writes') checkCanFinish(context, command.name, given);
-  const result: Result & { warnings?: string[] } = await command.run(context, given as Input);
+  const running = command.run(context, given as Input);
+  if (command.surveysRows) context.pkb?.expectMany();
+  const result: Result & { warnings?: string[] } = await running;
   const ofPkb = context.pkb?.warnings() ?? [];
   return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
 }

@@ -32,7 +32,6 @@ export const show: Command<{ task: string }, ShowResult> = {
   summary: 'one row, whole',
   params: { task: { ...ROW, anyRepository: true } },
   access: 'reads',
-  surveysRows: true,
   tool: { description: 'One row whole: status, goal, notes, family, what it waits for, its holder and last hand-off.' },
   needsNoConfig: true,
   prepare: openAnywhere,

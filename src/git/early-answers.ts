@@ -1,5 +1,5 @@
 import { Known } from './known.js';
-import { type GitObject, parseBatch, parseFilter, parseIndexEntry, parseTreeEntry } from './listings.js';
+import { parseBatch, parseFilter, parseIndexEntry, parseTreeEntry } from './listings.js';
 
 /**
  * Starting git from Node costs several times what it costs from sh, so a hook script asks its fixed questions
@@ -12,7 +12,7 @@ export interface EarlyAnswers {
   facts: string[];
   settings: string[];
   /** For the paths that the script took for todo.md and the devlog. */
-  filters: [path: string, filter: string | null][];
+  filters: Map<string, string | null>;
   /** Those paths in the index and in the commits at hand. */
   known: Known;
   /** Git's lines, by the question and what it was about. */
@@ -28,8 +28,9 @@ const END = '\0end 3';
 /**
  * Reads what `pkb_sync_ask_git` in hooks/lib writes. A NUL ends each part, and each setting. Then come
  * questions, each with its answer and whether git succeeded. Objects are last, since they may hold NULs.
+ * `earlier` is pre-commit's, whose settings, filters and objects a relayed post-commit does not ask for again.
  */
-export function readEarlyAnswers(input: Buffer, objects?: Map<string, GitObject | null>): EarlyAnswers {
+export function readEarlyAnswers(input: Buffer, earlier?: EarlyAnswers): EarlyAnswers {
   let offset = 0;
   const part = (): string => {
     const [start, end] = [offset, input.indexOf(0, offset)];
@@ -38,9 +39,10 @@ export function readEarlyAnswers(input: Buffer, objects?: Map<string, GitObject 
     return input.toString('utf8', start, end);
   };
   const lines = (): string[] => part().split('\n').filter(Boolean);
-  const [refLines, facts, known] = [part(), lines(), new Known(objects)];
-  const answers: EarlyAnswers = { refLines, facts, settings: [], filters: [], known, lines: new Map() };
-  for (let setting = part(); setting !== ''; setting = part()) answers.settings.push(setting);
+  const [refLines, facts, known] = [part(), lines(), new Known(earlier?.known.objects)];
+  const { settings = [], filters = new Map() } = earlier ?? {};
+  const answers: EarlyAnswers = { refLines, facts, settings, filters, known, lines: new Map() };
+  for (let setting = part(); setting !== ''; setting = part()) settings.push(setting);
   if (input.subarray(-END.length).toString() !== END) return answers;
 
   const [, , , head = 'HEAD'] = facts;
@@ -55,7 +57,7 @@ export function readEarlyAnswers(input: Buffer, objects?: Map<string, GitObject 
     // Git quotes an odd name.
     if (part() !== 'ok' || [...about, ...answer].some((line) => /["\\]/.test(line))) continue;
     if (question === 'filters')
-      answers.filters = about.map((path, at) => [path, parseFilter(answer[at]?.split(': ').at(-1))]);
+      for (const [at, path] of about.entries()) filters.set(path, parseFilter(answer[at]?.split(': ').at(-1)));
     else if (question === 'index') known.noteIndex(about, answer.map(parseIndexEntry));
     else if (question === 'head') known.noteTree(head, answer.map(parseTreeEntry));
     else answers.lines.set(asked.join(' '), answer);

@@ -44,7 +44,7 @@ export class Objects {
     private readonly repo: Repo,
     private readonly early?: EarlyAnswers,
   ) {
-    this.filters = new FilterNames(repo.root, new Map(early?.filters));
+    this.filters = new FilterNames(repo.root, early?.filters ?? new Map());
     this.known = early?.known ?? new Known();
     this.session = new Session(repo.root, READ_OBJECTS, endOfObject);
   }

@@ -1,7 +1,8 @@
 import { endsLine, eolOf, oneLine, splitLines, withoutEol } from '../base/text.js';
 
 /** What the PKB puts above each part that it appends. */
-const STAMP = /^\*\*\d{4}-\d\d-\d\d \d\d:\d\d UTC\*\*/;
+/** Starts each section that is appended to a row. The groups are its date and time. */
+export const STAMP: RegExp = /^\*\*(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC\*\*/;
 /** Markdown's own way to keep a line from being a heading, a list or a tag: `\# 1`, `1\. Go`. */
 const ESCAPE = /^(\d*)\\(?=[!-/:-@[-`{-~])/;
 const HEADING = /^#[ \t]+(.*)/;

@@ -57,7 +57,7 @@ export interface Moment {
 export function apply(data: LedgerData, events: LedgerEvent[], moment: Moment): LedgerData {
   const next = new NextLedger(data, moment);
   for (const event of events) next.apply(event);
-  return next.isChanged ? next.data : data;
+  return next.isChanged ? next.result : data;
 }
 
 type RecordChange = { [Key in keyof EchoRecord]?: EchoRecord[Key] | undefined };
@@ -73,8 +73,12 @@ class NextLedger extends Ledger {
     super({ ...data, echoes: [...data.echoes] }, moment.worktree, moment.older);
   }
 
+  get result(): LedgerData {
+    return { ...this.data, drafts: [...this.drafts].map(([key, id]) => ({ key, id })) };
+  }
+
   apply(event: LedgerEvent): void {
-    const { waivers, drafts, blocked } = this.data;
+    const { waivers, blocked } = this.data;
     switch (event.type) {
       case 'seen': {
         const { tick, origin } = event;
@@ -161,14 +165,12 @@ class NextLedger extends Ledger {
           );
         break;
       case 'drafted':
-        if (!this.draftFor(event.key)) this.set('drafts', [...drafts, { key: event.key, id: event.id }]);
+        if (this.drafts.has(event.key)) break;
+        this.drafts.set(event.key, event.id);
+        this.isChanged = true;
         break;
       case 'created':
-        if (this.draftFor(event.key))
-          this.set(
-            'drafts',
-            drafts.filter(({ key }) => key !== event.key),
-          );
+        if (this.drafts.delete(event.key)) this.isChanged = true;
         break;
     }
   }
@@ -217,7 +219,7 @@ class NextLedger extends Ledger {
     return changed;
   }
 
-  private set<Key extends 'waivers' | 'drafts' | 'blocked'>(key: Key, list: LedgerData[Key]): void {
+  private set<Key extends 'waivers' | 'blocked'>(key: Key, list: LedgerData[Key]): void {
     this.data[key] = list;
     this.isChanged = true;
   }

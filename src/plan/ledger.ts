@@ -111,6 +111,7 @@ export function recordsToPutAway({ echoes }: LedgerData): EchoRecord[] {
 /** What this clone remembers of its echoes. `apply` in ledger-events.ts makes every change. */
 export class Ledger {
   protected readonly byRow: Map<string, EchoRecord[]>;
+  protected readonly drafts: Map<string, string>;
   private recent: Set<string> | undefined;
   private readonly lookedUp = new Set<string>();
 
@@ -121,6 +122,7 @@ export class Ledger {
     readonly older: (row: string) => EchoRecord[] = () => [],
   ) {
     this.byRow = groupBy(data.echoes, (record) => record.row);
+    this.drafts = new Map(data.drafts.map(({ key, id }) => [key, id]));
   }
 
   recordsOf(row: string): EchoRecord[] {
@@ -170,7 +172,7 @@ export class Ledger {
   }
 
   draftFor(key: string): string | undefined {
-    return this.data.drafts.find((draft) => draft.key === key)?.id;
+    return this.drafts.get(key);
   }
 
   isWaived({ kind, pkbId, stamp }: FindingId): boolean {

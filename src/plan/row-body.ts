@@ -1,8 +1,9 @@
 // What we and the server append to a row's body, read back.
 import { oneLine } from '../base/text.js';
+import { STAMP } from '../pkb/body.js';
 import type { Row } from '../pkb/row.js';
 
-const STAMP = /^\*\*(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC\*\*[ \t]*\r?$/gm;
+const STAMP_LINE = new RegExp(`${STAMP.source}[ \\t]*\\r?$`, 'gm');
 const NOTE_HEADING = '## Note';
 /** Lines that would pass for ours. */
 const OWN_LINE = /^(?=\*\*\d{4}-\d\d-\d\d \d|## (?:Release|Completion Evidence|Subtasks|Note)|\\)/gm;
@@ -13,7 +14,7 @@ export interface Section {
 }
 
 function partsOf(body: string): { written: string; sections: Section[] } {
-  const [written = '', ...rest] = body.split(STAMP);
+  const [written = '', ...rest] = body.split(STAMP_LINE);
   const sections: Section[] = [];
   for (let at = 0; at < rest.length; at += 3)
     sections.push({ at: `${rest[at]}T${rest[at + 1]}Z`, text: (rest[at + 2] ?? '').replaceAll('\r', '').trim() });
@@ -80,7 +81,7 @@ export function lastRelease({ body }: Row): string {
 }
 
 export function lastHandOff(row: Row): HandOff | null {
-  const [text = ''] = lastRelease(row).replaceAll('\r', '').split(STAMP, 1);
+  const [text = ''] = lastRelease(row).replaceAll('\r', '').split(STAMP_LINE, 1);
   const [, status, rest = ''] = /^## Release: (\S+)\s+(?:\*\*[^\n]*\*\*\s+)?([\s\S]*)/.exec(text) ?? [];
   if (status === undefined) return null;
   const field = (name: string): string | null =>

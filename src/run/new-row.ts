@@ -16,6 +16,8 @@ export function defaultParent({ repo }: Context): string | undefined {
   return repo.settings.get('pkb-sync.parent') || undefined;
 }
 
+const nameOfRequest = ({ title, parent }: RowRequest): string => [title, parent].join('\n');
+
 export interface Wanted {
   /** The same on a retry, and for no other row. */
   name: string;
@@ -50,11 +52,15 @@ export async function createRows(
     const ledger = await context.ledger.record(
       [...fresh].map(([name, id]) => ({ type: 'drafted', key: keyOf(name), id })),
     );
+    const taken = new Set<string>();
     const create = async ({ name, request }: Wanted): Promise<void> => {
       const fields = request(rows);
       const project = (await parentOf(fields))?.project ?? undefined;
-      const draft = ledger.draftFor(keyOf(name)) ?? (fresh.get(name) as string);
-      // The first release noted whole ids.
+      // The first release noted whole ids, and named every draft as `add` does.
+      const firstKey = keyOf(nameOfRequest(fields));
+      const first = taken.has(firstKey) ? undefined : earlier.draftFor(firstKey);
+      if (first?.includes('_')) taken.add(firstKey);
+      const draft = first?.includes('_') ? first : (ledger.draftFor(keyOf(name)) ?? (fresh.get(name) as string));
       const id = draft.includes('_') ? draft : `${slug(project ?? '').replaceAll('-', '_') || 'task'}_${draft}`;
       const isRetry = draft !== fresh.get(name) || earlier.draftFor(keyOf(name)) !== undefined;
       rows.set(name, (isRetry ? await pkb.get(id) : null) ?? (await pkb.create({ ...fields, id, project, tags })));
@@ -68,7 +74,7 @@ export async function createRows(
       await writeLines(rows);
       // Of an import, each row's heading tells its first title well enough.
       for (const row of rows.size > MANY_ROWS ? [] : rows.values()) noteAgreement(context, row);
-      await context.ledger.record([...rows.keys()].map((name) => ({ type: 'created', key: keyOf(name) })));
+      await context.ledger.record([...[...rows.keys()].map(keyOf), ...taken].map((key) => ({ type: 'created', key })));
     });
     return { made: rows, failure: result };
   });
@@ -81,7 +87,7 @@ export async function createRow(
   request: RowRequest,
   writeLine: (row: Row) => Promise<unknown>,
 ): Promise<Row> {
-  const name = [request.title, request.parent].join('\n');
+  const name = nameOfRequest(request);
   const made = await createRows(context, [{ name, request: () => request }], (rows) =>
     writeLine(rows.get(name) as Row),
   );

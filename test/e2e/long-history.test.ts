@@ -1,7 +1,6 @@
-import { readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { put, Sandbox, THREE_TASKS, threeTasks } from '../support/sandbox.js';
+import { Sandbox, THREE_TASKS, threeTasks } from '../support/sandbox.js';
 
 const entry = (n) =>
   `<!-- pkb-sync {"v":1,"id":"old${n}","date":"2020-0${n}-01"} -->\n\n- [x] PKB old-${n} — Old é ${n}\n`;
@@ -37,32 +36,6 @@ test('past months read the same from their cache, and an edit to one is never mi
   repo.replace('"date"', 'date', 'log/2020-02/a.md');
   repo.commit();
   expect(repo.push().out).toContain('log/2020-02/a.md:1 has a damaged entry');
-});
-
-test("a folder's index misses no edit from outside, and may be damaged or deleted", async () => {
-  const { box, repo } = threeTasks();
-  for (let n = 0; n < 120; n++) box.addRow(`r-${n}`, { status: 'paused' });
-  // Only files that have been still for a while are cached.
-  await new Promise((done) => setTimeout(done, 2100));
-  const ready = () =>
-    repo
-      .json('ready')
-      .rows.map(({ id }) => id)
-      .sort();
-  expect(ready()).toEqual(['t-1', 't-2', 't-3']);
-  const cache = join('.git/pkb-sync/rows', readdirSync(repo.path('.git/pkb-sync/rows'))[0]);
-
-  // The same size, and the same time of change as far as a program can set it.
-  const { atime, mtime } = statSync(box.rowPath('r-1'));
-  box.setStatus('r-1', 'queued');
-  utimesSync(box.rowPath('r-1'), atime, mtime);
-  rmSync(box.rowPath('t-3'));
-  box.addRow('new-1', { parent: 't-1' });
-  put(join(box.pkb, '.ignore'), 't-2.md\n');
-  const now = ['new-1', 'r-1', 't-1'];
-  expect([ready(), repo.json('show', 't-1').children]).toEqual([now, [expect.objectContaining({ id: 'new-1' })]]);
-  repo.write(cache, repo.read(cache).slice(0, 500));
-  expect(ready()).toEqual(now);
 });
 
 test('of many pushed tags, those that others lead on from are judged with them', () => {

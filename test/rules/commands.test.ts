@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { digest } from '../../src/base/ids.js';
 import { localDate } from '../../src/base/time.js';
 import { appendEntries } from '../../src/devlog/append.js';
 import { pulledEpic, THREE_TASKS, threeTasks, World } from '../support/world.js';
@@ -117,4 +118,15 @@ test('log filters, and --stats counts the three states apart', async () => {
     ],
   });
   expect(await repo.ok('log', '--stats')).toMatch(/^Ana +2 +1 +0 {2}██▒$/m);
+});
+
+test('a link that the first release left half done makes no second row', async () => {
+  const box = new World();
+  const repo = box.repo('- [ ] Twin\n- [ ] Twin\n');
+  box.addRow('task_0000abcd', { title: 'Twin' });
+  const drafts = [{ key: digest(`${repo.dir}\nTwin\n`), id: 'task_0000abcd' }];
+  repo.write('.git/pkb-sync/ledger.json', JSON.stringify({ version: 1, echoes: [], waivers: [], drafts, blocked: [] }));
+  const [first, second] = (await repo.json('link', '--all')).linked;
+  expect([first.pkbId, [...box.rows.keys()]]).toEqual(['task_0000abcd', ['task_0000abcd', second.pkbId]]);
+  expect(JSON.parse(repo.read('.git/pkb-sync/ledger.json')).drafts).toEqual([]);
 });

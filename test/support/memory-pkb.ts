@@ -61,6 +61,8 @@ export class MemoryPkb {
 
   backend = {
     get: async (id) => this.read(id),
+    glance: async (ids) =>
+      new Map(ids.flatMap((id) => (this.damaged.has(id) || !this.read(id) ? [] : [[id, this.read(id)]]))),
     childIds: async (row) =>
       [...this.rows.keys()].filter(
         (id) =>

@@ -26,7 +26,7 @@ export class HeadStart {
   ) {
     const listing = new Listing(root, (folder) => this.watch(folder));
     // A linked file may lie where nothing is watched.
-    const isOfUse = ids.length > 0 && ids.length <= MOST_EXPECTED_IDS && !listing.hasLinks() && !this.isSpoilt;
+    const isOfUse = ids.length <= MOST_EXPECTED_IDS && !listing.hasLinks() && !this.isSpoilt;
     this.search = isOfUse ? { listing, catalog: Catalog.of(listing, GRAPH_KEYS, ids).catch(() => null) } : null;
   }
 

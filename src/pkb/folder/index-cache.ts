@@ -66,8 +66,8 @@ export class IndexCache {
     const [, edition, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
     if (edition === undefined) return null;
     const looking = this.stamps.changedSince(edition);
-    await nextTurn();
     if (bytes.length > LARGE_BYTES) beFrugal();
+    await nextTurn();
     meanwhile();
     const rows = unpackRows(bytes.subarray(start));
     const changed = await looking;
