@@ -116,6 +116,10 @@ export async function mark(context: Context, state: Mark, input: MarkInput, byId
     );
   if (marked && marked.state !== 'done') warnings.push(...(await retireEarlierTick(context, link.row)));
   const echoes = await reconcile(context, tree, { rows: [link.row] }, { isAsked: true });
+  if (link.archived && echoes.some(({ outcome }) => outcome === 'reopened') && !marked)
+    warnings.push(
+      `${link.row} was reopened after its tick. To finish it anew, run \`pkb-sync reopen ${link.row}\`, then this again.`,
+    );
   // A parent may have been waiting for this task.
   echoes.push(...(await reconcile(context, tree, { waiting: 'parents' })).filter(({ pkbId }) => pkbId !== link.row));
   return {

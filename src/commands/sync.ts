@@ -42,12 +42,17 @@ export const sync: Command<object, SyncResult> = {
   },
   run,
   render: (result, colors) =>
-    orElse(result.ok ? 'Nothing to do: all is in step.' : 'Nothing was changed.', [
-      ...result.takenIn.map(
-        (task) => `${box(task.state, colors)} ${title(task.title)}: ${printable(task.pkbId)} was closed in the PKB`,
-      ),
-      ...movementLines(result, colors),
-    ]),
+    orElse(
+      result.ok
+        ? 'Nothing to do. `pkb-sync status` shows any problem that needs your decision.'
+        : 'Nothing was changed.',
+      [
+        ...result.takenIn.map(
+          (task) => `${box(task.state, colors)} ${title(task.title)}: ${printable(task.pkbId)} was closed in the PKB`,
+        ),
+        ...movementLines(result, colors),
+      ],
+    ),
   warnings: ({ echoes }) => echoFailures(echoes),
 };
 

@@ -1,4 +1,7 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { EarlyAnswers } from './early-answers.js';
+import type { Repo } from './repo.js';
 import { gitList, gitText, NONE_FOUND } from './run.js';
 
 export interface Range {
@@ -92,6 +95,14 @@ export class Commits {
           lines.flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
         return { commit, date, author: name.join(' '), added: signed('+'), removed: signed('-') };
       });
+  }
+
+  /** Before any fetch, the clone or the first push counts. False where there is no telling. */
+  wasLastFetchedBefore({ gitDir, commonDir }: Repo, time: number): boolean {
+    const timeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const fetched = Math.max(timeOf(join(gitDir, 'FETCH_HEAD')), timeOf(join(commonDir, 'FETCH_HEAD')));
+    const last = fetched || timeOf(join(commonDir, 'packed-refs')) || timeOf(join(commonDir, 'refs', 'remotes'));
+    return last > 0 && last < time;
   }
 
   /** Whether this repository is a submodule of another. */

@@ -157,7 +157,7 @@ function tickIsGone(
   if (whereabouts !== 'nowhere') return null;
   return [
     'abandoned',
-    `is ${row.status}, but no branch holds its tick any more. If it is a teammate's, fetch first.`,
+    `is ${row.status}, but no branch holds its tick any more. If it is a teammate's, they may not have pushed it yet.`,
     fix,
   ];
 }

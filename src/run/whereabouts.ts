@@ -8,7 +8,7 @@ import { readRevisions } from './revisions.js';
 
 /** Looks for the tick that closed or handed off a row. Branches are read only as far as needed, each once. */
 export function tickFinder(context: Context): (row: Row, receipt: string) => Promise<Whereabouts> {
-  const { trunk, commits, files } = context;
+  const { trunk, commits, files, ledger, repo } = context;
   const trees = new Map<string, Promise<Tree | undefined>>();
   const treeAt = (sha: string): Promise<Tree | undefined> => {
     if (!trees.has(sha))
@@ -33,6 +33,11 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     );
     for (const { sha } of branches) if (holdsTick(await treeAt(sha))) return 'branch';
     for (const sha of await commits.detachedHeads()) if (holdsTick(await treeAt(sha))) return 'branch';
-    return 'nowhere';
+    // A row arrives by itself, and a teammate's branch only with a fetch.
+    const isOurs = ledger
+      .read()
+      .recordsOf(row.id)
+      .some((record) => record.receipt === receipt);
+    return isOurs || !commits.wasLastFetchedBefore(repo, Date.parse(row.modified ?? '')) ? 'nowhere' : 'branch';
   };
 }

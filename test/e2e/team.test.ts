@@ -121,3 +121,18 @@ test('under Actions, findings are annotations on their lines, until a trailer wa
   const missing = ['--pkb', join(box.root, 'missing')];
   expect([check().code, check('--require-pkb').code, check('--require-pkb', ...missing).code]).toEqual([0, 1, 1]);
 });
+
+test("a teammate's branch that is not fetched yet is not abandoned", () => {
+  const { box, repo } = threeTasks({ init: ['--team'] });
+  const mate = box.clone('mate');
+  mate.ok('install', '--pkb', box.pkb);
+  repo.sh('git fetch -q && touch -t 202001010000 .git/FETCH_HEAD');
+  mate.git('switch', '-qc', 'work');
+  mate.tick('One');
+  mate.commit();
+  mate.push();
+  expect([box.status('t-1'), repo.kinds('status')]).toEqual(['merge_ready', []]);
+  mate.push('origin', '--delete', 'work');
+  repo.git('fetch', '-q', '--prune');
+  expect(repo.kinds('status')).toEqual(['abandoned']);
+});

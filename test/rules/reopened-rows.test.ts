@@ -96,3 +96,13 @@ test("a ledger's old records are put away, and still keep a reopened row from be
   await repo.run('pkb-sync reopen t-0 && commit && pkb-sync done t-0 && commit && push');
   expect([box.status('t-0'), box.evidenceCount('t-0')]).toEqual(['done', 1]);
 });
+
+test('`done` on an archived task whose row was reopened says how to finish it anew', async () => {
+  const { box, repo } = threeTasks();
+  repo.tick('One');
+  await repo.run('commit');
+  box.setStatus('t-1', 'queued');
+  expect((await repo.json('done', 't-1')).warnings).toEqual([expect.stringContaining('pkb-sync reopen t-1')]);
+  await repo.run('pkb-sync reopen t-1 && pkb-sync done t-1');
+  expect(box.status('t-1')).toBe('done');
+});

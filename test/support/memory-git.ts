@@ -126,6 +126,7 @@ export function gitPorts(database, state, workFiles = () => []) {
           removed: lines('removed'),
         };
       }),
+    wasLastFetchedBefore: () => false,
     hasSuperproject: async () => false,
     branches: async (withRemotes) => [
       ...[...state.branches].map(([name, sha]) => ({ sha, ref: `refs/heads/${name}` })),
