@@ -24,11 +24,15 @@ const LEAVE_TO_GIT = 11;
 const PACKAGE = join(process.argv[1] ?? '', '..', '..');
 
 /** What pre-commit leaves, where post-commit may be relayed to this process. */
-let handOver: { early: EarlyAnswers; folder: string | undefined; ticks: string[] } | undefined;
+interface HandOver {
+  early: EarlyAnswers;
+  folder: string | undefined;
+  ticks: string[];
+}
 
 const readInput = (): EarlyAnswers => readEarlyAnswers(readStandardInput());
 
-async function preCommit(): Promise<number> {
+async function preCommit(handOver?: (left: HandOver) => void): Promise<number> {
   const early = readInput();
   const warnings = await withContext({ early }, async (context) => {
     // The scripts that run later in this commit must be ours, since they write the index.
@@ -37,7 +41,7 @@ async function preCommit(): Promise<number> {
     const { choice, journals } = context;
     // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
     if ((choice === null || isFolder(choice.location)) && found.length === 0 && journals.isCurrent())
-      handOver = { early, folder: choice?.location, ticks: journals.read('commit')?.ticks ?? [] };
+      handOver?.({ early, folder: choice?.location, ticks: journals.read('commit')?.ticks ?? [] });
     return found;
   });
   await warn(warnings);
@@ -96,7 +100,7 @@ const STEPS: Record<
   string,
   { run: (args: string[]) => Promise<number>; onError: [exitCode: number, consequence: string] }
 > = {
-  'pre-commit': { run: preCommit, onError: [0, 'nothing was archived. '] },
+  'pre-commit': { run: () => preCommit(), onError: [0, 'nothing was archived. '] },
   'post-commit': { run: () => postCommit(), onError: [0, 'the commit is made, but no row was marked done. '] },
   'pre-push': {
     run: prePush,
@@ -107,12 +111,19 @@ const STEPS: Record<
   merge: { run: merge, onError: [LEAVE_TO_GIT, "git's own merge takes over. "] },
 };
 
-/** What the sh scripts in hooks/ start. Gives back the exit code, and the last hook whose work was done. */
-export async function main(name: string, args: string[]): Promise<[exitCode: number, last: string]> {
-  const exitCode = await runHook(name, args);
-  const [pipe] = name === 'pre-commit' ? args : [];
-  if (pipe === undefined) return [exitCode, name];
-  const { early, folder, ticks = [] } = handOver ?? {};
+/** The exit code, and the last hook whose work was done. Null once git has gone, and nothing more should be written. */
+type Ending = [exitCode: number, last: string | null];
+
+/** What the sh scripts in hooks/ start. */
+export async function main(name: string, args: string[]): Promise<Ending> {
+  if (name === 'pre-commit' && args[0] !== undefined) return bothCommitHooks(args[0]);
+  return [await guarded(name, async () => (await STEPS[name]?.run(args)) ?? 0), name];
+}
+
+async function bothCommitHooks(pipe: string): Promise<Ending> {
+  const left: HandOver[] = [];
+  await guarded('pre-commit', () => preCommit((each) => left.push(each)));
+  const [{ early, folder, ticks = [] } = {}] = left;
   let headStart: HeadStart | undefined;
   const meanwhile = (): void => {
     if (folder !== undefined && ticks.length > 0) headStart = new HeadStart(folder, ticks);
@@ -121,16 +132,14 @@ export async function main(name: string, args: string[]): Promise<[exitCode: num
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
   const request = early && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
   clearRelays(pipe);
-  if (!request) return [exitCode, name];
-  return [
-    await runHook('post-commit', [], () => postCommit(readEarlyAnswers(request, early), headStart)),
-    'post-commit',
-  ];
+  if (request) await guarded('post-commit', () => postCommit(readEarlyAnswers(request, early), headStart));
+  headStart?.stop();
+  return [0, request ? 'post-commit' : early ? null : 'pre-commit'];
 }
 
-async function runHook(name: string, args: string[], run = STEPS[name]?.run): Promise<number> {
+async function guarded(name: string, work: () => Promise<number>): Promise<number> {
   try {
-    return (await run?.(args)) ?? 0;
+    return await work();
   } catch (error) {
     const [exitCode, consequence] = STEPS[name]?.onError ?? [];
     await complain(error, consequence);

@@ -22,7 +22,7 @@ const RELAY_NAME = /^relay-(\d+)/;
 
 /**
  * `pipe` is a FIFO whose name ends in git's process id. Gives back post-commit's early answers once that hook
- * asks, with its environment and standard error in place. Null when the commit ends without it, or takes too long.
+ * asks, with its index and standard error in place. Null when the commit ends without it, or takes too long.
  */
 export async function awaitPostCommit(pipe: string, meanwhile: () => void): Promise<Buffer | null> {
   const [git, requestPath] = [RELAY_NAME.exec(basename(pipe))?.[1] ?? '', `${pipe}.request`];

@@ -12,12 +12,22 @@ const SEARCHES_BEFORE_INDEX = 8;
 const MOST_IDS = 32;
 const LONG_TEXT = 50_000;
 
-let lastSound = '';
-
 /** The length of the longest of `olds` that the text starts with. */
 export function sharedStart(text: string, olds: string[]): number {
   // `startsWith` is many times slower on a long text.
   return Math.max(0, ...olds.map((old) => (text.slice(0, old.length) === old ? old.length : 0)));
+}
+
+/** It ends in a line feed, so no comment or marker runs over its end. */
+let lastSound = '';
+
+/** A run's versions of a long devlog mostly differ at the end alone, and only that needs a look. */
+function isSurelySound(text: string): boolean {
+  const endsLine = text.endsWith('\n');
+  if (endsLine && lastSound.slice(0, text.length) === text) return true;
+  if (mayBeDamaged(text.slice(sharedStart(text, [lastSound])))) return false;
+  if (endsLine && text.length > LONG_TEXT) lastSound = text;
+  return true;
 }
 
 /** The longest first. */
@@ -49,13 +59,7 @@ export class DevlogFile {
     readonly text: string,
     isChecked = false,
   ) {
-    if (isChecked) return;
-    // A run's versions of a long devlog mostly differ at the end alone.
-    const isSound =
-      (text.endsWith('\n') && sharedStart(lastSound, [text]) > 0) ||
-      !mayBeDamaged(text.slice(sharedStart(text, [lastSound])));
-    if (!isSound) readEntries(text, name);
-    else if (text.length > LONG_TEXT && text.endsWith('\n')) lastSound = text;
+    if (!isChecked && !isSurelySound(text)) readEntries(text, name);
   }
 
   /** The entries that start at this offset or later. */

@@ -56,7 +56,9 @@ export function formatEntry({ meta, text, isTight }: Entry): string {
 }
 
 /** Spelled out and apart, which searches a long text fastest. */
-const mayHaveConflict = (text: string): boolean => /<<<<<<</.test(text) || />>>>>>>/.test(text);
+export function mayHaveConflict(text: string): boolean {
+  return /<<<<<<</.test(text) || />>>>>>>/.test(text);
+}
 
 export function checkNoConflict(text: string, name: string): void {
   // The parser throws on a marker, unless it is only quoted in a fence.
@@ -127,7 +129,10 @@ export function hasEntry(devlog: string, id: string): boolean {
   // First without its quotes, of which a devlog is full.
   const first = devlog.indexOf(id);
   if (first < 0) return false;
-  return devlog.includes(`"id":"${id}"`, first - 6) || (devlog.includes('"same":[') && devlog.includes(`"${id}"`));
+  return (
+    devlog.includes(`"id":"${id}"`, first - '"id":"'.length) ||
+    (devlog.includes('"same":[') && devlog.includes(`"${id}"`))
+  );
 }
 
 /** The entry in the form that this devlog has it in, so that a second copy of the file gets the same bytes. */

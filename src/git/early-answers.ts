@@ -26,9 +26,9 @@ export interface EarlyAnswers {
 const END = '\0end 3';
 
 /**
- * Reads what `pkb_sync_ask_git` in hooks/lib writes. A NUL ends each part, and each setting. Then come
+ * Reads what hooks/ask writes. A NUL ends each part, and each setting. Then come
  * questions, each with its answer and whether git succeeded. Objects are last, since they may hold NULs.
- * `earlier` is pre-commit's, whose settings, filters and objects a relayed post-commit does not ask for again.
+ * `earlier` is pre-commit's, whose filters and objects a relayed post-commit does not ask for again.
  */
 export function readEarlyAnswers(input: Buffer, earlier?: EarlyAnswers): EarlyAnswers {
   let offset = 0;
@@ -40,7 +40,7 @@ export function readEarlyAnswers(input: Buffer, earlier?: EarlyAnswers): EarlyAn
   };
   const lines = (): string[] => part().split('\n').filter(Boolean);
   const [refLines, facts, known] = [part(), lines(), new Known(earlier?.known.objects)];
-  const { settings = [], filters = new Map() } = earlier ?? {};
+  const [settings, filters] = [[] as string[], earlier?.filters ?? new Map()];
   const answers: EarlyAnswers = { refLines, facts, settings, filters, known, lines: new Map() };
   for (let setting = part(); setting !== ''; setting = part()) settings.push(setting);
   if (input.subarray(-END.length).toString() !== END) return answers;

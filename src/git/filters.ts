@@ -5,7 +5,7 @@ import type { Filtered } from './objects.js';
 import { runGit } from './run.js';
 import { Session } from './session.js';
 
-/** In a sparse checkout git skips the .gitattributes outside the cone. hooks/lib asks the same. */
+/** In a sparse checkout git skips the .gitattributes outside the cone. hooks/ask asks the same. */
 const CHECK_FILTER = ['-c', 'core.sparseCheckout=false', 'check-attr', '-z', '--stdin', 'filter'];
 
 /** An answer is a path, the attribute's name and its value, each ended by a NUL. */

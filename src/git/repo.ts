@@ -22,7 +22,7 @@ export interface Repo {
   settings: Map<string, string>;
 }
 
-/** hooks/lib asks git the same two questions. */
+/** hooks/ask asks git the same two questions. */
 const PLACES = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
 const HEAD = ['--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD'];
 const OUR_SETTINGS = '^(pkb-sync\\.|user\\.name$)';

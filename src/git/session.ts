@@ -17,6 +17,7 @@ interface Batch {
  */
 export class Session {
   private child: ChildProcessWithoutNullStreams | undefined;
+  private isClosed = false;
   private readonly waiting: Batch[] = [];
 
   constructor(
@@ -33,6 +34,8 @@ export class Session {
     const options = { cwd: this.cwd, windowsHide: true };
     this.child ??= this.watch(spawn('git', this.args, { ...options, env: { ...process.env, GIT_FLUSH: '1' } }));
     this.child.stdin.write(questions.join(''));
+    // Work that ran beside a failure may still ask, and must leave no git behind.
+    if (this.isClosed) this.close();
     return new Promise((resolve, reject) =>
       this.waiting.push({ count: questions.length, answers: [], resolve, reject }),
     );
@@ -40,6 +43,7 @@ export class Session {
 
   /** Git leaves once it has answered, as it does if we die. */
   close(): void {
+    this.isClosed = true;
     this.child?.stdin.end();
   }
 

@@ -97,7 +97,7 @@ function rowsToExamine(snapshot: Snapshot, { recent, added }: DevlogRows): Set<s
   return rows;
 }
 
-function isUnchanged(tasks: Task[], row: string, bases: Tree[]): boolean {
+export function isUnchanged(tasks: Task[], row: string, bases: Tree[]): boolean {
   return bases.some((base) => {
     const old = base.linked.get(row);
     return old?.length === tasks.length && old.every(({ state }, at) => state === tasks[at]?.state);
@@ -155,10 +155,6 @@ function examineAbsent(row: string, { tree, bases, ledger, everything, hasRevert
 /** Where a task that has no line comes back: in its old file, if that still takes lines. */
 export function fileFor(tree: Tree, old: string | undefined): string | undefined {
   return old !== undefined && tree.at(old).files.todo !== '' && !tree.at(old).files.isKept ? old : undefined;
-}
-
-export function statesOf(tasks: Task[] = []): string {
-  return tasks.map((task) => task.state).join();
 }
 
 function examine(row: string, snapshot: Snapshot, { recent, added, decided }: DevlogRows): Concern | null {

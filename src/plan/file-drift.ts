@@ -4,7 +4,7 @@ import { digest } from '../base/ids.js';
 import type { Row } from '../pkb/row.js';
 import { finishedTasks } from './archive.js';
 import { type Binding, whyStale } from './binding.js';
-import { type Snapshot, statesOf } from './concerns.js';
+import { isUnchanged, type Snapshot } from './concerns.js';
 import { type Finding, nameOf } from './finding.js';
 import type { Fixes } from './fixes.js';
 
@@ -25,7 +25,7 @@ function unreadableLists({ tree, bases, everything }: Snapshot, fixes: Fixes): F
 function duplicateIds({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
   return [...tree.linked].flatMap(([row, tasks]): Finding[] => {
     if (tasks.length < 2) return [];
-    const isMine = !bases.some((base) => statesOf(base.linked.get(row)) === statesOf(tasks));
+    const isMine = !isUnchanged(tasks, row, bases);
     if (!isMine && !everything) return [];
     const files = tasks.map(({ file }) => file);
     const places =
@@ -36,7 +36,7 @@ function duplicateIds({ tree, bases, everything }: Snapshot, fixes: Fixes): Find
       {
         kind: 'duplicate-id',
         pkbId: row,
-        stamp: statesOf(tasks),
+        stamp: tasks.map(({ state }) => state).join(),
         message: `${row} is linked ${places}, so none of them is marked done or archived.`,
         fix: [...fixes.in(files).accept(row, `Link ${row} once`), fixes.waive(row, 'both lines stay for now')],
         level: isMine ? 'block' : 'warn',

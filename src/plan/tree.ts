@@ -4,7 +4,7 @@ import { type Remembered, remembered } from '../base/memo.js';
 import { isSameButForEol } from '../base/text.js';
 import { DevlogFile } from '../devlog/devlog-file.js';
 import type { Devlogs, PackedMonth } from '../devlog/devlogs.js';
-import { type Entry, hasEntry, itemOf } from '../devlog/entry.js';
+import { type Entry, hasEntry, itemOf, mayHaveConflict } from '../devlog/entry.js';
 import { type ArchivedTask, History } from '../devlog/history.js';
 import { keyOf } from '../todo/identity.js';
 import { mayLink } from '../todo/link.js';
@@ -242,7 +242,7 @@ export class Tree {
     const { todo, todoName, isKept = false, lists } = this.files;
     let found = this.parsed.todos.get(todoName) ?? lists?.get(todoName)?.fault;
     try {
-      const allowConflicts = this.lenient && /<{7}|>{7}/.test(todo);
+      const allowConflicts = this.lenient && mayHaveConflict(todo);
       found ??= todoOf(todo, todoName, isKept, allowConflicts);
     } catch (error) {
       if (!(error instanceof SyncError)) throw error;

@@ -40,7 +40,9 @@ function expectFinished(box, repo) {
   expect([count(repo.read(), 'PKB t-1'), repo.has('.git/pkb-sync/commit.journal')]).toEqual([0, false]);
 }
 
-describe.skipIf(!existsSync('/proc/self/stat'))("pre-commit's Node", () => {
+const canWait = existsSync('/proc/1/comm') && !/^(?:sleep|tail|cat)\n/.test(readFileSync('/proc/1/comm', 'utf8'));
+
+describe.skipIf(!canWait)("pre-commit's Node", () => {
   const [ONE, TWO] = [['pre-commit'], ['pre-commit', 'post-commit']];
 
   test.each([
@@ -101,6 +103,25 @@ describe.skipIf(!existsSync('/proc/self/stat'))("pre-commit's Node", () => {
     put(join(box.root, 'child'), '---\nid: c-1\ntype: task\nstatus: queued\nparent: t-1\n---\n');
     expect(repo.sh('git commit -qam work')).toContain('c-1');
     expect(box.status('t-1')).toBe('queued');
+  });
+
+  test('stops its search when the commit is refused', async () => {
+    const { box, repo } = ticked('until [ -s ../search ]; do sleep 0.05; done; exit 1');
+    const git = repo.sh('command -v git').trim();
+    const slowSearch = `case "$*" in *" grep "*) echo $$ >"${box.root}/search"; exec sleep 600 ;; esac`;
+    put(join(box.root, 'slow/git'), `#!/bin/sh\n${slowSearch}\nexec "${git}" "$@"\n`, 0o755);
+    // Git puts its own folder first on a hook's PATH.
+    expect(repo.trySh('GIT_EXEC_PATH=$PWD/../slow git commit -qam work').code).toBe(1);
+    await eventually(() => expect(isAlive(repo.read('../search').trim())).toBe(false));
+  });
+
+  test("goes by git's config as it is after the commit", () => {
+    const { box, repo } = ticked('cp -R ../pkb ../other && git config pkb-sync.pkb "$PWD/../other"');
+    repo.sh('git commit -qam work');
+    expect([box.status('t-1'), repo.read('../other/tasks/t-1.md')]).toEqual([
+      'queued',
+      expect.stringContaining('status: done'),
+    ]);
   });
 
   test('shows its warnings', () => {

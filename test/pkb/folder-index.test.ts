@@ -116,3 +116,12 @@ test('a glance leaves out a row that two files claim', async () => {
   const ids = ['twin', 'alone', ...Array.from({ length: 300 }, (_, n) => `missing-${n}`)];
   expect([...(await new FolderBackend(box.pkb).glance(ids)).keys()]).toEqual(['alone']);
 });
+
+test('an ignore file that no row is below is never read, and a missing folder is an outage', async () => {
+  const box = new Sandbox();
+  box.addRow('t-1');
+  put(join(box.pkb, 'assets/.ignore/a.png'), '');
+  expect((await new FolderBackend(box.pkb).list({})).rows).toMatchObject([{ id: 't-1' }]);
+  box.outage();
+  await expect(new FolderBackend(box.pkb).list({ words: ['a'] })).rejects.toMatchObject({ kind: 'unreachable' });
+});

@@ -29,14 +29,14 @@ export class Catalog {
    * Most values are ids that end in 8 hex digits. With `onlyIds` the search leaves out the lines that plainly
    * end in other such digits, which in a large PKB halves its cost.
    */
-  static async of(listing: Listing, keys: string[], onlyIds?: string[]): Promise<Catalog> {
+  static async of(listing: Listing, keys: string[], onlyIds?: string[], signal?: AbortSignal): Promise<Catalog> {
     const tails = onlyIds?.flatMap((id) => tailOf(id) ?? []);
     const catalog = new Catalog(tails);
     const endings = ['[#*\\]', '[^0-9a-f][0-9a-f]{0,7}$', ...(tails ?? []).map((tail) => `${tail}$`)];
     const value = tails ? `([0-9a-f]{0,7}$|.*(${endings.join('|')}))` : '';
     const key = `(${keys.join('|')})`;
     const [found, inLinks] = await Promise.all([
-      grepMarkdown(listing.root, `^(["']?${key}["']? *:${value}|\\{.*${key})`),
+      grepMarkdown(listing.root, `^(["']?${key}["']? *:${value}|\\{.*${key})`, [], signal),
       // Git passes over links. They are looked for while it runs.
       nextTurn().then(() => listing.grepLinks(new RegExp(`^(["']?${key}["']? *:|\\{.*${key})`, 's'))),
     ]);
@@ -52,7 +52,7 @@ export class Catalog {
 
   /** The same from an index, in which no line is unclear. The search tells what a damaged file may be. */
   static async ofIndex(listing: Listing, index: RowIndex): Promise<Catalog> {
-    const catalog = index.damaged.size > 0 ? await Catalog.of(listing, ['id', 'parent']) : new Catalog(undefined);
+    const catalog = index.damaged.size > 0 ? await Catalog.of(listing, GRAPH_KEYS) : new Catalog(undefined);
     catalog.unclear.clear();
     catalog.unread = { id: index, parent: index };
     return catalog;

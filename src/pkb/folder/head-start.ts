@@ -18,6 +18,7 @@ export class HeadStart {
   private readonly watchers: FSWatcher[] = [];
   private readonly since = performance.now();
   private readonly search: Search | null;
+  private readonly stopper = new AbortController();
   private isSpoilt = false;
 
   constructor(
@@ -27,7 +28,9 @@ export class HeadStart {
     const listing = new Listing(root, (folder) => this.watch(folder));
     // A linked file may lie where nothing is watched.
     const isOfUse = ids.length <= MOST_EXPECTED_IDS && !listing.hasLinks() && !this.isSpoilt;
-    this.search = isOfUse ? { listing, catalog: Catalog.of(listing, GRAPH_KEYS, ids).catch(() => null) } : null;
+    this.search = isOfUse
+      ? { listing, catalog: Catalog.of(listing, GRAPH_KEYS, ids, this.stopper.signal).catch(() => null) }
+      : null;
   }
 
   /** Null when it cannot stand in for a search that starts now. */
@@ -35,10 +38,15 @@ export class HeadStart {
     // Between two turns Node reads all that the kernel has to tell.
     await nextTurn();
     await nextTurn();
-    for (const watcher of this.watchers.splice(0)) watcher.close();
     const isFresh = !this.isSpoilt && performance.now() - this.since < FRESH_FOR_MS;
-    this.isSpoilt = true;
-    return isFresh && root === this.root ? this.search : null;
+    if (isFresh && root === this.root) return this.search;
+    this.stop();
+    return null;
+  }
+
+  stop(): void {
+    this.stopper.abort();
+    for (const watcher of this.watchers.splice(0)) watcher.close();
   }
 
   private watch(folder: string): void {

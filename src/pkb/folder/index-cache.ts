@@ -84,35 +84,40 @@ export class IndexCache {
   /** `rows` are all of the index: those that `read` gave, the fresh ones, and any that cannot be kept. */
   async save(rows: Indexed[], fresh: Map<Indexed, FreshRow>, rules: string): Promise<void> {
     const edition = randomHex(12);
+    // Without a cache the next run is only slower.
+    const isSaved = await this.write(edition, rows, fresh, rules).then(
+      () => true,
+      () => false,
+    );
     try {
-      const change = { drop: [...this.changed], add: [...fresh.keys()].map(({ path }) => path) };
-      const stamped = await this.stamps.renew(this.disk, edition, this.edition, change);
-      // Git's stamp is of the text that was read only if the file is still as it was before that.
-      const isSame = (row: Indexed): boolean =>
-        fresh.has(row) ? fresh.get(row)?.stamp === stampOf(join(this.root, row.path)) : row.end > 0;
-      const kept = rows.filter((row) => stamped.has(row.path) && isSame(row) && canPack(row));
-      // Padded, since only a row that was never cached may end at 0.
-      const parts = kept.map((row) => Buffer.from(`${fresh.get(row)?.frontMatter ?? this.frontMatterOf(row)}` || ' '));
-      let end = 0;
-      const placed = kept.map((row, at) => {
-        const start = end;
-        end += (parts[at] as Buffer).length;
-        return { ...row, start, end };
-      });
-      this.disk.write(join(this.home, `${edition}.fields`), Buffer.concat(parts), { durable: false });
-      this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition} ${rules}\n`), packRows(placed)]));
-      this.removeOlderThan(edition);
+      const [kept, dropped] = isSaved ? [edition, this.edition] : [this.edition, edition];
+      for (const name of this.disk.list(this.home)) {
+        const [path, own] = [join(this.home, name), /^[0-9a-f]{12}/.exec(name)?.[0]];
+        if (own && own !== kept && (own === dropped || Date.now() - statSync(path).mtimeMs > ABANDONED_MS))
+          this.disk.remove(path);
+      }
     } catch {
-      // Without a cache the next run is only slower.
+      // Another run is tidying up too.
     }
   }
 
-  private removeOlderThan(edition: string): void {
-    for (const name of this.disk.list(this.home).filter((each) => /^[0-9a-f]{12}/.test(each))) {
-      const path = join(this.home, name);
-      const isOld = name.startsWith(`${this.edition}`) || Date.now() - statSync(path).mtimeMs > ABANDONED_MS;
-      if (isOld && !name.startsWith(edition)) this.disk.remove(path);
-    }
+  private async write(edition: string, rows: Indexed[], fresh: Map<Indexed, FreshRow>, rules: string): Promise<void> {
+    const change = { drop: [...this.changed], add: [...fresh.keys()].map(({ path }) => path) };
+    const stamped = await this.stamps.renew(this.disk, edition, this.edition, change);
+    // Git's stamp is of the text that was read only if the file is still as it was before that.
+    const isSame = (row: Indexed): boolean =>
+      fresh.has(row) ? fresh.get(row)?.stamp === stampOf(join(this.root, row.path)) : row.end > 0;
+    const kept = rows.filter((row) => stamped.has(row.path) && isSame(row) && canPack(row));
+    // Padded, since only a row that was never cached may end at 0.
+    const parts = kept.map((row) => Buffer.from(`${fresh.get(row)?.frontMatter ?? this.frontMatterOf(row)}` || ' '));
+    let end = 0;
+    const placed = kept.map((row, at) => {
+      const start = end;
+      end += (parts[at] as Buffer).length;
+      return { ...row, start, end };
+    });
+    this.disk.write(join(this.home, `${edition}.fields`), Buffer.concat(parts), { durable: false });
+    this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition} ${rules}\n`), packRows(placed)]));
   }
 
   private readOrEmpty(path: string): Buffer {

@@ -36,7 +36,7 @@ export class Listing {
     return this.list().files;
   }
 
-  /** The root is the empty one. */
+  /** Those with such a file at or below them. The root is the empty one. */
   folders(): string[] {
     return this.list().folders;
   }
@@ -89,7 +89,7 @@ export class Listing {
     } catch (error) {
       found.failure ??= fileError('read', join(this.root, folder), error);
     }
-    if (entries.length > 0) found.folders.push(folder.slice(0, -1));
+    const before = found.files.length;
     for (const entry of entries) {
       const { name } = entry;
       if (isHidden(name)) continue;
@@ -98,6 +98,7 @@ export class Listing {
       else if (entry.isSymbolicLink()) this.addLink(folder + name, found);
       else found.files.push(folder + name);
     }
+    if (found.files.length > before) found.folders.push(folder.slice(0, -1));
     return found;
   }
 

@@ -1,6 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy } from '../../base/collections.js';
 import { Disk } from '../../base/disk.js';
 import { attempt, SyncError } from '../../base/errors.js';
@@ -178,11 +177,9 @@ export class FolderReader {
 
   async list(query: RowQuery): Promise<RowList> {
     const { words = [] } = query;
-    // Started first, so that git searches while the files are checked.
-    const searching = words.length > 0 ? this.listing.mayHold(words) : null;
-    await nextTurn();
-    const index = await this.indexed();
-    const inBody = await searching;
+    this.checkReachable();
+    // Git searches while the files are checked.
+    const [inBody, index] = await Promise.all([words.length > 0 ? this.listing.mayHold(words) : null, this.indexed()]);
     const { words: _, ...rest } = query;
     const holdsAll = ({ path, title }: Indexed): boolean => {
       if (holdsWords(title, words)) return true;
