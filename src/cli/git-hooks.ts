@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { digest } from '../base/ids.js';
 import { loadLocks } from '../base/lock.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import { HeadStart } from '../pkb/folder/head-start.js';
@@ -28,6 +29,8 @@ interface HandOver {
   early: EarlyAnswers;
   folder: string | undefined;
   ticks: string[];
+  /** A hand-off names its session by a hash. */
+  handsOff: boolean;
 }
 
 const readInput = (): EarlyAnswers => readEarlyAnswers(readStandardInput());
@@ -41,7 +44,12 @@ async function preCommit(handOver?: (left: HandOver) => void): Promise<number> {
     const { choice, journals } = context;
     // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
     if ((choice === null || isFolder(choice.location)) && found.length === 0 && journals.isCurrent())
-      handOver?.({ early, folder: choice?.location, ticks: journals.read('commit')?.ticks ?? [] });
+      handOver?.({
+        early,
+        folder: choice?.location,
+        ticks: journals.read('commit')?.ticks ?? [],
+        handsOff: context.config.done === 'merge',
+      });
     return found;
   });
   await warn(warnings);
@@ -123,11 +131,13 @@ export async function main(name: string, args: string[]): Promise<Ending> {
 async function bothCommitHooks(pipe: string): Promise<Ending> {
   const left: HandOver[] = [];
   await guarded('pre-commit', () => preCommit((each) => left.push(each)));
-  const [{ early, folder, ticks = [] } = {}] = left;
+  const [{ early, folder, ticks = [], handsOff } = {}] = left;
   let headStart: HeadStart | undefined;
   const meanwhile = (): void => {
     if (folder !== undefined && ticks.length > 0) headStart = new HeadStart(folder, ticks);
+    // What post-commit would otherwise load while git waits for it.
     void loadLocks();
+    if (handsOff) digest('');
   };
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
   const request = early && (await awaitPostCommit(pipe, meanwhile).catch(() => null));

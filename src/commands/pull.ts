@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { listOf, printable } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
+import type { ListedRow } from '../pkb/backend.js';
 import { alreadyClosed, type Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
 import type { Binding, BindingRecord } from '../plan/binding.js';
@@ -14,7 +15,7 @@ import { markReopened } from '../run/bring-back.js';
 import { giveBack } from '../run/claims.js';
 import type { Context } from '../run/context.js';
 import { mirrorInFiles } from '../run/mirror.js';
-import { type ReadyRows, readyRows } from '../run/ready.js';
+import { readyInTurn } from '../run/ready.js';
 import { readRecovered, withFiles } from '../run/recover.js';
 import { ancestorsOf, heldRelative, openDependencies } from '../run/relatives.js';
 import { ownTag, Repositories } from '../run/repository.js';
@@ -92,7 +93,7 @@ async function run(context: Context, input: PullInput): Promise<PullResult> {
     if (old?.unfinished?.replaces && old.row !== id) await giveBack(pkb, old.unfinished.replaces, old.session);
     const { row, record } =
       id === undefined
-        ? await claimMostUrgent(context, pkb, await readyRows(context, tree, repositories), claim)
+        ? await claimMostUrgent(context, pkb, readyInTurn(context, tree, repositories), claim)
         : await pkb.withRow(id, (found) => claim(checkFree(context, found, input.force)));
     if (record.unfinished?.replaces) await giveBack(pkb, record.unfinished.replaces, record.session);
     const family = await pkb.family(row);
@@ -198,10 +199,10 @@ function checkFree(context: Context, row: Row, force = false): Row {
 async function claimMostUrgent(
   context: Context,
   pkb: Pkb,
-  { rows }: ReadyRows,
+  rows: AsyncIterable<ListedRow>,
   claim: (row: Row) => Promise<Claimed>,
 ): Promise<Claimed> {
-  for (const { id } of rows) {
+  for await (const { id } of rows) {
     const candidate = await pkb.get(id);
     if (!candidate) continue;
     const claimIfFree = (): Promise<Claimed | null> =>

@@ -15,6 +15,28 @@ export interface ReadyRows {
 
 /** What can be started, in the order in which a bare `pull` takes it. */
 export async function readyRows(context: Context, tree: Tree | null, repositories: Repositories): Promise<ReadyRows> {
+  const { ids, among, warnings } = await candidates(context, tree, repositories);
+  return { rows: await among(ids), warnings };
+}
+
+/** The same for one who wants the first few, so that thousands are not looked at. */
+export async function* readyInTurn(
+  context: Context,
+  tree: Tree,
+  repositories: Repositories,
+): AsyncGenerator<ListedRow> {
+  const { ids, among } = await candidates(context, tree, repositories);
+  for (const id of ids) yield* await among([id]);
+}
+
+interface Candidates extends Pick<ReadyRows, 'warnings'> {
+  /** What the PKB has as ready. */
+  ids: string[];
+  /** Those of them that are for this session to start. */
+  among(ids: string[]): Promise<ReadyRows['rows']>;
+}
+
+async function candidates(context: Context, tree: Tree | null, repositories: Repositories): Promise<Candidates> {
   const pkb = context.requirePkb();
   const [ids, { rows, warnings }] = [await pkb.readyIds(), await pkb.list({ statuses: ['queued', 'in_progress'] })];
   const byId = new Map<string, ListedRow>();
@@ -23,12 +45,12 @@ export async function readyRows(context: Context, tree: Tree | null, repositorie
   const ledger = context.ledger.read();
   const isPassedOver = (id: string): boolean =>
     taken.has(id) || (tree?.mayHave(id) === true && (isResolvedHere(id, tree, ledger) || isPutOff(id, tree)));
-  return {
-    rows: await repositories.inSight(
-      ids.filter((id) => byId.has(id) && !isPassedOver(id)).map((id) => byId.get(id) as ListedRow),
-    ),
-    warnings,
-  };
+  const among = (some: string[]): Promise<ReadyRows['rows']> =>
+    repositories.inSight(
+      some.filter((id) => byId.has(id) && !isPassedOver(id)).map((id) => byId.get(id) as ListedRow),
+      byId,
+    );
+  return { ids, among, warnings };
 }
 
 /** The rows that other sessions hold, with all above and below them. */

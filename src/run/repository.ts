@@ -63,9 +63,9 @@ export class Repositories {
     return this.inherited.get(row.parent) ?? [];
   }
 
-  async inSight(rows: ListedRow[]): Promise<Placed<ListedRow>[]> {
+  /** A parent that is `listed` need not be read. */
+  async inSight(rows: ListedRow[], listed: Map<string, ListedRow> = parentsAmong(rows)): Promise<Placed<ListedRow>[]> {
     const seen: Placed<ListedRow>[] = [];
-    const listed = parentsAmong(rows);
     for (const row of rows) {
       const known = row.tags.length > 0 ? undefined : row.parent === null ? NONE : this.inherited.get(row.parent);
       const repos = known ?? (await this.of(row, listed));
@@ -76,7 +76,6 @@ export class Repositories {
   }
 }
 
-/** A parent that is in the listing need not be read. */
 function parentsAmong(rows: ListedRow[]): Map<string, ListedRow> {
   const parents = new Set(rows.map((row) => row.parent));
   return new Map(rows.filter((row) => parents.has(row.id)).map((row) => [row.id, row]));

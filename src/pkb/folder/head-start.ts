@@ -39,13 +39,19 @@ export class HeadStart {
     await nextTurn();
     await nextTurn();
     const isFresh = !this.isSpoilt && performance.now() - this.since < FRESH_FOR_MS;
-    if (isFresh && root === this.root) return this.search;
-    this.stop();
-    return null;
+    const search = isFresh && root === this.root ? this.search : null;
+    if (search) this.unwatch();
+    else this.stop();
+    return search;
   }
 
   stop(): void {
     this.stopper.abort();
+    this.unwatch();
+  }
+
+  /** Well before the process ends, which would otherwise wait for the kernel to drop each watch. */
+  private unwatch(): void {
     for (const watcher of this.watchers.splice(0)) watcher.close();
   }
 
