@@ -51,7 +51,7 @@ test.each([
   ['any file', ON_DISK, /^(?:base\/|store\/|pkb\/|setup\/(?!agents\/)|cli\/(?:code-cache|relay))/],
   [
     "git's index or objects",
-    /\.updateIndex\(|\bobjects\.write\(|'update-index'/,
+    /\.updateIndex\(|\bobjects\.write(?:All)?\(|'update-index'/,
     /^(?:store\/checkout|git\/objects|pkb\/git\/work-tree|pkb\/folder\/stamps)\.ts/,
   ],
   ['a tracked file', /\.(?:writeWork|removeWork)\(/, /^(?:store\/files\.ts|setup\/)/],

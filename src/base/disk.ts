@@ -2,17 +2,14 @@ import {
   appendFileSync,
   existsSync,
   lstatSync,
-  mkdtempSync,
   readdirSync,
   readFileSync,
   rmdirSync,
   rmSync,
   statSync,
   unlinkSync,
-  writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, relative, sep } from 'node:path';
 import { errorCode, fileError } from './errors.js';
 import { probeFolder } from './folders.js';
 import { withLock } from './lock.js';
@@ -109,16 +106,6 @@ export class Disk {
 
   async locked<T>(path: string, work: () => T | Promise<T>): Promise<T> {
     return this.dryRun ? work() : withLock(path, work);
-  }
-}
-
-export async function withScratchFile<T>(text: string, work: (path: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), 'pkb-sync-'));
-  try {
-    writeFileSync(join(folder, 'file'), text);
-    return await work(join(folder, 'file'));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
   }
 }
 

@@ -27,8 +27,7 @@ const PACKAGE = join(process.argv[1] ?? '', '..', '..');
 /** What pre-commit leaves, where post-commit may be relayed to this process. */
 interface HandOver {
   early: EarlyAnswers;
-  folder: string | undefined;
-  ticks: string[];
+  headStart: HeadStart | undefined;
   /** A hand-off names its session by a hash. */
   handsOff: boolean;
 }
@@ -40,17 +39,13 @@ async function preCommit(handOver?: (left: HandOver) => void): Promise<number> {
   const warnings = await withContext({ early }, async (context) => {
     // The scripts that run later in this commit must be ours, since they write the index.
     await renewScripts(context, PACKAGE);
-    const found = await stageCheckpoint(context);
-    const { choice, journals } = context;
-    // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
-    if ((choice === null || isFolder(choice.location)) && found.length === 0 && journals.isCurrent())
-      handOver?.({
-        early,
-        folder: choice?.location,
-        ticks: journals.read('commit')?.ticks ?? [],
-        handsOff: context.config.done === 'merge',
-      });
-    return found;
+    return stageCheckpoint(context, ({ ticks, warnings }) => {
+      const folder = context.choice?.location;
+      // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
+      if (!handOver || (folder !== undefined && !isFolder(folder)) || warnings.length > 0) return;
+      const headStart = folder !== undefined && ticks.length > 0 ? new HeadStart(folder, ticks) : undefined;
+      handOver({ early, headStart, handsOff: context.config.done === 'merge' });
+    });
   });
   await warn(warnings);
   return 0;
@@ -130,21 +125,25 @@ export async function main(name: string, args: string[]): Promise<Ending> {
 
 async function bothCommitHooks(pipe: string): Promise<Ending> {
   const left: HandOver[] = [];
-  await guarded('pre-commit', () => preCommit((each) => left.push(each)));
-  const [{ early, folder, ticks = [], handsOff } = {}] = left;
-  let headStart: HeadStart | undefined;
-  const meanwhile = (): void => {
-    if (folder !== undefined && ticks.length > 0) headStart = new HeadStart(folder, ticks);
-    // What post-commit would otherwise load while git waits for it.
+  let isStaged = false;
+  await guarded('pre-commit', async () => {
+    await preCommit((each) => left.push(each));
+    isStaged = true;
+    return 0;
+  });
+  const [{ early, headStart, handsOff } = {}] = left;
+  const waits = isStaged && early !== undefined;
+  // What post-commit would otherwise load while git waits for it.
+  const preload = (): void => {
     void loadLocks();
     if (handsOff) digest('');
   };
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
-  const request = early && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
+  const request = waits && (await awaitPostCommit(pipe, preload).catch(() => null));
   clearRelays(pipe);
   if (request) await guarded('post-commit', () => postCommit(readEarlyAnswers(request, early), headStart));
   headStart?.stop();
-  return [0, request ? 'post-commit' : early ? null : 'pre-commit'];
+  return [0, request ? 'post-commit' : waits ? null : 'pre-commit'];
 }
 
 async function guarded(name: string, work: () => Promise<number>): Promise<number> {

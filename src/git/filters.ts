@@ -1,5 +1,7 @@
-import { withScratchFile } from '../base/disk.js';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { attempt, SyncError } from '../base/errors.js';
+import { withScratchFiles } from '../base/scratch.js';
 import { parseFilter } from './listings.js';
 import type { Filtered } from './objects.js';
 import { runGit } from './run.js';
@@ -49,7 +51,7 @@ export async function throughFilter(
   const cleans = input !== undefined && commands.some((command) => command !== 'smudge');
   const required = cleans ? ['-c', `filter.${filter}.required=true`] : [];
   // These commands do not read a .gitattributes that is only in the index.
-  const result = await withScratchFile(`* filter=${filter}\n`, (attributes) =>
+  const result = await withScratchFiles(join(tmpdir(), 'pkb-sync'), [`* filter=${filter}\n`], ([attributes]) =>
     attempt(() => runGit(root, ['-c', `core.attributesFile=${attributes}`, ...required, ...args], { input })),
   );
   if (result instanceof SyncError) throw filterFault(path, filter);

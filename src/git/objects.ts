@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { SyncError } from '../base/errors.js';
+import { withScratchFiles } from '../base/scratch.js';
 import { sleep } from '../base/time.js';
 import { bytesOfText } from '../base/utf8.js';
 import type { EarlyAnswers } from './early-answers.js';
@@ -151,6 +152,19 @@ export class Objects {
     const oid = (await gitText(root, args, { input: bytes })).trim();
     this.known.noteObject(oid, { oid, type: 'blob', bytes });
     return oid;
+  }
+
+  /** As `write` with no filter, but git is started once, and needs no feeding. */
+  async writeAll(texts: string[]): Promise<string[]> {
+    if (texts.length < 2) return Promise.all(texts.map((text) => this.write(text)));
+    const contents = texts.map(bytesOfText);
+    // Should we die, `git gc` removes files of such a name.
+    const oids = await withScratchFiles(join(this.repo.commonDir, 'objects', 'tmp_pkb-sync'), contents, (paths) =>
+      gitList(this.repo.root, ['hash-object', '-w', '--no-filters', '--', ...paths]),
+    );
+    for (const [at, oid] of oids.entries())
+      this.known.noteObject(oid, { oid, type: 'blob', bytes: contents[at] as Buffer });
+    return oids;
   }
 
   /** `refresh` records the files' stat data, without which plumbing takes them for modified. */

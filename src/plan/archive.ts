@@ -9,6 +9,7 @@ import type { PastTick } from './past-ticks.js';
 
 /** The outermost tasks that are resolved with all below them, and share their row with no other task. */
 export function finishedTasks(todo: Todo): Task[] {
+  if (!todo.tasks.some((task) => isResolved(task.state))) return [];
   const sharing = groupBy(todo.tasks, (task) => task.key);
   const isFinished = (task: Task): boolean =>
     isResolved(task.state) &&

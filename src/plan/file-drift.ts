@@ -23,8 +23,9 @@ function unreadableLists({ tree, bases, everything }: Snapshot, fixes: Fixes): F
 }
 
 function duplicateIds({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
-  return [...tree.linked].flatMap(([row, tasks]): Finding[] => {
-    if (tasks.length < 2) return [];
+  const twins = [...tree.linked.values()].filter((tasks) => tasks.length > 1);
+  return twins.flatMap((tasks): Finding[] => {
+    const row = tasks[0]?.pkbId as string;
     const isMine = !isUnchanged(tasks, row, bases);
     if (!isMine && !everything) return [];
     const files = tasks.map(({ file }) => file);

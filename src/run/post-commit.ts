@@ -14,6 +14,8 @@ export const COMMIT_PATIENCE_MS = 3000;
 export async function finishCommit(context: Context, headStart?: HeadStart): Promise<SyncReport> {
   const { repo, journals } = context;
   context.pkb?.expect(journals.read('commit')?.ticks ?? [], headStart);
+  // Read while git writes the index. If that fails, whoever needs it is told.
+  if (context.pkb && context.hasSoundConfig && context.config.done === 'merge') context.trunk.trees().catch(() => {});
   const { committed, failure, ...recovery } = await journals.locked(() => recover(context, 'post-commit'));
   const head = recovery.head ?? (await context.files.read('head'));
   const entries = committed?.entries ?? [];

@@ -1,15 +1,16 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { checkNoConflict } from '../devlog/entry.js';
 import { entriesAdded, entriesToStage, newEntryIds } from '../plan/checkpoint.js';
 import { devlogsWith } from '../plan/follow-moves.js';
 import type { Tree } from '../plan/tree.js';
 import type { Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
-import { planAll } from './plan-checkpoint.js';
+import { type Plan, planAll } from './plan-checkpoint.js';
 import { recover } from './recover.js';
 import { noteRewordings } from './titles.js';
 
-/** Checkpoints what is staged, in the index only. Gives back warnings. */
-export async function stageCheckpoint(context: Context): Promise<string[]> {
+/** Checkpoints what is staged, in the index only. Gives back warnings. `meanwhile` is called while git stores the texts. */
+export async function stageCheckpoint(context: Context, meanwhile?: (plan: Plan) => void): Promise<string[]> {
   const { files, journals } = context;
   const hasLeftovers = journals.read('commit') !== null || journals.read('checkpoint') !== null;
   // What an earlier commit archived, if its post-commit hook died.
@@ -33,7 +34,10 @@ export async function stageCheckpoint(context: Context): Promise<string[]> {
 
   const devlogs = devlogsWith(index, filed);
   for (const path of devlogs.keys()) checkNoConflict(index.files.devlogs.get(path) ?? '', path);
-  const swaps = await files.prepare({ todos: plan.todos, devlogs });
+  const [swaps] = await Promise.all([
+    files.prepare({ todos: plan.todos, devlogs }),
+    nextTurn().then(() => meanwhile?.(plan)),
+  ]);
   journals.write('commit', {
     todo: files.todoPath,
     moves: [...(carried?.moves ?? []), ...plan.moves],

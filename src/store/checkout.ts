@@ -1,4 +1,5 @@
 import { join, relative, sep } from 'node:path';
+import { mapInParallel } from '../base/collections.js';
 import type { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
 import { followLinks, isInside } from '../base/paths.js';
@@ -22,6 +23,9 @@ export interface Stored {
   object: string;
   path: string;
 }
+
+/** Each is a word on git's command line. */
+const MOST_AT_ONCE = 100;
 
 export function leadsOut(name: string): SyncError {
   return new SyncError(
@@ -136,13 +140,13 @@ export class Checkout {
     const index = await this.objects.index([...texts.keys()]);
     const entryOf = (path: string): IndexEntry | undefined => index.find((entry) => entry.path === path);
     const ignored = await this.objects.ignored([...texts.keys()].filter((path) => !entryOf(path)));
-    const swaps = [...texts]
-      .filter(([path]) => !ignored.includes(path))
-      .map(async ([path, text]): Promise<Swap> => {
-        const { mode = '100644', oid = null } = checkedEntry(entryOf(path)) ?? {};
-        return { path, mode, before: oid, after: await this.store(path, text) };
-      });
-    return Promise.all(swaps);
+    const wanted = [...texts].filter(([path]) => !ignored.includes(path));
+    const entries = wanted.map(([path]) => checkedEntry(entryOf(path)));
+    const oids = await this.storeAll(wanted);
+    return wanted.map(([path], at) => {
+      const { mode = '100644', oid = null } = entries[at] ?? {};
+      return { path, mode, before: oid, after: oids[at] as string };
+    });
   }
 
   /** The swaps that the index is still waiting for. An entry that has changed since is the user's. */
@@ -177,6 +181,12 @@ export class Checkout {
   private async notCheckedOut(paths: string[]): Promise<IndexEntry[]> {
     const entries = this.repo.isBare ? [] : await this.objects.index(paths, true);
     return entries.filter((entry) => (entry.skipWorktree || entry.assumeUnchanged) && checkedEntry(entry));
+  }
+
+  private async storeAll(texts: [path: string, text: string][]): Promise<string[]> {
+    const isPlain = !this.disk.dryRun && (await this.objects.filtered(texts.map(([path]) => path))).length === 0;
+    if (isPlain && texts.length <= MOST_AT_ONCE) return this.objects.writeAll(texts.map(([, text]) => text));
+    return mapInParallel(texts, ([path, text]) => this.store(path, text));
   }
 
   private async store(path: string, content: string | Buffer): Promise<string> {

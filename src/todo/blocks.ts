@@ -28,6 +28,9 @@ const MAX_CONTAINERS = 200;
 /** After an outermost item such a line starts the next one, and a second such line ends it. */
 export const PLAIN_ITEM: RegExp = /^[-*+] \[/;
 
+/** The block rules never get to an item between two such lines, unless a `>` ends an HTML block. So they are spared its text. */
+const AMID_PLAIN_ITEMS = /\n(?<=(?:^|\n)[-*+] \[[^>\n]*\n)([-*+] \[)[^>\n]*(?=\n[-*+] \[)/g;
+
 const RAW_HTML = /^\s*<(?:pre|script|style|textarea)(?=[\s>]|$)/i;
 const RAW_HTML_END = /<\/(?:pre|script|style|textarea)>/i;
 
@@ -46,7 +49,7 @@ let markdown: InstanceType<typeof MarkdownIt> | undefined;
  */
 export function scanBlocks(lines: string[], visitor: BlockVisitor): void {
   markdown ??= new MarkdownIt('commonmark').disable('reference');
-  const source = lines.join('\n');
+  const source = lines.join('\n').replace(AMID_PLAIN_ITEMS, '\n$1');
   const state = new markdown.block.State(source, markdown, {}, []);
   const open: (Item & { entered: boolean; fresh: boolean })[] = [];
   let containers = 0;

@@ -13,6 +13,11 @@ export function cleanLine(line: string): string {
   return text.replace(STRUCTURE, (lead) => lead.replace(/[\u200b\ufeff]/g, '').replaceAll('\u00a0', ' '));
 }
 
+/** `cleanLine` of each line of the text, which mostly one split gives. */
+export function cleanLines(text: string, lines: string[]): string[] {
+  return ODD_SPACE.test(text) ? lines.map(cleanLine) : text.split(/\r\n|\r|\n/, lines.length);
+}
+
 /** Blank, or blank inside a quote. */
 export function isBlank(line: string): boolean {
   return /^[\s>\u200b]*$/.test(line);

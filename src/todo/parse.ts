@@ -4,7 +4,7 @@ import { type Item, scanBlocks } from './blocks.js';
 import { type Box, readBox } from './box.js';
 import { checkDepth, refuseDepth } from './depth.js';
 import { keyOf } from './identity.js';
-import { cleanLine, frontMatterLength } from './lines.js';
+import { cleanLines, frontMatterLength } from './lines.js';
 import { readTaskText, type TaskText } from './link.js';
 import { endWithComments, findComments, withoutComments } from './obsidian.js';
 import { stateOfMark, type TaskState } from './states.js';
@@ -50,7 +50,7 @@ export function readTodo(text: string, name: string, { allowConflicts = false, i
   checkLines(text, name);
   const [bom, body] = splitBom(text);
   const lines = splitLines(body);
-  const clean = lines.map(cleanLine);
+  const clean = cleanLines(body, lines);
   clean.fill('', 0, frontMatterLength(clean));
   const tooDeep = (line: number): never => refuseDepth(name, line);
   const comments = body.includes('%%') ? findComments(clean, tooDeep) : [];
@@ -113,10 +113,11 @@ function readItem(item: Item): Reading | null {
 }
 
 function taskOf(item: Item, parent: Task | null, file: string): Task | null {
-  const text = item.text.join('\n');
-  const reading = readings.get(text) ?? readItem(item);
+  const text = item.text.length === 1 ? (item.text[0] as string) : item.text.join('\n');
+  const known = readings.get(text);
+  const reading = known ?? readItem(item);
   if (!reading) return null;
-  if (readings.size < MOST_READINGS) readings.set(text, reading);
+  if (!known && readings.size < MOST_READINGS) readings.set(text, reading);
   return {
     title: reading.title,
     pkbId: reading.pkbId,

@@ -101,6 +101,7 @@ export function gitPorts(database, state, workFiles = () => []) {
     ignored: async () => [],
     filtered: async () => [],
     write: async (content) => database.store(content),
+    writeAll: async (texts) => texts.map((text) => database.store(text)),
     updateIndex: async (changes) => {
       for (const { path, oid } of changes) oid ? state.index.set(path, oid) : state.index.delete(path);
     },

@@ -6,7 +6,7 @@ import { Listing } from './listing.js';
 /** The kernel tells of no change that another machine makes on a shared drive, so a search also grows old. */
 const FRESH_FOR_MS = 300;
 /** Each takes one of the user's limited watches. */
-const MOST_FOLDERS = 200;
+const MOST_FOLDERS = 1000;
 
 export interface Search {
   listing: Listing;
