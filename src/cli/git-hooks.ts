@@ -39,11 +39,12 @@ async function preCommit(handOver?: (left: HandOver) => void): Promise<number> {
   const warnings = await withContext({ early }, async (context) => {
     // The scripts that run later in this commit must be ours, since they write the index.
     await renewScripts(context, PACKAGE);
-    return stageCheckpoint(context, ({ ticks, warnings }) => {
+    return stageCheckpoint(context, ({ ticks, warnings }, takesLong) => {
       const folder = context.choice?.location;
       // This Node was started without the certificates that a server may need. And a stream in use cannot be swapped.
       if (!handOver || (folder !== undefined && !isFolder(folder)) || warnings.length > 0) return;
-      const headStart = folder !== undefined && ticks.length > 0 ? new HeadStart(folder, ticks) : undefined;
+      const headStart = folder === undefined ? undefined : new HeadStart(folder, ticks);
+      if (takesLong) headStart?.begin();
       handOver({ early, headStart, handsOff: context.config.done === 'merge' });
     });
   });
@@ -125,21 +126,19 @@ export async function main(name: string, args: string[]): Promise<Ending> {
 
 async function bothCommitHooks(pipe: string): Promise<Ending> {
   const left: HandOver[] = [];
-  let isStaged = false;
-  await guarded('pre-commit', async () => {
-    await preCommit((each) => left.push(each));
-    isStaged = true;
-    return 0;
-  });
+  const staging = preCommit((each) => left.push(each));
+  await guarded('pre-commit', () => staging);
+  const isStaged = (await staging.catch(() => null)) !== null;
   const [{ early, headStart, handsOff } = {}] = left;
   const waits = isStaged && early !== undefined;
-  // What post-commit would otherwise load while git waits for it.
-  const preload = (): void => {
+  // What post-commit would otherwise do while git waits for it.
+  const meanwhile = (): void => {
+    headStart?.begin();
     void loadLocks();
     if (handsOff) digest('');
   };
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
-  const request = waits && (await awaitPostCommit(pipe, preload).catch(() => null));
+  const request = waits && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
   clearRelays(pipe);
   if (request) await guarded('post-commit', () => postCommit(readEarlyAnswers(request, early), headStart));
   headStart?.stop();

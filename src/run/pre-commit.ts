@@ -9,8 +9,13 @@ import { type Plan, planAll } from './plan-checkpoint.js';
 import { recover } from './recover.js';
 import { noteRewordings } from './titles.js';
 
-/** Checkpoints what is staged, in the index only. Gives back warnings. `meanwhile` is called while git stores the texts. */
-export async function stageCheckpoint(context: Context, meanwhile?: (plan: Plan) => void): Promise<string[]> {
+const SLOW_TO_COMPRESS = 500_000;
+
+/** Checkpoints what is staged, in the index only. Gives back warnings. `onPlan` is called once git is storing the texts. */
+export async function stageCheckpoint(
+  context: Context,
+  onPlan?: (plan: Plan, takesLong: boolean) => void,
+): Promise<string[]> {
   const { files, journals } = context;
   const hasLeftovers = journals.read('commit') !== null || journals.read('checkpoint') !== null;
   // What an earlier commit archived, if its post-commit hook died.
@@ -34,9 +39,10 @@ export async function stageCheckpoint(context: Context, meanwhile?: (plan: Plan)
 
   const devlogs = devlogsWith(index, filed);
   for (const path of devlogs.keys()) checkNoConflict(index.files.devlogs.get(path) ?? '', path);
+  const takesLong = [...devlogs.values()].some(({ length }) => length > SLOW_TO_COMPRESS);
   const [swaps] = await Promise.all([
     files.prepare({ todos: plan.todos, devlogs }),
-    nextTurn().then(() => meanwhile?.(plan)),
+    nextTurn().then(() => onPlan?.(plan, takesLong)),
   ]);
   journals.write('commit', {
     todo: files.todoPath,

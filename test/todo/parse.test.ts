@@ -24,6 +24,7 @@ describe('forms that real files hold', () => {
     ['> > - [ ] Net\n\n> [!TIP]\n> - [ ] Water', ['active Net', 'active Water']],
     ['---\nplot: east\nlist:\n- [x] Not one\n---\n- [ ] Mow', ['active Mow']],
     ['---\n- [ ] Under a rule\n\n---\n', ['active Under a rule']],
+    ['<!--\n- [x] Hid\n- [x] Hid -->\n- [ ] Sow\n- [ ] Hoe\n- [ ] Dig', ['active Sow', 'active Hoe', 'active Dig']],
     ['- [x] Mow <!-- id:story-lawn --> <!-- gh:#3 -->', ['done Mow']],
     ['- [ ] T041 [P] [US2] Lay slabs', ['active T041 [P] [US2] Lay slabs']],
     ['1. [ ] Fill the `<!-- map -->` slot', ['active Fill the `<!-- map -->` slot']],

@@ -16,21 +16,25 @@ export interface Search {
 /** The search for a commit's rows, made while git writes the commit. It counts only if no file has changed since. */
 export class HeadStart {
   private readonly watchers: FSWatcher[] = [];
-  private readonly since = performance.now();
-  private readonly search: Search | null;
-  private readonly stopper = new AbortController();
+  private since = 0;
+  private search: Search | null = null;
+  private stopper: AbortController | undefined;
   private isSpoilt = false;
 
   constructor(
     private readonly root: string,
-    ids: string[],
-  ) {
+    private readonly ids: string[],
+  ) {}
+
+  /** Only the first call counts. */
+  begin(): void {
+    const { root, ids } = this;
+    if (this.stopper || ids.length === 0 || ids.length > MOST_EXPECTED_IDS) return;
+    [this.stopper, this.since] = [new AbortController(), performance.now()];
     const listing = new Listing(root, (folder) => this.watch(folder));
     // A linked file may lie where nothing is watched.
-    const isOfUse = ids.length <= MOST_EXPECTED_IDS && !listing.hasLinks() && !this.isSpoilt;
-    this.search = isOfUse
-      ? { listing, catalog: Catalog.of(listing, GRAPH_KEYS, ids, this.stopper.signal).catch(() => null) }
-      : null;
+    if (listing.hasLinks() || this.isSpoilt) return;
+    this.search = { listing, catalog: Catalog.of(listing, GRAPH_KEYS, ids, this.stopper.signal).catch(() => null) };
   }
 
   /** Null when it cannot stand in for a search that starts now. */
@@ -46,7 +50,7 @@ export class HeadStart {
   }
 
   stop(): void {
-    this.stopper.abort();
+    this.stopper?.abort();
     this.unwatch();
   }
 
