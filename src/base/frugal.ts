@@ -3,7 +3,7 @@
 import { createRequire } from 'node:module';
 
 /** Node prints an error for a flag that its V8 does not know. These are the versions that were tried. */
-const KNOWS_THE_FLAGS = /^v2[0-4]\./;
+const KNOWS_THE_FLAGS = /^v2[024]\./;
 
 let state: 'not allowed' | 'allowed' | 'on' = 'not allowed';
 

@@ -3,7 +3,7 @@ import { loadBundle } from './code-cache.js';
 
 const [stateFolder = '', hook = '', ...args] = process.argv.slice(2);
 const bundle = loadBundle<typeof import('./git-hooks.js')>('git-hooks.cjs', join(stateFolder, 'cache'), hook);
-bundle.exports.main(hook, args).then(([exitCode, last]) => {
+bundle.exports.runHook(hook, args).then(([exitCode, last]) => {
   if (last !== null) bundle.save(last);
   // A slow PKB server may still hold a pipe, and the commit must not wait for it.
   process.exit(exitCode);

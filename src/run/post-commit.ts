@@ -15,7 +15,7 @@ export async function finishCommit(context: Context, headStart?: HeadStart): Pro
   const { repo, journals } = context;
   context.pkb?.expect(journals.read('commit')?.ticks ?? [], headStart);
   // Read while git writes the index. If that fails, whoever needs it is told.
-  if (context.pkb && context.hasSoundConfig && context.config.done === 'merge') context.trunk.trees().catch(() => {});
+  if (context.pkb) readTrunkEarly(context).catch(() => {});
   const { committed, failure, ...recovery } = await journals.locked(() => recover(context, 'post-commit'));
   const head = recovery.head ?? (await context.files.read('head'));
   const entries = committed?.entries ?? [];
@@ -47,4 +47,8 @@ export async function finishCommit(context: Context, headStart?: HeadStart): Pro
       ...titles.warnings,
     ],
   };
+}
+
+async function readTrunkEarly({ trunk }: Context): Promise<void> {
+  if (await trunk.defers()) await trunk.trees();
 }

@@ -11,7 +11,7 @@ import type { RowFile } from './row-file.js';
 /** With fewer files to read afresh, that is cheaper than writing the cache. */
 const WORTH_SAVING = { atFirst: 100, again: 20 };
 /** Up to this many front matters are parsed sooner than the cached ones are read. */
-const FEW_FRONT_MATTERS = 8;
+const FEW_FRONT_MATTERS = 3;
 
 export interface IndexSource {
   listing: Listing;

@@ -1,0 +1,73 @@
+import { digest } from '../base/ids.js';
+import { loadLocks } from '../base/lock.js';
+import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
+import { HeadStart } from '../pkb/folder/head-start.js';
+import { isFolder } from '../pkb/location.js';
+import { type Context, withContext } from '../run/context.js';
+import { COMMIT_PATIENCE_MS, finishCommit } from '../run/post-commit.js';
+import { stageCheckpoint } from '../run/pre-commit.js';
+import { commitLines } from '../view/hooks.js';
+import { complain, warn } from './diagnostics.js';
+import { colorsFor, STDERR, writeLines } from './output.js';
+import { awaitPostCommit, clearRelays } from './relay.js';
+
+/** Null once git may have gone, and nothing more is to be written. */
+export type LastHook = string | null;
+
+/** With a `pipe`, it may wait and do post-commit's work too. `renew` brings the clone's scripts up to date. */
+export async function preCommit(
+  input: Buffer,
+  renew: (context: Context) => Promise<void>,
+  pipe?: string,
+): Promise<LastHook> {
+  let headStart: HeadStart | undefined;
+  let earlier: EarlyAnswers | undefined;
+  let handsOff = false;
+  try {
+    const early = readEarlyAnswers(input);
+    let mayWait = false;
+    const warnings = await withContext({ early }, async (context) => {
+      // The scripts that run later in this commit must be ours, since they write the index.
+      await renew(context);
+      return stageCheckpoint(context, ({ ticks }, takesLong) => {
+        const folder = context.choice?.location;
+        // This Node was started without the certificates that a server may need.
+        mayWait = pipe !== undefined && (folder === undefined || isFolder(folder));
+        handsOff = context.config.done === 'merge';
+        if (mayWait && folder !== undefined) headStart = new HeadStart(folder, ticks);
+        if (takesLong) headStart?.begin();
+      });
+    });
+    await warn(warnings);
+    // A stream that is in use cannot be swapped for post-commit's.
+    if (mayWait && warnings.length === 0) earlier = early;
+  } catch (error) {
+    await complain(error, 'nothing was archived. ');
+  }
+  if (pipe === undefined) return 'pre-commit';
+
+  // What post-commit would otherwise do while git waits for it. A hand-off names its session by a hash.
+  const meanwhile = (): void => {
+    headStart?.begin();
+    void loadLocks();
+    if (handsOff) digest('');
+  };
+  // Whatever goes wrong with a relay, post-commit starts a Node of its own.
+  const request = earlier && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
+  clearRelays(pipe);
+  if (request) await postCommit(request, earlier, headStart);
+  headStart?.stop();
+  return request ? 'post-commit' : earlier ? null : 'pre-commit';
+}
+
+export async function postCommit(input: Buffer, earlier?: EarlyAnswers, headStart?: HeadStart): Promise<void> {
+  try {
+    const options = { early: readEarlyAnswers(input, earlier), patience: COMMIT_PATIENCE_MS };
+    const report = await withContext(options, (context) => finishCommit(context, headStart));
+    const [lines, warnings] = commitLines(report, colorsFor(STDERR));
+    await writeLines(STDERR, lines);
+    await warn(warnings);
+  } catch (error) {
+    await complain(error, 'the commit is made, but no row was marked done. ');
+  }
+}
