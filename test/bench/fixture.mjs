@@ -19,7 +19,7 @@ export function sh(cwd, line, input) {
 export function installPackedTool() {
   put(
     join(root, '.gitconfig'),
-    '[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n',
+    '[user]\nname = Bench\nemail = bench@example.com\n[core]\neditor = true\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n',
   );
   const npm = (cwd, ...args) =>
     execFileSync('npm', [...args, '--silent', '--ignore-scripts'], { cwd, encoding: 'utf8' });

@@ -84,6 +84,7 @@ function small() {
     twins.each((dir) => sh(dir, 'export HUSKY=0; git commit -qam code && git push -q && git reset -q --hard HEAD^'));
   });
   measureTicks('small', twins);
+  measure('small: commit, one tick, with an editor', twins, [...COMMIT, '-e'], twins.tick);
   measure('small: a push of 1,000 commits', twins, PUSH, () => {
     twins.each((dir) => addCommits(dir, 999));
     twins.commitTick();
@@ -104,6 +105,8 @@ function small() {
 function large() {
   const twins = twinsOf('large', LARGE);
   measureTicks('large', twins);
+  // Only one twin's devlog changes, and git takes time to send that.
+  measure("large: git's own part of that push", twins, PUSH, twins.commitTick, { HUSKY: '0' });
   measureCommands('large', twins);
 }
 

@@ -38,16 +38,16 @@ export function memoryOf(run) {
 export const table = {};
 
 /** `prepare` makes the same change in two twin repositories, of which one runs with HUSKY=0. */
-export function measure(name, twins, command, prepare) {
+export function measure(name, twins, command, prepare, extra = {}) {
   const samples = [];
   for (let pair = -WARM_UP; pair < PAIRS; pair++) {
     prepare();
-    const [withHooks, without] = [() => time(twins.on, command), () => time(twins.off, command, { HUSKY: '0' })];
+    const [withHooks, without] = [() => time(twins.on, command, extra), () => time(twins.off, command, { HUSKY: '0' })];
     const added = pair % 2 ? withHooks() - without() : -without() + withHooks();
     if (pair >= 0) samples.push({ added, node: bareNode() });
   }
   prepare();
-  const memory = memoryOf((extra) => time(twins.on, command, extra));
+  const memory = memoryOf((preload) => time(twins.on, command, { ...extra, ...preload }));
   time(twins.off, command, { HUSKY: '0' });
   const [added, node] = ['added', 'node'].map((key) => median(samples.map((sample) => sample[key])));
   table[name] = {
