@@ -55,7 +55,24 @@ export function replaceFile(name: string, data: string | Buffer, { mode, durable
     ifPossible(() => unlinkSync(draft));
     throw error;
   } finally {
-    ifPossible(() => clearDrafts(folder));
+    if (draftFolders) draftFolders.add(folder);
+    else ifPossible(() => clearDrafts(folder));
+  }
+}
+
+/** While `inOneGo` runs, the folders that it is to clear. */
+let draftFolders: Set<string> | undefined;
+
+/** For many writes in a row, which then share their drafts' folders. */
+export async function inOneGo<T>(work: () => Promise<T>): Promise<T> {
+  if (draftFolders) return work();
+  const folders = new Set<string>();
+  draftFolders = folders;
+  try {
+    return await work();
+  } finally {
+    draftFolders = undefined;
+    for (const folder of folders) ifPossible(() => clearDrafts(folder));
   }
 }
 

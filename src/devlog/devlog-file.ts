@@ -6,7 +6,7 @@ const LINKED = /pkb(?!-)[\s>:]*(?=([\w\\*.-]+))/gi;
 const PLAIN_KEY = /^#\w[\w.-]*[a-z0-9]$/i;
 const NOT_PLAIN = /[\\*]|[._-]$/;
 /** Past this many look-ups, one pass for all links is cheaper than a search for each. */
-const SEARCHES_BEFORE_INDEX = 8;
+export const SEARCHES_BEFORE_INDEX = 8;
 
 /** Past this many, reading every entry is cheaper than a search for each. */
 const MOST_IDS = 32;
@@ -30,9 +30,15 @@ function isSurelySound(text: string): boolean {
   return true;
 }
 
-/** The longest first. */
-export function wordsOf(key: string): string[] {
-  return key.match(/[a-z0-9]+/gi)?.sort((a, b) => b.length - a.length) ?? [];
+/** What to look for to find a task. A formatter may have escaped anything but letters and digits. */
+export interface Sought {
+  row: string | null;
+  /** The longest first. */
+  words: string[];
+}
+
+export function soughtFor(key: string): Sought {
+  return { row: rowInKey(key), words: key.match(/[a-z0-9]+/gi)?.sort((a, b) => b.length - a.length) ?? [] };
 }
 
 /** The row that a task's key names, where `rows` is sure to spell it alike. */
@@ -85,15 +91,13 @@ export class DevlogFile {
     return this.found.get(text) as Entry[];
   }
 
-  /** Those that may hold a task with this key. A formatter may have escaped anything but letters and digits. */
-  mayHold(key: string): Entry[] {
-    const row = rowInKey(key);
-    if (row && (this.links || (!this.found.has(wordsOf(key)[0] ?? '') && ++this.searches > SEARCHES_BEFORE_INDEX))) {
+  /** Those that may hold the task. */
+  mayHold({ row, words }: Sought): Entry[] {
+    if (row && (this.links || (!this.found.has(words[0] ?? '') && ++this.searches > SEARCHES_BEFORE_INDEX))) {
       this.links ??= this.findLinks();
       const offsets = this.links.get(row);
       return offsets ? this.around(offsets).map(({ entry }) => entry) : [];
     }
-    const words = wordsOf(key);
     const found = words[0] === undefined ? this.from() : this.holding(words[0]);
     return found.filter(({ text }) => words.every((word) => text.includes(word)));
   }

@@ -1,4 +1,4 @@
-import { DevlogFile, type DevlogPart, rowInKey, wordsOf } from './devlog-file.js';
+import { DevlogFile, type DevlogPart, SEARCHES_BEFORE_INDEX, type Sought } from './devlog-file.js';
 import type { Entry } from './entry.js';
 
 /** What most runs search every month for. */
@@ -19,6 +19,8 @@ export function summaryOf(file: DevlogFile): Summary {
 /** A month's files of a devlog that has one for each checkpoint, held as one text. */
 export class PackedMonth implements DevlogPart {
   private searchable: DevlogFile | undefined;
+  private linked: Set<string> | undefined;
+  private searches = 0;
   private unpacked: Map<string, string> | undefined;
 
   /** `name` is the folder. In `bytes` each file is followed by a line feed. */
@@ -55,12 +57,10 @@ export class PackedMonth implements DevlogPart {
     return (MARKS.includes(text) ? this.summary.marks : this.bytes).includes(text) ? this.file.holding(text) : [];
   }
 
-  mayHold(key: string): Entry[] {
-    const row = rowInKey(key);
-    const mayBeHere = row
-      ? this.summary.rows.includes(`${row} `)
-      : wordsOf(key).every((word) => this.bytes.includes(word));
-    return mayBeHere ? this.file.mayHold(key) : [];
+  mayHold(sought: Sought): Entry[] {
+    const { row, words } = sought;
+    const mayBeHere = row ? this.mayLink(row) : words.every((word) => this.bytes.includes(word));
+    return mayBeHere ? this.file.mayHold(sought) : [];
   }
 
   withIds(ids: string[]): Entry[] {
@@ -74,6 +74,12 @@ export class PackedMonth implements DevlogPart {
 
   hasEntry(id: string): boolean {
     return this.summary.ids.includes(id) && this.summary.ids.includes(` ${id} `);
+  }
+
+  private mayLink(row: string): boolean {
+    if (++this.searches <= SEARCHES_BEFORE_INDEX) return this.summary.rows.includes(row);
+    this.linked ??= new Set(this.rows());
+    return this.linked.has(row);
   }
 
   private get file(): DevlogFile {

@@ -1,6 +1,6 @@
 import { compareText } from '../base/text.js';
 import type { Task } from '../todo/parse.js';
-import { DevlogFile, type DevlogPart, rowInKey, sharedStart } from './devlog-file.js';
+import { DevlogFile, type DevlogPart, rowInKey, sharedStart, soughtFor } from './devlog-file.js';
 import type { PackedMonth } from './devlogs.js';
 import { type Entry, itemOf } from './entry.js';
 
@@ -11,9 +11,8 @@ export interface ArchivedTask {
   index: number;
 }
 
-/** Past this many files, they are searched as one. Past a few times as many look-ups, a list of all rows is cheaper. */
+/** Past this many files, they are searched as one. */
 const MANY = 32;
-const NOWHERE: DevlogPart[] = [];
 
 /** A cherry-pick can put one entry in two files of a devlog. */
 function inOrder(entries: Entry[]): Entry[] {
@@ -47,9 +46,8 @@ export class History {
   private all: Entry[] | undefined;
   private readonly parts: DevlogPart[];
   private joined: DevlogPart[] | undefined;
-  private byRow: Map<string, DevlogPart[]> | undefined;
+  private rows: Set<string> | undefined;
   private markers: Set<string> | undefined;
-  private searches = 0;
 
   constructor(
     private readonly files: DevlogFile[],
@@ -100,17 +98,17 @@ export class History {
 
   /** The standing entries that hold a task with this key. */
   archivedAs(key: string): ArchivedTask[] {
-    const row = rowInKey(key);
-    const parts = row && this.months.length > 0 && ++this.searches > MANY * 3 ? this.partsWith(row) : this.searched;
-    const found = parts.flatMap((part) => part.mayHold(key));
+    const sought = soughtFor(key);
+    const found = this.searched.flatMap((part) => part.mayHold(sought));
     return found.length === 0 ? [] : this.tasks(inOrder(found)).filter(({ task }) => task.key === key);
   }
 
   /** For one who asks of every row. False only when no entry links this one. */
   mayLink(row: string): boolean {
     const [only] = this.files;
-    const isLinked = only && this.parts.length === 1 ? only.mayLink(row) : this.partsWith(row).length > 0;
-    return isLinked || rowInKey(`#${row}`) === null;
+    if (only && this.parts.length === 1) return only.mayLink(row) || rowInKey(`#${row}`) === null;
+    this.rows ??= new Set(this.searched.flatMap((part) => [...part.rows()]));
+    return this.rows.has(row) || rowInKey(`#${row}`) === null;
   }
 
   isReopened(archived: Omit<ArchivedTask, 'task'>): boolean {
@@ -136,18 +134,6 @@ export class History {
     const texts = (): string[] => byName(this.files).map(({ text }) => text);
     this.joined ??= [...byName(this.months), new DevlogFile('The devlog', texts().join('\n'), true)];
     return this.joined;
-  }
-
-  private partsWith(row: string): DevlogPart[] {
-    if (!this.byRow) {
-      const byRow = new Map<string, DevlogPart[]>();
-      for (const part of this.searched) {
-        const alone = [part];
-        for (const each of part.rows()) byRow.set(each, byRow.get(each)?.concat(part) ?? alone);
-      }
-      this.byRow = byRow;
-    }
-    return this.byRow.get(row) ?? NOWHERE;
   }
 
   private get reopened(): Set<string> {

@@ -5,6 +5,7 @@ import { mayLand } from '../plan/ledger.js';
 import { mayHoldResolved } from '../plan/past-ticks.js';
 import { holdsReceipt, receiptLine } from '../plan/receipt.js';
 import type { Tree } from '../plan/tree.js';
+import { keyOf } from '../todo/identity.js';
 import type { Context } from './context.js';
 import { type EchoReport, reconcile } from './reconcile.js';
 import { readRevisions } from './revisions.js';
@@ -40,7 +41,10 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     await cancelDecided(context, tree, fresh, landed);
     // A tick that no hook archived has no entry.
     const bare = since === null ? [] : bareTicks(tree).filter((row) => before?.link(row)?.task.state !== 'done');
-    const rows = [...tree.rowsIn(fresh), ...own.map(({ row }) => row), ...bare];
+    // Most hand-offs still wait, and that shows without parsing the trunk's task files.
+    const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
+    const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
+    const rows = [...tree.rowsIn(fresh), ...own.map(({ row }) => row).filter(mayHaveLanded), ...bare];
     const left = rows.filter((row) => !landed.echoes.some(({ pkbId }) => pkbId === row));
     landed.echoes.push(
       ...(await reconcile(context, tree, { landed: left, waiting: 'parents' }, { commit: tips[at] ?? null, branch })),

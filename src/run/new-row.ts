@@ -1,5 +1,6 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { digest, randomHex } from '../base/ids.js';
+import { inOneGo } from '../base/replace-file.js';
 import { slug } from '../base/text.js';
 import type { NewRow } from '../pkb/backend.js';
 import { alreadyClosed } from '../pkb/pkb.js';
@@ -66,9 +67,10 @@ export async function createRows(
       rows.set(name, (isRetry ? await pkb.get(id) : null) ?? (await pkb.create({ ...fields, id, project, tags })));
       if (wanted.length > 1) context.options.onStep?.(`Linked ${rows.size} of ${wanted.length} tasks`);
     };
-    const result = await attempt(async () => {
+    const createAll = async (): Promise<void> => {
       for (const each of wanted) await create(each);
-    });
+    };
+    const result = await attempt(() => inOneGo(createAll));
     if (result instanceof SyncError && rows.size === 0) throw result;
     await pkb.whenKept(async () => {
       await writeLines(rows);
