@@ -74,10 +74,8 @@ export class Objects {
   /** The entries at or below these paths. `git commit <paths>` shows its hooks a temporary index; `lasting` looks past it. */
   async index(paths: string[], lasting = false): Promise<IndexEntry[]> {
     if (paths.length === 0) return [];
-    if (lasting && /next-index-\d+\.lock$/.test(process.env.GIT_INDEX_FILE ?? '')) {
-      const { PATH = '', HOME = '' } = process.env;
-      return this.listIndex(paths, { env: { PATH, HOME, GIT_INDEX_FILE: join(this.repo.gitDir, 'index') } });
-    }
+    const past = lasting ? this.pastTemporaryIndex : null;
+    if (past) return this.listIndex(paths, past);
     return this.known.indexAt(paths) ?? this.noted(paths, await this.listIndex(paths));
   }
 
@@ -103,7 +101,9 @@ export class Objects {
     const status = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--ignored', '-uall'];
     const lines =
       this.early?.lines.get(`changes ${folder}`) ?? (await gitList(this.repo.root, [...status, '--', folder]));
-    return lines.map((line) => line.slice(3));
+    const past = this.pastTemporaryIndex;
+    const staged = ['diff-index', '--cached', '--name-only', '-z', 'HEAD', '--', folder];
+    return [...lines.map((line) => line.slice(3)), ...(past ? await gitList(this.repo.root, staged, past) : [])];
   }
 
   /** The paths in the index that match these globs, and with `untracked` the other files that git does not ignore. */
@@ -208,6 +208,13 @@ export class Objects {
         await sleep(50);
       }
     }
+  }
+
+  /** Null unless git shows us one. */
+  private get pastTemporaryIndex(): GitOptions | null {
+    const { PATH = '', HOME = '', GIT_INDEX_FILE = '' } = process.env;
+    if (!/next-index-\d+\.lock$/.test(GIT_INDEX_FILE)) return null;
+    return { env: { PATH, HOME, GIT_INDEX_FILE: join(this.repo.gitDir, 'index') } };
   }
 
   private async listIndex(paths: string[], options?: GitOptions): Promise<IndexEntry[]> {

@@ -251,7 +251,7 @@ export class TreeReader {
       const entries = async (): Promise<{ path: string }[]> =>
         typeof source === 'object'
           ? (await Promise.all(open.map((month) => objects.listFolder(source.commit, month)))).flat()
-          : objects.index(open);
+          : objects.index(open, source === 'work');
       const listed =
         typeof source === 'object' && !months
           ? await objects.listTree(source.commit, ...open)

@@ -47,3 +47,14 @@ test('of many pushed tags, those that others lead on from are judged with them',
   const { code, out } = repo.push('--tags');
   expect([code, out.split('✗ undecided').length]).toEqual([1, 2]);
 });
+
+test.each([0, 2])('`commit todo.md` takes along an entry that only the index has, after %i past months', (count) => {
+  const months = Object.fromEntries([1, 2].slice(0, count).map((n) => [`log/2020-0${n}/a.md`, entry(n)]));
+  const { repo } = threeTasks({ files: { ...months, '.pkb-sync.yaml': 'devlog: log/{month}/{entry}.md\n' } });
+  repo.git('sparse-checkout', 'set', 'src');
+  repo.tick('One');
+  repo.sh('git commit -qam work && git sparse-checkout reapply');
+  const files = repo.git('ls-tree', '-r', 'HEAD');
+  repo.sh('git reset -q --soft HEAD^ && git commit -qm again todo.md');
+  expect([repo.git('ls-tree', '-r', 'HEAD'), repo.dirty()]).toEqual([files, '']);
+});
