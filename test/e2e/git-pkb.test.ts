@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { GitPkb, threeTasksInGit } from '../support/git-pkb.js';
+import { isRunning } from '../support/processes.js';
 import { count, put, Repo, Sandbox } from '../support/sandbox.js';
 
 /** A repository that was set up from a template also has an empty copy, for that one's remote. */
@@ -10,16 +11,6 @@ const copyOf = (repo) =>
   readdirSync(repo.path('.git/pkb-sync/git'))
     .map((name) => repo.path(`.git/pkb-sync/git/${name}`))
     .find((copy) => existsSync(join(copy, 'tip')));
-
-function isRunning(pid) {
-  const stat = `/proc/${pid}/stat`;
-  if (existsSync('/proc/self')) return existsSync(stat) && !/\) Z /.test(readFileSync(stat, 'utf8'));
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 test("a commit's ticks make one fetch and one push, and touch nothing of the user's", () => {
   const { box, repo, pkb } = threeTasksInGit();

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { isRunning } from '../support/processes.js';
 import { count, put, threeTasks } from '../support/sandbox.js';
 
 /** `steps` run as the commit-msg hook, while pre-commit's Node waits. `$node` is its process id. */
@@ -15,18 +16,10 @@ function ticked(steps = '', files = {}) {
   const started = () => readFileSync(log, 'utf8').trim().split('\n');
   const nodes = () => started().flatMap((line) => (/^node \d+ p\w+-/.test(line) ? [line.split(' ')] : []));
   const expectNothingLeft = () => {
-    expect(nodes().filter(([, pid]) => isAlive(pid))).toEqual([]);
+    expect(nodes().filter(([, pid]) => isRunning(pid))).toEqual([]);
     expect(readdirSync(repo.path('.git/pkb-sync')).filter((name) => name.startsWith('relay'))).toEqual([]);
   };
   return { box, repo, log, started, hooksOfNodes: () => nodes().map(([, , hook]) => hook), expectNothingLeft };
-}
-
-function isAlive(pid) {
-  try {
-    return !/\) [ZX]/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }
 
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000 });
@@ -112,7 +105,7 @@ describe.skipIf(!canWait)("pre-commit's Node", () => {
     put(join(box.root, 'slow/git'), `#!/bin/sh\n${slowSearch}\nexec "${git}" "$@"\n`, 0o755);
     // Git puts its own folder first on a hook's PATH.
     expect(repo.trySh('GIT_EXEC_PATH=$PWD/../slow git commit -qam work').code).toBe(1);
-    await eventually(() => expect(isAlive(repo.read('../search').trim())).toBe(false));
+    await eventually(() => expect(isRunning(repo.read('../search').trim())).toBe(false));
   });
 
   test("goes by git's config as it is after the commit", () => {
