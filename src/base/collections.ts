@@ -1,12 +1,11 @@
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
-  // Not `for … of`, which takes twice as long in code that runs once.
-  Array.from(items).forEach((item) => {
+  for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);
-  });
+  }
   return groups;
 }
 

@@ -59,3 +59,10 @@ export async function attempt<T>(work: () => T | Promise<T>): Promise<T | SyncEr
     throw error;
   }
 }
+
+/** For a side step, such as tidying up, whose failure must not change how the work itself ends. */
+export function ifPossible(work: () => void): void {
+  try {
+    work();
+  } catch {}
+}

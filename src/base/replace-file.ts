@@ -14,7 +14,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { errorCode } from './errors.js';
+import { errorCode, ifPossible } from './errors.js';
 import { makeFolder } from './folders.js';
 
 export interface WriteOptions {
@@ -93,10 +93,4 @@ function clearDrafts(folder: string): void {
     if (Math.abs(Date.now() - statSync(draft).mtimeMs) > ABANDONED_MS) unlinkSync(draft);
   rmdirSync(folder);
   rmdirSync(dirname(folder));
-}
-
-function ifPossible(work: () => void): void {
-  try {
-    work();
-  } catch {}
 }

@@ -1,6 +1,6 @@
 import { unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fileError } from './errors.js';
+import { fileError, ifPossible } from './errors.js';
 import { randomHex } from './ids.js';
 
 /** For a program that reads only files. Their paths start with `prefix`, and they last as long as the work. */
@@ -18,12 +18,6 @@ export async function withScratchFiles<T>(
     }
     return await work(paths);
   } finally {
-    for (const path of paths) {
-      try {
-        unlinkSync(path);
-      } catch {
-        // It was never made, or is only litter.
-      }
-    }
+    for (const path of paths) ifPossible(() => unlinkSync(path));
   }
 }

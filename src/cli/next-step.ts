@@ -3,7 +3,7 @@ import { plural, printable } from '../base/text.js';
 import { CONTEXT_PATIENCE_MS } from '../commands/context.js';
 import { bindingInSight } from '../plan/claims.js';
 import { type Context, withContext } from '../run/context.js';
-import { readyRows } from '../run/ready.js';
+import { readyInTurn } from '../run/ready.js';
 import { Repositories } from '../run/repository.js';
 import { isResolved } from '../todo/states.js';
 
@@ -34,8 +34,9 @@ async function nextStep(context: Context): Promise<string> {
   );
   if (resolved.length > 0)
     return `${resolved[0]?.file} has ${plural(resolved.length, 'resolved task')}. Commit it, or run \`pkb-sync sync\`.`;
-  const [first] = context.pkb ? (await readyRows(context, tree, await Repositories.seenFrom(context))).rows : [];
-  if (first) return `"${first.title}" is ready. Run \`pkb-sync pull\` to start on it.`;
+  if (context.pkb)
+    for await (const first of readyInTurn(context, tree, await Repositories.seenFrom(context)))
+      return `"${first.title}" is ready. Run \`pkb-sync pull\` to start on it.`;
   return tasks.some(({ state }) => state === 'active')
     ? `When a task in ${name} is finished, tick it and commit.`
     : 'There is no open task. Run `pkb-sync add <title>` to make one.';

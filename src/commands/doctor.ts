@@ -83,8 +83,7 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
       async () => {
         const tree = await context.files.read('work');
         tree.checkReadable();
-        if (context.config.lists)
-          return tree.names.flatMap((name) => tree.faultOf(name)?.message ?? tree.at(name).todo.warnings);
+        if (context.config.lists) return tree.warnings();
         if ((await context.files.readTodoText()) !== null) return tree.todo.warnings;
         return [`${context.config.todo} is missing. Restore it, or run \`pkb-sync init\` for a new one.`];
       },

@@ -23,7 +23,7 @@ export const list: Command<{ file?: string | undefined }, ListResult> = {
     const tree = await context.files.read('work');
     return listing({
       tasks: tree.tasks,
-      warnings: tree.names.flatMap((name) => tree.faultOf(name)?.message ?? tree.at(name).todo.warnings),
+      warnings: tree.warnings(),
     });
   },
   render: ({ tasks }, colors) => (tasks.length > 0 ? listLines(tasks, colors) : ['No tasks.']),

@@ -1,6 +1,6 @@
 import { groupBy, mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
-import { oneLine, printable } from '../base/text.js';
+import { compareText, oneLine, printable } from '../base/text.js';
 import { DAY_MS, localDate } from '../base/time.js';
 import type { EntryMeta } from '../devlog/entry.js';
 import { type LogEntry, logEntries, type Stats, statsOf } from '../devlog/summary.js';
@@ -106,7 +106,7 @@ function logLines({ entries, stats }: LogResult, colors: Colors, { since }: LogI
 /** Markdown, to be pasted. */
 function standUpLines(entries: StandUpEntry[], colors: Colors): string[] {
   const hasAuthors = new Set(entries.map(({ author }) => author)).size > 1;
-  const days = [...groupBy(entries, ({ date }) => date)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const days = [...groupBy(entries, ({ date }) => date)].sort(([a], [b]) => compareText(a, b));
   const lines = days.flatMap(([date, some]) => [
     '',
     colors.bold(printable(date)),

@@ -94,8 +94,7 @@ export class DevlogFile {
   /** Those that may hold the task. */
   mayHold({ row, words }: Sought): Entry[] {
     if (row && (this.links || (!this.found.has(words[0] ?? '') && ++this.searches > SEARCHES_BEFORE_INDEX))) {
-      this.links ??= this.findLinks();
-      const offsets = this.links.get(row);
+      const offsets = this.linked.get(row);
       return offsets ? this.around(offsets).map(({ entry }) => entry) : [];
     }
     const found = words[0] === undefined ? this.from() : this.holding(words[0]);
@@ -110,13 +109,16 @@ export class DevlogFile {
 
   /** Every word that may be the id of a linked row. */
   rows(): Iterable<string> {
-    this.links ??= this.findLinks();
-    return this.links.keys();
+    return this.linked.keys();
   }
 
   mayLink(row: string): boolean {
+    return this.linked.has(row);
+  }
+
+  private get linked(): Map<string, number[]> {
     this.links ??= this.findLinks();
-    return this.links.has(row);
+    return this.links;
   }
 
   private findLinks(): Map<string, number[]> {

@@ -1,4 +1,4 @@
-import { splitLines } from '../base/text.js';
+import { compareText, splitLines } from '../base/text.js';
 import {
   type Merged,
   mapVersions,
@@ -51,7 +51,7 @@ export function mergeDevlog(texts: Versions<string>, markerSize = 7): Merged | n
       survives: (token) => isEntry(token) && isDisputed(token),
       join: (a, b) => {
         const both = [...a, ...b];
-        if (both.every(isEntry)) return both.sort((x, y) => dateOf(x).localeCompare(dateOf(y)));
+        if (both.every(isEntry)) return both.sort((x, y) => compareText(dateOf(x), dateOf(y)));
         // Prose that was written under the last entry stays under it.
         return isEntry(a[0] ?? '') && !isEntry(b[0] ?? '\0') ? [...b, ...a] : both;
       },

@@ -14,7 +14,6 @@ export function staged(path: string): string {
 export class Known {
   private readonly oids = new Map<string, string>();
   private index = new Map<string, IndexEntry[]>();
-  private listed = new Set<string>();
   private listedFolders: string[] = [];
 
   /** What a hash names never changes, so `objects` may come from an earlier run. */
@@ -40,14 +39,13 @@ export class Known {
   noteIndex(places: string[], entries: IndexEntry[]): void {
     for (const { path } of entries) this.index.set(path, []);
     for (const entry of entries) this.index.get(entry.path)?.push(entry);
-    for (const place of places) this.listed.add(place);
     this.listedFolders.push(...places.filter((place) => !this.index.has(place)));
   }
 
   /** Undefined unless all of these places were listed. */
   indexAt(places: string[]): IndexEntry[] | undefined {
     const isListed = (place: string): boolean =>
-      this.listed.has(place) || this.listedFolders.some((folder) => isAtOrBelow(place, folder));
+      this.index.has(place) || this.listedFolders.some((folder) => isAtOrBelow(place, folder));
     if (!places.every(isListed)) return undefined;
     const below = (place: string): IndexEntry[] =>
       [...this.index.values()].flat().filter(({ path }) => isAtOrBelow(path, place));
@@ -55,6 +53,6 @@ export class Known {
   }
 
   forgetIndex(): void {
-    [this.index, this.listed, this.listedFolders] = [new Map(), new Set(), []];
+    [this.index, this.listedFolders] = [new Map(), []];
   }
 }

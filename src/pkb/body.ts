@@ -1,7 +1,6 @@
 import { endsLine, eolOf, oneLine, splitLines, withoutEol } from '../base/text.js';
 
-/** What the PKB puts above each part that it appends. */
-/** Starts each section that is appended to a row. The groups are its date and time. */
+/** What the PKB puts above each section that it appends to a row. The groups are its date and time. */
 export const STAMP: RegExp = /^\*\*(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC\*\*/;
 /** Markdown's own way to keep a line from being a heading, a list or a tag: `\# 1`, `1\. Go`. */
 const ESCAPE = /^(\d*)\\(?=[!-/:-@[-`{-~])/;

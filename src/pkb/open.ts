@@ -19,7 +19,10 @@ export interface OpenOptions {
   onProgress?: ((message: string) => void) | undefined;
 }
 
-/** Two folders may get one name, and then only spoil each other's cache. */
+/**
+ * Not `slug`, whose Unicode pattern every hook would have to compile. Two folders may get one name, and then only
+ * spoil each other's cache.
+ */
 const cacheName = (folder: string): string =>
   folder
     .slice(-80)

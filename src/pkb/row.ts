@@ -34,7 +34,7 @@ export interface RowClaim {
   branch: string | null;
 }
 
-export const LEAST_URGENT = 4;
+const LEAST_URGENT = 4;
 
 const ALIASES: Record<string, string> = {
   inbox: 'todo open draft early-scaffold planning seed incoming',

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.js';
-import { withEol } from '../base/text.js';
+import { compareText, withEol } from '../base/text.js';
 import { DevlogFile, sharedStart } from '../devlog/devlog-file.js';
 import { type Entry, type EntryMeta, itemOf, ownPart, readEntries } from '../devlog/entry.js';
 import { reopenedBy, standingTasks } from '../devlog/history.js';
@@ -93,7 +93,7 @@ export function planCheckpoint(todo: Todo, facts: CheckpointFacts): Checkpoint {
   return {
     todo: remaining,
     moves: withFileNames(
-      moves.sort((a, b) => a.entry.meta.date.localeCompare(b.entry.meta.date)),
+      moves.sort((a, b) => compareText(a.entry.meta.date, b.entry.meta.date)),
       facts.now,
     ),
     ticks,

@@ -126,7 +126,7 @@ export function lostEntries(base: Tree, tree: Tree): Entry[] {
 }
 
 /** A committed tick closed the row or handed it off, and we know of no reopening. */
-export function mayBeAbandoned(record: EchoRecord): boolean {
+function mayBeAbandoned(record: EchoRecord): boolean {
   return record.commit !== undefined && (record.closedRow === true || mayLand(record));
 }
 

@@ -63,7 +63,7 @@ export function waitingIn(tree: Tree, ledger: Ledger, which: Scope['waiting'] = 
 }
 
 /** The ticks whose rows the PKB lacked. Such a row may come back. */
-export function withoutRows(tree: Tree, ledger: Ledger): Link[] {
+function withoutRows(tree: Tree, ledger: Ledger): Link[] {
   const rows = ledger.unsettled().flatMap(({ row, outcome }) => (outcome === 'no-row' ? row : []));
   return tree.links(rows).filter((link) => ledger.recordFor(link)?.outcome === 'no-row');
 }

@@ -4,7 +4,7 @@ import type { Row } from '../pkb/row.js';
 const PREFIX = 'repo:';
 
 /** The server compares tags in any letter case, and splits a written list at commas. */
-export function repoName(text: string): string {
+function repoName(text: string): string {
   return text
     .normalize()
     .toLowerCase()

@@ -104,6 +104,11 @@ export class Tree {
     return todo instanceof SyncError ? todo : null;
   }
 
+  /** For each task file, why it cannot be read, or else what is doubtful in it. */
+  warnings(): string[] {
+    return this.names.flatMap((name) => this.faultOf(name)?.message ?? this.at(name).todo.warnings);
+  }
+
   get history(): History {
     const open = ([name, text]: [string, string]): DevlogFile[] =>
       this.orElse(

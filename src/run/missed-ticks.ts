@@ -1,5 +1,6 @@
 // Ticks in kept files that were committed with no hook. Only history tells them from the ticks before adoption.
 import { SyncError } from '../base/errors.js';
+import { compareText } from '../base/text.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
 import { policyOf } from '../config/task-files.js';
 import { type CheckpointFacts, withFileNames } from '../plan/checkpoint.js';
@@ -58,7 +59,7 @@ export async function planMissedTicks(
   });
   return {
     moves: withFileNames(
-      moves.sort((a, b) => a.entry.meta.date.localeCompare(b.entry.meta.date)),
+      moves.sort((a, b) => compareText(a.entry.meta.date, b.entry.meta.date)),
       facts.now,
     ),
     ticks: missed.flatMap(({ pkbId }) => pkbId ?? []),

@@ -95,7 +95,7 @@ export async function syncTitles(context: Context): Promise<TitleReport> {
   return { retitled: [...retitled.filter(({ changed }) => changed === 'row'), ...toLines], warnings };
 }
 
-export async function retitleLines(context: Context, titles: Pick<Retitling, 'pkbId' | 'title'>[]): Promise<void> {
+async function retitleLines(context: Context, titles: Pick<Retitling, 'pkbId' | 'title'>[]): Promise<void> {
   if (titles.length === 0) return;
   const agreed = new Map<string, string[]>();
   await editTodo(context, (before) =>

@@ -138,7 +138,7 @@ function moveAside(context: Context, { hook, path, isTracked, isRunByHusky }: Ho
 }
 
 /** Gives a hook file back as it was before we came. */
-export function restoreSteps(context: Context, hook: Hook, path: string): Step[] {
+function restoreSteps(context: Context, hook: Hook, path: string): Step[] {
   const text = readScript(context, path);
   if (text === null || !hasOurLines(text)) return [];
   const apply = (): void => {

@@ -29,7 +29,7 @@ export function endpoints(env: Env): { rest: string; graphql: string } {
   return { rest, graphql: `${rest.replace(/\/api\/v3$/, '/api')}/graphql` };
 }
 
-export function tokenVariables(host: string): string[] {
+function tokenVariables(host: string): string[] {
   return isCloud(host) ? ['GH_TOKEN', 'GITHUB_TOKEN'] : ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
 }
 
