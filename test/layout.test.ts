@@ -57,8 +57,9 @@ test.each([
   ['a tracked file', /\.(?:writeWork|removeWork)\(/, /^(?:store\/files\.ts|setup\/)/],
   ['todo.md or a devlog, by its name', /\.(?:writeWork|removeWork)\([^,)]*(?:todo|devlog)/i, /^store\/files\.ts/],
   ['the ledger', /(?<!\.)\bapply\(data|'ledger\.json'/, /^(?:store\/ledger|plan\/ledger-events)\.ts/],
-  ["an echo's stored flags", /\b(?:spent|dormant|closedRow|releasedAs)(?::| = )/, /^plan\/ledger-events\.ts/],
-  ['an echo', /\b(?:pkb|target)\.complete\(/, /^run\/(?:reconcile|copy-rows)\.ts/],
+  ["an echo's stored flags", /\b(?:spent|dormant)(?::| = )/, /^plan\/ledger-events\.ts/],
+  ["a row's status", /\.writeTransition\(/, /^run\/change-row\.ts/],
+  ['what becomes of a status', /(?<!\| )\{ kind: '(?:complete|update)',/, /^plan\/transition\.ts/],
 ])('only its writers write %s', (_, write, writers) => {
   const writing = sources.filter(({ text }) => write.test(text)).map(({ file }) => file);
   expect(writing).not.toEqual([]);

@@ -6,7 +6,7 @@ import { splitBom } from './text.js';
 export const FORMAT_VERSIONS = {
   config: 1,
   entry: 1,
-  ledger: 1,
+  ledger: 2,
   journal: 1,
   binding: 1,
   nativeTask: 1,
@@ -47,7 +47,9 @@ export function parseStored<T>(
 }
 
 export function writeStored(disk: Disk, format: Format, path: string, value: object, durable = true): Buffer {
-  const bytes = Buffer.from(`${JSON.stringify({ version: FORMAT_VERSIONS[format], ...value })}\n`);
+  const bytes = Buffer.from(
+    `${JSON.stringify(Object.assign({ version: 0 }, value, { version: FORMAT_VERSIONS[format] }))}\n`,
+  );
   disk.write(path, bytes, { durable });
   return bytes;
 }

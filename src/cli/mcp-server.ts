@@ -34,7 +34,8 @@ export async function serveMcp(options: RunOptions): Promise<void> {
     const server = new McpServer({ name: 'pkb-sync', version: packageVersion() });
     for (const command of toolCommands()) {
       const promise = promises.get(command.name);
-      const inputSchema = inputSchemaOf(command, promise?.annotations.readOnlyHint ?? command.access === 'reads', z);
+      const onlyLooks = promise?.annotations.readOnlyHint ?? command.access === 'reads';
+      const inputSchema = inputSchemaOf(command, onlyLooks, z);
       server.registerTool(
         command.name,
         { description: command.tool?.description ?? command.summary, inputSchema, ...promise },
@@ -42,7 +43,7 @@ export async function serveMcp(options: RunOptions): Promise<void> {
           const defaults = Object.entries(command.params).map(([name, param]) => [name, param.default]);
           const given: RunOptions = { ...Object.fromEntries(defaults), ...args };
           const { session = options.session, dryRun = options.dryRun, ...input } = given;
-          return inTurn(mcpReq.signal, () => execute(command, input, { ...options, session, dryRun }));
+          return inTurn(mcpReq.signal, () => execute(command, input, { ...options, session, dryRun, onlyLooks }));
         },
       );
     }

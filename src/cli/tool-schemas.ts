@@ -67,7 +67,13 @@ export function toolPromises(z: Zod): Map<string, ToolPromise> {
   const brief = { id: text, title: text, status: text };
   const row = { ...brief, priority: number, repo: textOrNull };
   const rows = { rows: many(row), warnings: texts };
-  const echoes = many({ ...named, outcome: text, detail: text.optional() });
+  const echoes = many({
+    ...named,
+    outcome: text,
+    status: text.optional(),
+    cause: text.optional(),
+    detail: text.optional(),
+  });
   const progress = object({ done: number, handedOff: number.optional(), total: number });
   const files = many({ file: text, done: number, total: number, kept: flag }).optional();
   const holder = object({
@@ -170,7 +176,12 @@ export function toolPromises(z: Zod): Map<string, ToolPromise> {
       tool(mark, CHANGES_ONCE, { task: object(maybeListed), echoes, warnings: texts }),
     ),
     // Again with the same title, it may find an older task of that name in the devlog.
-    tool(reopen, CHANGES, { task: object(task), fromDevlog: flag, rowReopened: flag }),
+    tool(reopen, CHANGES, {
+      task: object(maybeListed),
+      fromDevlog: flag,
+      rowReopened: flag,
+      sentBackTo: text.optional(),
+    }),
     tool(log, READS, { entries, stats: stats.optional(), warnings: texts.optional() }),
     tool(pull, CHANGES, {
       ...named,

@@ -5,7 +5,7 @@ import type { ListedRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { OPEN_STATUSES, type Row } from '../pkb/row.js';
 import { progressOfFiles } from '../plan/file-progress.js';
-import { lastHandOff } from '../plan/row-body.js';
+import { lastHandOff } from '../plan/hand-off.js';
 import type { Context } from '../run/context.js';
 import { holderOf, progressOf, type RowSummary, summarizeRow } from '../run/describe-row.js';
 import { treeIfAny } from '../run/find-row.js';

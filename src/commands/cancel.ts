@@ -1,10 +1,8 @@
 import { SyncError } from '../base/errors.js';
-import { listOf, oneLine } from '../base/text.js';
-import { alreadyClosed } from '../pkb/pkb.js';
-import { holderAgainstRelease } from '../plan/claims.js';
-import { rowsInTheWay } from '../plan/decide.js';
-import { noteText } from '../plan/row-body.js';
+import { oneLine } from '../base/text.js';
+import { noteText } from '../pkb/history/write.js';
 import { cancelRow } from '../run/cancel.js';
+import { checkChange } from '../run/change-row.js';
 import type { Context } from '../run/context.js';
 import { idFor, localTask } from '../run/find-row.js';
 import { editTodo, readRecovered } from '../run/recover.js';
@@ -45,18 +43,11 @@ async function run(context: Context, input: CancelInput): Promise<{ pkbId: strin
   const local = await localTask(context, tree.todo, input.task);
   const id = local ? null : await idFor(context, input.task);
   const row = id === null ? null : await context.requirePkb().require(id);
-  if (row?.status === 'done') throw alreadyClosed(row);
-  if (row && row.status !== 'cancelled') {
-    const holder = input.force ? null : holderAgainstRelease(context.claimant(), row);
-    if (holder) throw new SyncError('refused', `${id} is held by ${holder}.`, 'Cancel it there, or add --force.');
-    const below = await context.requirePkb().openDescendants(row);
-    const open = (await context.trunk.defers()) ? rowsInTheWay(below, context.trunk.stageOffTrunk(tree)) : below;
-    if (open.length > 0)
-      throw new SyncError(
-        'refused',
-        `${id} has open rows below it: ${listOf(open.map((each) => each.id))}.`,
-        'Finish or cancel those first.',
-      );
+  if (row) {
+    const stage = (await context.trunk.defers())
+      ? await context.trunk.unmerged({ tree, branch: context.repo.branch })
+      : {};
+    await checkChange(context, row, { kind: 'cancel', stage, isForced: input.force === true });
   }
 
   const changes: string[] = [];

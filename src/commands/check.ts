@@ -26,6 +26,7 @@ export const check: Command<CheckInput, CheckResult> = {
   },
   access: 'reads',
   needsLivePkb: true,
+  skipsCatchUp: true,
   tool: { description: "The push gate's verdict on HEAD, with a fix for each problem." },
   needsNoConfig: true,
   run,

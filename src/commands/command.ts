@@ -1,5 +1,6 @@
 import { SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
+import { catchUp } from '../run/catch-up.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { idFor, idsFor } from '../run/find-row.js';
 import { focusOn, inNearestFile } from '../run/focus.js';
@@ -52,6 +53,8 @@ export interface Command<Input = object, Result extends object = object> extends
   mayRunLong?: boolean;
   /** Though it only reads, an old copy of the PKB will not do. */
   needsLivePkb?: boolean;
+  /** It lands merged ticks itself, or must write nothing. Other commands start with `catchUp`. */
+  skipsCatchUp?: boolean;
   run(context: Context, input: Input): Promise<Result>;
   render(result: Result, colors: Colors, input: Input, width: number): string[];
   /** For standard error, beside the result's own `warnings` or `notes`. */
@@ -117,6 +120,7 @@ export async function runIn<Input, Result extends object>(
   const given: Record<string, unknown> = { ...(input as object) };
   const hasFiles = !context.repo.isBare && context.hasSoundConfig;
   const file = command.params.file === FILE ? (given.file as string | undefined) : undefined;
+  const news = hasFiles && !command.skipsCatchUp && !context.options.onlyLooks ? await catchUp(context) : [];
   if (hasFiles) context = inNearestFile(context, file);
   for (const [name, { value, anyRepository }] of Object.entries<Param>(command.params)) {
     const queries = given[name] as string | string[] | undefined;
@@ -136,6 +140,6 @@ export async function runIn<Input, Result extends object>(
   const running = command.run(context, given as Input);
   if (command.surveysRows) context.pkb?.expectMany();
   const result: Result & { warnings?: string[] } = await running;
-  const ofPkb = context.pkb?.warnings() ?? [];
+  const ofPkb = [...news, ...(context.pkb?.warnings() ?? [])];
   return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
 }

@@ -1,13 +1,15 @@
 import { mapInParallel } from '../base/collections.js';
-import { attempt, SyncError } from '../base/errors.js';
+import { attempt, ifPossible, SyncError } from '../base/errors.js';
 import { logEntries } from '../devlog/summary.js';
 import { awaitsWork, goalOf, type Row, surelyAwaitsWork } from '../pkb/row.js';
 import { bindingInSight } from '../plan/claims.js';
 import { isFeatureOf } from '../plan/file-progress.js';
 import { verdictOf } from '../plan/finding.js';
-import { hasFailed, hasFreeReceipt, type Ledger } from '../plan/ledger.js';
-import { lastHandOff, notesOf } from '../plan/row-body.js';
+import { lastHandOff } from '../plan/hand-off.js';
+import { hasFreeReceipt, type Ledger } from '../plan/ledger.js';
+import { notesOf } from '../plan/row-notes.js';
 import type { Tree } from '../plan/tree.js';
+import { sentBackNotes } from '../run/claims.js';
 import type { Context } from '../run/context.js';
 import { surveyWorkTree } from '../run/survey.js';
 import { ownNotes } from '../todo/notes.js';
@@ -50,7 +52,10 @@ export const agentContext: Command<{ maxChars?: number | undefined }, Briefing &
 };
 
 async function brief(context: Context): Promise<Briefing> {
-  const boundId = bindingInSight(context.claimant())?.row;
+  const claimant = context.claimant();
+  const boundId = bindingInSight(claimant)?.row;
+  // This session is now told that an earlier one's task is its own, so its `pull` must agree.
+  if (boundId && !claimant.own) ifPossible(() => context.bindings.remind(claimant.session, claimant.worktree, boundId));
   const tree = await context.files.read('work');
   tree.checkReadable();
   const ledger = context.ledger.read();
@@ -72,7 +77,7 @@ async function brief(context: Context): Promise<Briefing> {
   );
 
   // A tick that the next commit will echo is no drift, nor is our own short wait.
-  const failed = new Set(ledger.waiting().flatMap(({ row, outcome }) => (hasFailed(outcome) ? row : [])));
+  const failed = new Set(ledger.waiting().flatMap(({ row, outcome }) => (outcome === 'failed' ? row : [])));
   const blocking = findings.filter(
     ({ level, kind, pkbId }) =>
       level === 'block' && ((kind !== 'unsynced' && kind !== 'unreachable') || failed.has(pkbId ?? '')),
@@ -95,6 +100,7 @@ async function brief(context: Context): Promise<Briefing> {
     recent: logEntries(history.resolutions(history.recent(2 * RECENT_ENTRIES))).slice(-RECENT_ENTRIES),
     notes: [
       ...(context.pkb?.warnings() ?? []),
+      ...(await sentBackNotes(context)),
       ...tree.todos.flatMap(({ warnings }) => warnings),
       ...(isAway ? ['The PKB did not answer in time, so some rows were not checked.'] : []),
     ],
@@ -105,9 +111,7 @@ async function brief(context: Context): Promise<Briefing> {
 function isOutOfHands(row: Row | undefined, id: string, ledger: Ledger): boolean {
   if (row) return !awaitsWork(row);
   const last = ledger.recordsOf(id).at(-1);
-  return (
-    last !== undefined && hasFreeReceipt(last) && (last.releasedAs === 'merge_ready' || last.releasedAs === 'review')
-  );
+  return last !== undefined && hasFreeReceipt(last) && (last.status === 'merge_ready' || last.status === 'review');
 }
 
 function outline(tree: Tree, tasks: Task[]): BriefTask[] {

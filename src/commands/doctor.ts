@@ -5,6 +5,7 @@ import { type Context, NO_PKB } from '../run/context.js';
 import { treeIfAny } from '../run/find-row.js';
 import { reconcile } from '../run/reconcile.js';
 import { staleBindings } from '../run/survey.js';
+import { trunkProblems } from '../run/trunk-health.js';
 import { wrongPkbWarnings } from '../run/wrong-pkb.js';
 import { findHookSite } from '../setup/hook-site.js';
 import { driverInstallSteps, hookInstallSteps } from '../setup/install.js';
@@ -19,7 +20,7 @@ interface DoctorInput {
 }
 
 export interface Checkup {
-  name: 'config' | 'files' | 'hooks' | 'driver' | 'pkb' | 'bindings' | 'echoes';
+  name: 'config' | 'files' | 'hooks' | 'driver' | 'pkb' | 'trunk' | 'bindings' | 'echoes';
   ok: boolean;
   /** What was found to be right, or each thing that is wrong with its next step. */
   messages: string[];
@@ -94,6 +95,9 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
     return [];
   });
   if (!(config instanceof SyncError)) {
+    await check('trunk', `The trunk is ${await context.trunk.name()}.`, () =>
+      trunkProblems(context, input.fix ? changes : null),
+    );
     await check('bindings', 'No claim is stale.', async () =>
       (await staleBindings(context)).map(({ message, fix }) => `${message} Run \`${fix[0]}\`.`),
     );
@@ -142,7 +146,7 @@ async function failedEchoes(context: Context, changes: string[] | null): Promise
   }
   const ledger = context.ledger.read();
   const failed = waitingIn(tree, ledger).filter(
-    (link) => !['bound', 'open-children'].includes(ledger.recordFor(link)?.outcome ?? ''),
+    (link) => !['claimed', 'open-children'].includes(ledger.recordFor(link)?.outcome ?? ''),
   );
   return failed.length > 0
     ? [`${plural(failed.length, 'tick has', 'ticks have')} not reached the PKB. Run \`pkb-sync sync\`.`]

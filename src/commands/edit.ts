@@ -1,8 +1,8 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import type { RowPatch } from '../pkb/backend.js';
-import { alreadyClosed } from '../pkb/pkb.js';
 import { goalOf, isClosed, type Row } from '../pkb/row.js';
+import { alreadyClosed } from '../plan/refusal.js';
 import type { Context } from '../run/context.js';
 import { idFor, localTask } from '../run/find-row.js';
 import { checkOrder, checkParent } from '../run/order.js';

@@ -4,7 +4,7 @@ import { compareText, oneLine, printable } from '../base/text.js';
 import { DAY_MS, localDate } from '../base/time.js';
 import type { EntryMeta } from '../devlog/entry.js';
 import { type LogEntry, logEntries, type Stats, statsOf } from '../devlog/summary.js';
-import { lastHandOff } from '../plan/row-body.js';
+import { lastHandOff } from '../plan/hand-off.js';
 import type { Context } from '../run/context.js';
 import { RESOLVED_STATES, type ResolvedState } from '../todo/states.js';
 import type { Colors } from '../view/colors.js';

@@ -7,6 +7,7 @@ import type { Tree } from '../plan/tree.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { type EchoReport, reconcile } from '../run/reconcile.js';
 import { editTodo } from '../run/recover.js';
+import { logVanishedTicks, vanishedTick } from '../run/vanished-ticks.js';
 import { setState } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task } from '../todo/parse.js';
@@ -86,6 +87,7 @@ function markCommand(name: string, state: Mark, summary: string, description: st
 /** Only `done` reaches the PKB's rows. With `byIdOnly`, the task is never taken for a line number or a title. */
 export async function mark(context: Context, state: Mark, input: MarkInput, byIdOnly = false): Promise<MarkResult> {
   if (input.by !== undefined) await checkSuccessor(context, input.by);
+  if (state === 'done') await logIfVanished(context, input.task);
   const work = await context.files.read('work');
   const isId = byIdOnly || work.isArchivedId(input.task);
   let marked: Task | undefined;
@@ -129,9 +131,25 @@ export async function mark(context: Context, state: Mark, input: MarkInput, byId
   };
 }
 
+async function logIfVanished(context: Context, query: string): Promise<void> {
+  const work = await context.files.read('work');
+  if (!isLonelyId(work, query)) return;
+  const { head } = context.repo;
+  const link = await vanishedTick(context, query, head);
+  // An entry that was only tidied away needs no second one.
+  const isLogged =
+    link && head && (await context.commits.everHeld([head], context.files.devlogPlaces, query, new Date(0)));
+  if (link && !isLogged) await logVanishedTicks(context, [link]);
+}
+
+/** It may be the id of a row that has neither line nor entry here. */
+function isLonelyId(work: Tree, query: string): boolean {
+  return /^(?!\d+$)\S+$/.test(query) && !work.link(query) && matchTasks(work.tasks, query).length === 0;
+}
+
 /** Work that was merged with no tick may have had its line only on that branch. */
 async function handedOffWithNoLine(context: Context, work: Tree, query: string): Promise<Row | null> {
-  if (!/^(?!\d+$)\S+$/.test(query) || work.link(query) || matchTasks(work.tasks, query).length > 0) return null;
+  if (!isLonelyId(work, query)) return null;
   const row = await attempt(() => context.pkb?.get(query));
   return row && !(row instanceof SyncError) && isHandedOff(row) && (await context.trunk.is(context.repo.branch))
     ? row

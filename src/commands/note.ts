@@ -1,6 +1,6 @@
 import { SyncError } from '../base/errors.js';
 import { printable, withEol } from '../base/text.js';
-import { noteText } from '../plan/row-body.js';
+import { noteText } from '../pkb/history/write.js';
 import { changeLines } from '../view/tasks.js';
 import { type Command, ROW } from './command.js';
 

@@ -2,16 +2,18 @@ import { attempt, SyncError } from '../base/errors.js';
 import { listOf, printable } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
 import type { ListedRow } from '../pkb/backend.js';
-import { alreadyClosed, type Pkb } from '../pkb/pkb.js';
+import type { Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
 import type { Binding, BindingRecord } from '../plan/binding.js';
-import { bindingFor, otherHolder } from '../plan/claims.js';
+import { bindingFor, bindingInSight, isStillHeldBy, otherHolder } from '../plan/claims.js';
+import { type HandOff, lastHandOff } from '../plan/hand-off.js';
 import { isTicked } from '../plan/link.js';
 import { isResolvedHere, type Mirror, rowsToMirror } from '../plan/mirror.js';
 import { type NativeTask, nativeTasks } from '../plan/native-tasks.js';
-import { type HandOff, handOffLines, lastHandOff, noteLines, notesOf, type Section } from '../plan/row-body.js';
+import { notesOf, type RowNote } from '../plan/row-notes.js';
 import type { Tree } from '../plan/tree.js';
 import { markReopened } from '../run/bring-back.js';
+import { changeRow, checkChange, orRefuse } from '../run/change-row.js';
 import { giveBack } from '../run/claims.js';
 import type { Context } from '../run/context.js';
 import { mirrorInFiles } from '../run/mirror.js';
@@ -23,6 +25,7 @@ import { noteAgreement } from '../run/titles.js';
 import { noFileHere } from '../store/files.js';
 import { linkedTask } from '../todo/select.js';
 import type { Colors } from '../view/colors.js';
+import { handOffLines, noteLines } from '../view/hand-off.js';
 import { changeLines, taskLine } from '../view/tasks.js';
 import { type Command, FILE } from './command.js';
 
@@ -37,7 +40,7 @@ export interface PullResult {
   title: string;
   goal: string | null;
   handOff: HandOff | null;
-  rowNotes: Section[];
+  rowNotes: RowNote[];
   session: string;
   /** The row that this session had before, now put aside. */
   replaced: string | null;
@@ -65,6 +68,22 @@ export const pull: Command<PullInput, PullResult> = {
 };
 
 async function run(context: Context, input: PullInput): Promise<PullResult> {
+  const inherited = await inheritedRow(context);
+  if (inherited === undefined) return pullRow(context, input);
+  const resumed = await pullRow(context, { ...input, id: inherited, force: true });
+  return (input.id ?? inherited) === inherited ? resumed : pullRow(context, input);
+}
+
+/** An earlier session's task in this worktree, which `context` has told this session to carry on. */
+async function inheritedRow(context: Context): Promise<string | undefined> {
+  const claimant = context.claimant();
+  const binding = claimant.own ? undefined : bindingInSight(claimant);
+  if (!binding?.row || context.bindings.reminder(claimant.session, claimant.worktree) !== binding.row) return undefined;
+  const row = await context.requirePkb().get(binding.row);
+  return row && isStillHeldBy(binding.session, row) ? row.id : undefined;
+}
+
+async function pullRow(context: Context, input: PullInput): Promise<PullResult> {
   const pkb = context.requirePkb();
   const { own } = context.claimant();
   const tree = await readRecovered(context);
@@ -83,19 +102,19 @@ async function run(context: Context, input: PullInput): Promise<PullResult> {
     );
   }
   const repositories = await Repositories.seenFrom(context);
-  const claim = (row: Row): Promise<Claimed> => claimRow(context, pkb, row, old);
+  const claim = (row: Row): Promise<Claimed> => claimRow(context, row, old, input.force === true);
   const { row, record, family, placeWarnings, isLost } = await pkb.transaction(async () => {
     // The claim of a pull that was cut short may never have arrived, and another clone may have the row by now.
     const resumed = input.id === undefined && wanted !== undefined && !input.force ? await pkb.get(wanted) : null;
     const isLost = resumed !== null && (isClosed(resumed) || otherHolder(context.claimant(), resumed) !== null);
     const id = isLost ? undefined : wanted;
     // A pull that was cut short and is now abandoned still has to give back what it was replacing.
-    if (old?.unfinished?.replaces && old.row !== id) await giveBack(pkb, old.unfinished.replaces, old.session);
+    if (old?.unfinished?.replaces && old.row !== id) await giveBack(context, old.unfinished.replaces, old.session);
     const { row, record } =
       id === undefined
         ? await claimMostUrgent(context, pkb, readyInTurn(context, tree, repositories), claim)
-        : await pkb.withRow(id, (found) => claim(checkFree(context, found, input.force)));
-    if (record.unfinished?.replaces) await giveBack(pkb, record.unfinished.replaces, record.session);
+        : await pkb.withRow(id, claim);
+    if (record.unfinished?.replaces) await giveBack(context, record.unfinished.replaces, record.session);
     const family = await pkb.family(row);
     return { row, record, family, isLost, placeWarnings: await placeRow(context, repositories, row) };
   });
@@ -183,18 +202,6 @@ interface Claimed {
   record: BindingRecord;
 }
 
-function checkFree(context: Context, row: Row, force = false): Row {
-  if (isClosed(row)) throw alreadyClosed(row);
-  const holder = force ? null : otherHolder(context.claimant(), row);
-  if (holder)
-    throw new SyncError(
-      'refused',
-      `${row.id} is held by ${holder}.`,
-      `To take it over, run \`pkb-sync pull ${row.id} --force\`.`,
-    );
-  return row;
-}
-
 /** Other pulls race for the same rows, so each is looked at again under its lock. */
 async function claimMostUrgent(
   context: Context,
@@ -228,16 +235,17 @@ async function claimMostUrgent(
 }
 
 /** The binding is written first, so that no crash leaves a claim whose earlier status is forgotten. */
-async function claimRow(context: Context, pkb: Pkb, row: Row, old: Binding | undefined): Promise<Claimed> {
-  const { bindings } = context;
+async function claimRow(context: Context, row: Row, old: Binding | undefined, isForced: boolean): Promise<Claimed> {
+  const [{ bindings }, pkb] = [context, context.requirePkb()];
   const claimant = context.claimant();
   const holders = claimant.bindings.filter((binding) => binding.row === row.id);
   const record = bindingFor(claimant, row, old, context.now());
+  const claim = { at: record.since, by: context.author, branch: context.repo.branch };
+  const intent = { kind: 'claim', session: record.session, claim, isForced } as const;
+  await checkChange(context, row, intent);
   const undo = bindings.save(record);
   pkb.whenDropped(undo);
-  const failure = await attempt(() =>
-    pkb.claim(row, record.session, { at: record.since, by: context.author, branch: context.repo.branch }),
-  );
+  const failure = await attempt(async () => orRefuse(await changeRow(context, row, intent)));
   if (failure instanceof SyncError) {
     // After an outage the claim may have landed, so the binding stays for the next pull to finish.
     if (failure.kind !== 'unreachable') undo();

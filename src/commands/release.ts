@@ -1,17 +1,16 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
-import { RELEASE_STATUSES, type Release, type ReleaseStatus } from '../pkb/backend.js';
-import { unfinishedRelease } from '../pkb/pkb.js';
+import { RELEASE_STATUSES, type ReleaseStatus } from '../pkb/backend.js';
+import { type Evidence, noteText, releaseEvidence, releaseSummary } from '../pkb/history/write.js';
 import { isClosed, type Row } from '../pkb/row.js';
-import { bindingInSight, holderAgainstRelease, isReleasedAs, noBinding, releaseStatus } from '../plan/claims.js';
-import { rowsInTheWay } from '../plan/decide.js';
-import { MERGE_LINE } from '../plan/hand-off.js';
+import { bindingInSight, noBinding, releaseStatus } from '../plan/claims.js';
+import type { ReleaseIntent, Stage } from '../plan/intent.js';
 import type { EchoRecord } from '../plan/ledger.js';
-import { isTicked } from '../plan/link.js';
-import { notesText, receiptLine } from '../plan/receipt.js';
-import { asBodyText } from '../plan/row-body.js';
+import { isTicked, type Link } from '../plan/link.js';
+import { notesOf } from '../plan/row-notes.js';
+import type { Tree } from '../plan/tree.js';
+import { changeRow, foresee, orRefuse } from '../run/change-row.js';
 import type { Context } from '../run/context.js';
-import { closedBy, land } from '../run/land.js';
 import { commitsOfTicks } from '../run/past.js';
 import { type EchoReport, reconcile } from '../run/reconcile.js';
 import { readRecovered } from '../run/recover.js';
@@ -46,7 +45,7 @@ export const release: Command<ReleaseInput, ReleaseResult> = {
       type: 'text',
       value: 'status',
       choices: RELEASE_STATUSES,
-      help: 'by default done; merge_ready with --pr, or off the trunk under done: merge',
+      help: 'by default done, for a ticked task; merge_ready with --pr, or under done: merge',
     },
     summary: { type: 'text', help: 'what was done' },
     pr: { type: 'text', value: 'url', help: 'the pull request' },
@@ -57,9 +56,10 @@ export const release: Command<ReleaseInput, ReleaseResult> = {
   access: 'writes',
   tool: {
     description:
-      'Finish or hand off the claimed task, after marking other ticked tasks done. The status is done, or merge_ready with a pr.',
+      'Finish or hand off the claimed task, after marking other ticked tasks done. A ticked task is done, or merge_ready with a pr. To stop short, give the status partial or blocked, and a reason.',
     takesSession: true,
   },
+  skipsCatchUp: true,
   run,
   render: ({ pkbId, title, status, echoes }, colors) => [
     ...movementLines({ echoes }, colors),
@@ -69,100 +69,99 @@ export const release: Command<ReleaseInput, ReleaseResult> = {
 };
 
 async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult> {
-  const id = input.id ?? bindingInSight(context.claimant())?.row;
-  if (!id) throw noBinding(context.claimant(), 'release');
+  const claimant = context.claimant();
+  const reminder = context.bindings.reminder(claimant.session, claimant.worktree);
+  const id = input.id ?? claimant.own?.row ?? reminder ?? bindingInSight(claimant)?.row;
+  if (!id) throw noBinding(claimant, 'release');
   const pkb = context.requirePkb();
   const tree = await readRecovered(context);
   const link = tree.link(id);
-  const { trunk } = context;
-  const hasLanded = link !== null && isTicked(link) && (await trunk.holds(link));
-  const status = releaseStatus(input, link, !hasLanded && (await trunk.defers()));
-  const bindings = context.bindings.all().filter((binding) => binding.row === id);
+  const tick = link && isTicked(link) ? link : null;
   const first = await pkb.require(id);
-  const checkHolder = (row: Row): void => {
-    const holder = input.force ? null : holderAgainstRelease(context.claimant(), row);
-    if (holder) throw new SyncError('refused', `${id} is held by ${holder}.`, 'Release it there, or add --force.');
-  };
-  checkHolder(first);
+  const place = { tree, branch: context.repo.branch };
+  const stage = await (tick ? context.trunk.stageOf(tick, first, place) : context.trunk.unmerged(place));
+  const status = releaseStatus(input, link, stage);
+  const bindings = claimant.bindings.filter((binding) => binding.row === id);
+  const intentWith = (evidence: Evidence): ReleaseIntent =>
+    releaseIntent(context, input, { status, link, stage, tree }, evidence);
+  // Another session's row is refused before any other tick is sent.
+  const early = intentWith({
+    title: first.title,
+    receipt: context.ledger.read().recordFor(link ?? { row: id, receipt: null })?.receipt ?? '',
+  });
+  const foreseen = await foresee(context, first, early);
+  if ('hold' in foreseen && foreseen.hold.reason === 'claimed')
+    orRefuse({ row: first, status: first.status, intent: early, hold: foreseen.hold });
   for (const followUp of input.followUp ?? []) await pkb.require(followUp);
 
   const echoes = await reconcile(context, tree, { all: { except: id } }, { note: 'reconciled at session close' });
-  const tick = { row: id, receipt: link?.receipt ?? null, title: first.title };
+  const seen = { row: id, receipt: link?.receipt ?? null, title: first.title };
   const ledger = await context.ledger.record([
-    { type: 'seen', tick, origin: { commit: null, branch: context.repo.branch } },
+    { type: 'seen', tick: seen, origin: { commit: null, branch: context.repo.branch } },
   ]);
-  const { receipt, outcome: earlier } = ledger.recordFor(tick) as EchoRecord;
-  const warnings: string[] = [];
-  const commit = link && isTicked(link) ? await (await commitsOfTicks(context, [link], tree, null))(link) : null;
-  const reached = await pkb.withRow(id, async (row) => {
-    if (isReleasedAs(status, row, receipt)) {
-      if (earlier === 'released' && bindings.length === 0)
-        warnings.push(
-          `${id} was released before, so it is unchanged. To release it anew, \`pkb-sync pull ${id}\` first.`,
-        );
-      return row.status;
-    }
-    if (isClosed(row)) {
-      if (bindings.length === 0)
-        throw new SyncError('refused', `${id} is already ${row.status}.`, 'There is nothing to release.');
-      warnings.push(`${id} was already ${row.status}, so it is unchanged and your summary was not recorded.`);
-      return row.status;
-    }
-    // Another clone may have taken it since we first looked.
-    checkHolder(row);
-    // A bare release says that the work is whole, as `done` does.
-    const open =
-      status === 'merge_ready' && !input.status && !input.pr
-        ? rowsInTheWay(await pkb.openDescendants(row), trunk.stageOffTrunk(tree))
-        : [];
-    if (open.length > 0)
-      throw unfinishedRelease(
-        row,
-        status,
-        open.map((each) => each.id),
-      );
-    return pkb.release(
-      row,
-      payload(context, input, row, status, [
-        ...(link && (status === 'done' || status === 'merge_ready') ? notesText(tree.notesOf(link)) : []),
-        ...(status === 'merge_ready' ? [MERGE_LINE] : []),
-        ...(commit && status === 'merge_ready' ? [`Commit: ${commit}`] : []),
-        receiptLine(receipt),
-      ]),
-    );
-  });
+  const { receipt } = ledger.recordFor(seen) as EchoRecord;
+  const commit = tick && (await (await commitsOfTicks(context, [tick], tree, null))(tick));
+  const changed = await changeRow(context, id, intentWith({ title: first.title, receipt, commit }));
 
-  const ending = { status: reached, isTicked: link !== null && isTicked(link), isUnchanged: warnings.length > 0 };
+  const warnings: string[] = [];
+  const wasOurs = bindings.length > 0 || reminder === id;
+  const isUnchanged =
+    changed.hold !== null && (isClosed(changed.row) ? changed.hold.reason === 'closed' || !bindings.length : !wasOurs);
+  if (changed.hold && isClosed(changed.row) && isUnchanged && wasOurs)
+    warnings.push(await keepSummary(context, changed.row, input));
+  else if (changed.hold?.reason === 'closed')
+    throw new SyncError('refused', `${id} is already ${changed.status}.`, 'There is nothing to release.');
+  else if (orRefuse(changed).hold && isUnchanged)
+    warnings.push(`${id} was released before, so it is unchanged. To release it anew, \`pkb-sync pull ${id}\` first.`);
+
+  // Some servers say `review` for `merge_ready`.
+  const ending = { status: isClosed(changed) ? changed.status : status, isTicked: tick !== null, isUnchanged };
   await context.ledger.record([{ type: 'released', row: id, receipt, ...ending }]);
   for (const binding of bindings) context.bindings.remove(binding);
-  const waitsForMerge = status === 'merge_ready' && warnings.length === 0;
-  if (waitsForMerge && !commit)
+  if (reminder === id) context.bindings.remind(claimant.session, claimant.worktree, null);
+  if (status === 'merge_ready' && !isUnchanged && !commit)
     warnings.push(
       `No commit holds a tick of ${id}, so no merge will close it. Tick it, and commit that on this branch.`,
     );
-  // The pull request may have been merged already.
-  const isDone = waitsForMerge && hasLanded && closedBy(await land(context, null)).some(({ pkbId }) => pkbId === id);
   return {
     pkbId: id,
     title: first.title,
-    status: isDone ? 'done' : reached,
+    status: changed.status,
     echoes: echoes.filter(({ outcome }) => outcome !== 'no-row'),
     warnings,
   };
 }
 
-function payload(context: Context, input: ReleaseInput, row: Row, status: ReleaseStatus, lastLines: string[]): Release {
+/** A merge, or a person, closed the row while its session was still at work. Gives back a warning. */
+async function keepSummary(context: Context, row: Row, { summary = '', pr }: ReleaseInput): Promise<string> {
+  const pkb = context.requirePkb();
+  const text = [summary.trim(), pr && `PR: ${oneLine(pr)}`].filter(Boolean).join('\n\n');
+  if (text !== '' && notesOf(row).at(-1)?.text !== text)
+    await pkb.withRow(row.id, (fresh) => pkb.note(fresh, noteText(text)));
+  return `${row.id} was already ${row.status}${text === '' ? '' : ', so your summary is kept as a note'}.`;
+}
+
+function releaseIntent(
+  context: Context,
+  input: ReleaseInput,
+  { status, link, stage, tree }: { status: ReleaseStatus; link: Link | null; stage: Stage; tree: Tree },
+  evidence: Evidence,
+): ReleaseIntent {
   const followUps = input.followUp ?? [];
-  const summary = input.summary?.trim() || `Released: ${row.title}`;
-  const evidence = [asBodyText(summary), followUps.length > 0 && `Follow-ups: ${followUps.join(', ')}`, ...lastLines];
-  return {
+  const summary = releaseSummary(evidence.title, input.summary);
+  const awaitsMerge = status === 'merge_ready';
+  const notes = link && (awaitsMerge || status === 'done') ? tree.notesOf(link) : [];
+  const commit = awaitsMerge || status === 'done' ? evidence.commit : null;
+  const release = {
     status,
     summary: oneLine(summary),
-    evidence: evidence.filter(Boolean).join('\n\n'),
+    evidence: releaseEvidence(summary, followUps, { ...evidence, notes, awaitsMerge, commit }),
     sessionId: context.claimant().session,
     followUps,
     branch: context.repo.branch ?? undefined,
     prUrl: input.pr && oneLine(input.pr),
     reason: input.reason && oneLine(input.reason),
   };
+  const isBare = !input.status && !input.pr;
+  return { kind: 'release', release, receipt: evidence.receipt, link, stage, isBare, isForced: input.force === true };
 }

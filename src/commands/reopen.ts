@@ -1,11 +1,13 @@
 import { uniqueBy } from '../base/collections.js';
 import { SyncError } from '../base/errors.js';
+import { printable } from '../base/text.js';
 import type { ArchivedTask } from '../devlog/history.js';
 import { nameOf } from '../plan/finding.js';
 import type { Tree } from '../plan/tree.js';
 import { bringBack, markReopened } from '../run/bring-back.js';
 import type { Context } from '../run/context.js';
 import { editTodo, readRecovered, withFiles } from '../run/recover.js';
+import { type Reopened, reopenRow } from '../run/reopen-row.js';
 import { setState } from '../todo/edit.js';
 import { findAgain } from '../todo/identity.js';
 import { insertItem, newItem } from '../todo/insert.js';
@@ -16,9 +18,11 @@ import { taskLine } from '../view/tasks.js';
 import { type Command, TASK } from './command.js';
 
 export interface ReopenResult {
-  task: TaskSummary;
+  /** `line` is null for work that went back to its author's branch. */
+  task: Omit<TaskSummary, 'line'> & { line: number | null };
   fromDevlog: boolean;
   rowReopened: boolean;
+  sentBackTo?: string;
 }
 
 export const reopen: Command<{ task: string }, ReopenResult> = {
@@ -28,8 +32,12 @@ export const reopen: Command<{ task: string }, ReopenResult> = {
   access: 'writes',
   tool: { description: 'Open a task again, even from the devlog, and its row.' },
   run,
-  render: ({ task, fromDevlog, rowReopened }, colors) => [
-    [taskLine(task, colors), fromDevlog && 'back from the devlog', rowReopened && 'row reopened']
+  render: ({ task, fromDevlog, rowReopened, sentBackTo }, colors) => [
+    [
+      taskLine(task, colors),
+      fromDevlog && 'back from the devlog',
+      sentBackTo ? `sent back to its author on ${printable(sentBackTo)}` : rowReopened && 'row reopened',
+    ]
       .filter(Boolean)
       .join(', '),
   ],
@@ -47,7 +55,19 @@ async function run(context: Context, input: { task: string }): Promise<ReopenRes
 
   // The row goes first: if the PKB fails, nothing has changed.
   const id = known ? known.pkbId : input.task;
-  const rowReopened = id !== null && (await reopenRow(context, id));
+  const { wasShut: rowReopened, sentBackTo } = await reopenItsRow(context, id);
+  const sentBack = sentBackTo !== null && { sentBackTo };
+  if (sentBack && bareRow) {
+    const task = {
+      file: context.config.todo,
+      line: null,
+      depth: 0,
+      state: 'active',
+      title: bareRow.title,
+      pkbId: id,
+    } as const;
+    return { task, fromDevlog: false, rowReopened, ...sentBack };
+  }
   if (archived)
     await withFiles(context, () =>
       isMeant ? markReopened(context, [archived]) : bringBack(context, archived, 'active'),
@@ -63,7 +83,7 @@ async function run(context: Context, input: { task: string }): Promise<ReopenRes
   });
   const task = locate(todo);
   if (!task) throw noSuchTask(todo, input.task);
-  return { task: summarize(task), fromDevlog: archived !== undefined, rowReopened };
+  return { task: summarize(task), fromDevlog: archived !== undefined, rowReopened, ...sentBack };
 }
 
 /** The entry of a line that was kept, or that a merge or a run cut short has put beside it. */
@@ -91,9 +111,11 @@ function findArchived(tree: Tree, query: string): ArchivedTask | undefined {
   );
 }
 
-async function reopenRow(context: Context, id: string): Promise<boolean> {
-  const { pkb } = context;
-  const reopened = pkb !== null && (await pkb.get(id)) !== null && (await pkb.reopen(id));
-  await context.ledger.record([{ type: 'reopened', row: id }]);
+async function reopenItsRow(context: Context, id: string | null): Promise<Reopened> {
+  const hasRow = id !== null && (await context.pkb?.get(id));
+  const reopened = hasRow ? await reopenRow(context, id, 'task') : { wasShut: false, sentBackTo: null };
+  // The author's tick may be this clone's too, and still waits for its merge.
+  const keepsTick = reopened.sentBackTo !== null;
+  if (id !== null) await context.ledger.record([{ type: 'reopened', row: id, keepsTick }]);
   return reopened;
 }

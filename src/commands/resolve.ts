@@ -8,6 +8,7 @@ import { cancelRow } from '../run/cancel.js';
 import type { Context } from '../run/context.js';
 import { reconcile } from '../run/reconcile.js';
 import { editTodo, readRecovered, withFiles } from '../run/recover.js';
+import { reopenRow } from '../run/reopen-row.js';
 import { waive } from '../run/waive.js';
 import { setState, unlinkTasks } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
@@ -66,7 +67,7 @@ export const resolve: Command<ResolveInput, Changes> = {
     }
     await checkIsRow(context, key);
     if (input.cancel) return { changes: [await cancelRow(context, key, input.by)] };
-    return { changes: [await (input.reopen ? reopenRow : accept)(context, key)] };
+    return { changes: [await (input.reopen ? reopen : accept)(context, key)] };
   },
   render: ({ changes }, colors) => changeLines(changes, colors),
 };
@@ -91,14 +92,27 @@ async function checkIsRow({ pkb, files, hasConfig }: Context, key: string): Prom
   throw new SyncError('usage', `"${key}" is a kind, which can only be waived.`, "Give a row's id.");
 }
 
-async function reopenRow(context: Context, id: string): Promise<string> {
-  const wasShut = await context.requirePkb().reopen(id);
+async function reopen(context: Context, id: string): Promise<string> {
+  const { wasShut } = await reopenRow(context, id, 'work-is-gone');
   const task = await attempt(async () => linkedTask(await context.files.readTodo(), id));
   // Without its receipt, a tick that is still in todo.md would close the row again at the next push.
   await context.ledger.record([
     { type: 'reopened', row: id, keepsTick: task instanceof SyncError || task?.state === 'done' },
   ]);
   return wasShut ? `Reopened ${id}` : `${id} was open already`;
+}
+
+/** The file that had the link before the others, which are then its copies. */
+async function firstToLink({ commits, repo, files }: Context, id: string, tasks: Task[]): Promise<string | undefined> {
+  let first: { file: string; commit: string } | undefined;
+  let isTied = false;
+  for (const file of repo.head ? new Set(tasks.map((task) => task.file)) : []) {
+    const commit = await commits.lastTouching(files.locateOr(file), id);
+    if (commit === first?.commit) isTied = true;
+    else if (commit && (!first || (await commits.leadsTo(commit, first.commit))))
+      [first, isTied] = [{ file, commit }, false];
+  }
+  return isTied ? undefined : first?.file;
 }
 
 async function accept(context: Context, id: string): Promise<string> {
@@ -108,7 +122,7 @@ async function accept(context: Context, id: string): Promise<string> {
   if (link && link.inTodo.length > 1) {
     // The link stays on an open line if there is one, so that nothing is completed by accident.
     const keeperOf = (tasks: Task[]): Task | undefined => tasks.find((task) => !isResolved(task.state)) ?? tasks[0];
-    const home = keeperOf(link.inTodo)?.file;
+    const home = (await firstToLink(context, id, link.inTodo)) ?? keeperOf(link.inTodo)?.file;
     for (const file of new Set(link.inTodo.map((task) => task.file)))
       await editTodo(context.at(file), (todo) => {
         const sharing = todo.tasks.filter((task) => task.pkbId === id);

@@ -1,13 +1,15 @@
 import { printable } from '../base/text.js';
 import { itemOf } from '../devlog/entry.js';
 import { goalOf } from '../pkb/row.js';
-import { descriptionOf, type HandOff, handOffLines, lastHandOff, notesOf, type Section } from '../plan/row-body.js';
+import { type HandOff, lastHandOff } from '../plan/hand-off.js';
+import { notesOf, type RowNote } from '../plan/row-notes.js';
 import type { Context } from '../run/context.js';
 import { briefsOf, type Holder, holderOf, type RowBrief, type RowSummary, summarizeRow } from '../run/describe-row.js';
 import { treeIfAny } from '../run/find-row.js';
 import { Repositories } from '../run/repository.js';
 import { ownNotes } from '../todo/notes.js';
 import type { Colors } from '../view/colors.js';
+import { handOffLines } from '../view/hand-off.js';
 import { briefWords, holderWords } from '../view/rows.js';
 import { type Command, openAnywhere, ROW } from './command.js';
 
@@ -16,7 +18,7 @@ export interface ShowResult extends RowSummary {
   goal: string | null;
   description: string;
   /** Not `notes`, which in every result are for standard error. */
-  rowNotes: Section[];
+  rowNotes: RowNote[];
   parent: RowBrief | null;
   children: RowBrief[];
   waitsFor: RowBrief[];
@@ -51,7 +53,7 @@ async function run(context: Context, { task: id }: { task: string }): Promise<Sh
     ...summarizeRow({ ...row, repo }),
     type: row.type,
     goal: goalOf(row),
-    description: descriptionOf(row),
+    description: row.history.description,
     rowNotes: notesOf(row),
     children: await briefsOf(pkb, [...new Set(await pkb.childIds(row))]),
     parent: (await briefsOf(pkb, row.parent === null ? [] : [row.parent]))[0] ?? null,

@@ -5,11 +5,13 @@ import { type FileProgress, progressOfFiles } from '../plan/file-progress.js';
 import { type Verdict, verdictOf } from '../plan/finding.js';
 import { waitingIn } from '../plan/owed.js';
 import type { Tree } from '../plan/tree.js';
+import { sentBackNotes } from '../run/claims.js';
 import type { Context } from '../run/context.js';
 import { type Progress, progressOf } from '../run/describe-row.js';
 import { NO_PKB_NOTE } from '../run/judge.js';
 import type { EchoReport } from '../run/reconcile.js';
 import { surveyWorkTree } from '../run/survey.js';
+import { missingTrunk } from '../run/trunk-health.js';
 import { wrongPkbWarnings } from '../run/wrong-pkb.js';
 import { checkInstructions } from '../setup/agents/instructions.js';
 import { findHookSite } from '../setup/hook-site.js';
@@ -71,8 +73,8 @@ export async function overview(context: Context): Promise<StatusResult> {
   for (const task of tree.tasks) tasks[task.state]++;
   const ledger = context.ledger.read();
   const waiting = waitingIn(tree, ledger).map((link): EchoReport => {
-    const { outcome = 'unsent', detail } = ledger.recordFor(link) ?? {};
-    return { pkbId: link.row, title: link.task.title, outcome, detail };
+    const { outcome = 'unsent', cause, detail } = ledger.recordFor(link) ?? {};
+    return { pkbId: link.row, title: link.task.title, outcome, cause, detail };
   });
   const bindings = await Promise.all(context.bindings.all().map((binding) => describeBinding(context, tree, binding)));
 
@@ -81,7 +83,7 @@ export async function overview(context: Context): Promise<StatusResult> {
     if (unfinished) notes.push(`The pull of ${row} was cut short. Run \`pkb-sync pull\` again in its session.`);
   }
   const doubts = await wrongPkbWarnings(context, context.pkb, tree);
-  notes.push(...doubts);
+  notes.push(...doubts, ...(await sentBackNotes(context)), ...(await missingTrunk(context)));
   const verdict = verdictOf(findings, notes);
   return {
     ...verdict,

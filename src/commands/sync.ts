@@ -2,14 +2,15 @@ import { groupBy, mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { stateOfRow } from '../plan/decide.js';
-import { hasFailed } from '../plan/ledger.js';
 import { closingReceipt } from '../plan/receipt.js';
 import { checkpointWorkTree, type SyncReport } from '../run/checkpoint.js';
 import { type Context, NO_PKB } from '../run/context.js';
-import { land } from '../run/land.js';
+import { land, openRows } from '../run/land.js';
 import { reconcile } from '../run/reconcile.js';
 import { editTodo, readRecovered } from '../run/recover.js';
+import { readRevisions } from '../run/revisions.js';
 import { type Retitling, syncTitles } from '../run/titles.js';
+import { logVanishedTicks, vanishedTicks } from '../run/vanished-ticks.js';
 import { setState } from '../todo/edit.js';
 import { isResolved } from '../todo/states.js';
 import { box, echoFailures, movementLines, title } from '../view/sync.js';
@@ -36,6 +37,7 @@ export const sync: Command<object, SyncResult> = {
   params: {},
   access: 'writes',
   mayRunLong: true,
+  skipsCatchUp: true,
   tool: {
     description:
       'Archive resolved tasks, mark their rows done, and take in rows that were closed or retitled elsewhere.',
@@ -59,6 +61,7 @@ export const sync: Command<object, SyncResult> = {
 async function run(context: Context): Promise<SyncResult> {
   // Before any line is looked at: a row that the merge closes is no row to take in.
   const landed = await land(context, 'all');
+  await logUnpushedVanished(context);
   const titles = await syncTitles(context);
   // Then this, so that the same run archives what it takes in.
   const { takenIn, failures } = await takeInClosedRows(context);
@@ -67,7 +70,10 @@ async function run(context: Context): Promise<SyncResult> {
     rows: takenIn.map(({ pkbId }) => pkbId),
   });
   const { archived, swept = 0, warnings } = await checkpointWorkTree(context);
-  const inWork = await reconcile(context, await context.files.read('work'), { all: {} });
+  const inWork = await reconcile(context, await context.files.read('work'), {
+    all: {},
+    doubted: await openRows(context),
+  });
   // The later word on a row stands.
   const all = [...new Map([...landed.echoes, ...settled, ...inWork].map((echo) => [echo.pkbId, echo])).values()];
   // With the PKB away, an old tick that this clone never waited for is no news.
@@ -78,14 +84,14 @@ async function run(context: Context): Promise<SyncResult> {
       .map(({ row }) => row),
   );
   const echoes = all
-    .filter(({ pkbId, outcome }) => outcome !== 'unreachable' || unsettled.has(pkbId))
+    .filter(({ pkbId, cause }) => cause !== 'unreachable' || unsettled.has(pkbId))
     .filter(({ pkbId, outcome }) => outcome !== 'no-row' || archived.some((task) => task.pkbId === pkbId));
   if (!context.pkb) warnings.push(NO_PKB);
-  const causes = all.flatMap(({ outcome, detail }) => (outcome === 'unreachable' && detail) || []);
+  const causes = all.flatMap(({ cause, detail }) => (cause === 'unreachable' && detail) || []);
   const unsaid = [...new Set([...failures, ...causes])].filter(
     (failure) => !echoes.some(({ detail }) => detail === failure),
   );
-  const ok = failures.length + landed.warnings.length === 0 && !all.some(({ outcome }) => hasFailed(outcome));
+  const ok = failures.length + landed.warnings.length === 0 && !all.some(({ outcome }) => outcome === 'failed');
   return {
     ok,
     takenIn,
@@ -94,11 +100,23 @@ async function run(context: Context): Promise<SyncResult> {
     swept,
     echoes,
     cancelled: landed.cancelled,
+    reverted: landed.reverted,
     warnings: [...warnings, ...landed.warnings, ...titles.warnings, ...unsaid],
   };
 }
 
-/** A row that a tick closed is left alone: its entry is on that branch, and a merge will bring it. */
+async function logUnpushedVanished(context: Context): Promise<void> {
+  const { head } = context.repo;
+  const bases = head ? await readRevisions(context, (await context.commits.unpushed(head)).bases) : [];
+  const [work, committed] = [await readRecovered(context), await context.files.read('head', true)];
+  const links = await vanishedTicks(context, committed, bases, head);
+  await logVanishedTicks(
+    context,
+    links.filter(({ row }) => !work.link(row)),
+  );
+}
+
+/** A row that another branch's tick closed is left alone: its entry is there, and a merge will bring it. */
 async function takeInClosedRows(context: Context): Promise<{ takenIn: TakenIn[]; failures: string[] }> {
   const { pkb } = context;
   const failures = new Set<string>();
@@ -111,7 +129,7 @@ async function takeInClosedRows(context: Context): Promise<{ takenIn: TakenIn[];
   const found = await mapInParallel(open, async ({ row: pkbId, task }): Promise<TakenIn[]> => {
     const row = await attempt(() => pkb.get(pkbId));
     if (row instanceof SyncError) failures.add(row.message);
-    if (!row || row instanceof SyncError || closingReceipt(row, ledger)) return [];
+    if (!row || row instanceof SyncError || (closingReceipt(row, ledger) && !tree.tickOf(pkbId))) return [];
     const state = stateOfRow(row);
     // A kept file has no mark for a cancelled row.
     const isUnmarked = state === 'active' || (state === 'superseded' && tree.at(task.file).files.isKept);

@@ -30,14 +30,14 @@ async function run(context: Context, input: { id?: string | undefined }): Promis
 
   let status: string | null = null;
   if (binding?.row && pkb) {
-    if (binding.unfinished?.replaces) await giveBack(pkb, binding.unfinished.replaces, binding.session);
-    status = await giveBack(pkb, { row: binding.row, previousStatus: binding.previousStatus }, binding.session);
+    if (binding.unfinished?.replaces) await giveBack(context, binding.unfinished.replaces, binding.session);
+    status = await giveBack(context, { row: binding.row, previousStatus: binding.previousStatus }, binding.session);
   } else if (!binding) {
     // The claim may have been made in another clone, which alone knew the earlier status.
     const row = await pkb?.require(key);
     if (!pkb || !row || !isClaimed(row))
       throw new SyncError('refused', `No session holds ${key}.`, 'Run `pkb-sync status` to see what is claimed.');
-    status = await giveBack(pkb, { row: key, previousStatus: 'queued' }, null);
+    status = await giveBack(context, { row: key, previousStatus: 'queued' }, null);
   }
   const ledger = await context.ledger.record(id === null ? [] : [{ type: 'unbound', row: id }]);
   const waiting = ledger.waiting().some((record) => record.row === id);

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EarlyAnswers } from './early-answers.js';
 import type { Repo } from './repo.js';
-import { gitList, gitText, NONE_FOUND } from './run.js';
+import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
 
 export interface Range {
   commits: Set<string>;
@@ -25,6 +25,8 @@ export interface FileChange {
   added: string[];
   removed: string[];
 }
+
+const REMOTE_PATIENCE_MS = 15_000;
 
 /** Questions about the repository's history. */
 export class Commits {
@@ -132,6 +134,46 @@ export class Commits {
     const search = ['--full-history', `--since=${since.toISOString()}`, `-S${text}`];
     const args = ['log', '-1', '--format=%H', '--no-show-signature', '--no-patch', ...search, ...tips, '--', ...paths];
     return (await gitText(this.root, args)).trim() !== '';
+  }
+
+  /** The lines with this text in the last commit that changed one: those that it added, then those that it took out. */
+  async lastLinesWith(text: string, from: string): Promise<string[]> {
+    const form = ['--format=', '--no-color', '--no-ext-diff', '--no-renames', '--no-show-signature', '--unified=0'];
+    const pattern = text.replace(/[^\w-]/g, '.');
+    const lines = (await gitText(this.root, ['log', '-1', '--patch', ...form, `-G${pattern}`, from, '--'])).split('\n');
+    const signed = (sign: string): string[] =>
+      lines.flatMap((line) => (line.startsWith(sign) && line.includes(text) ? line.slice(1) : []));
+    return [...signed('+'), ...signed('-')];
+  }
+
+  /** Asks the remote itself for its default branch, and whether it has this one. */
+  async remoteHeads(remote: string, branch: string): Promise<{ byDefault: string | null; hasBranch: boolean }> {
+    const args = ['ls-remote', '--symref', '--end-of-options', remote, 'HEAD', `refs/heads/${branch}`];
+    const lines = await gitList(this.root, args, { signal: AbortSignal.timeout(REMOTE_PATIENCE_MS) });
+    return {
+      byDefault: /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(lines.join('\n'))?.[1] ?? null,
+      hasBranch: lines.some((line) => line.endsWith(`\trefs/heads/${branch}`)),
+    };
+  }
+
+  async followDefault(remote: string, branch: string): Promise<void> {
+    const tracking = `refs/remotes/${remote}/${branch}`;
+    await runGit(this.root, ['fetch', '--quiet', '--end-of-options', remote, `+refs/heads/${branch}:${tracking}`]);
+    await runGit(this.root, ['symbolic-ref', `refs/remotes/${remote}/HEAD`, tracking]);
+  }
+
+  /** False also when this clone lacks `older`. */
+  async leadsTo(older: string, tip: string): Promise<boolean> {
+    const { exitCode } = await runGit(this.root, ['merge-base', '--is-ancestor', older, tip], { accept: () => true });
+    return exitCode === 0;
+  }
+
+  /** The commits on the tip's own line that took lines out below these paths, among the last `most` to change them. */
+  async removing(tip: string, since: string | null, paths: string[], most: number): Promise<string[]> {
+    const form = ['--first-parent', '-m', '--numstat', '--no-renames', '--no-show-signature', '--format=%x00%H'];
+    const args = ['log', ...form, `--max-count=${most}`, tip, ...(since ? [`^${since}`] : []), '--', ...paths];
+    const logs = (await gitText(this.root, args)).split('\0');
+    return logs.flatMap((log) => (/^\d+\t[1-9]/m.test(log) ? log.slice(0, log.indexOf('\n')) : []));
   }
 
   async messages({ commits }: Range): Promise<string> {

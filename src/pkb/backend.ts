@@ -69,6 +69,13 @@ export interface Release {
   reason?: string | undefined;
 }
 
+/** Each text is appended to the row's body, under the time. */
+export type RowWrite =
+  | { kind: 'complete'; evidence: string }
+  | { kind: 'release'; release: Release }
+  | { kind: 'update'; change: RowChange; remark?: string | undefined }
+  | { kind: 'note'; text: string };
+
 export type Effect = () => unknown;
 
 /** For a store that takes several writes at once, or none of them. See `Pkb.transaction`. */
@@ -79,7 +86,7 @@ export interface Transactions {
 }
 
 /**
- * A store of rows. It checks nothing: the guards are in `Pkb`, once for all back ends.
+ * A store of rows. It checks nothing: `transition` decides each change of status, once for all back ends.
  * Failures are `SyncError`s: `unreachable` for the store, `unreadable` for one row, `refused` for one write.
  */
 export interface Backend {

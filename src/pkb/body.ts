@@ -22,6 +22,11 @@ export function goalIn(body: string): string | null {
   return line === undefined ? null : oneLine(line).replace(ESCAPE, '$1');
 }
 
+/** The title that the row was made with, or had when we last changed it. */
+export function headingIn(body: string): string | null {
+  return /^\s*# (.*)/.exec(body)?.[1]?.trim() ?? null;
+}
+
 function goalLine(goal: string): string {
   const text = oneLine(goal);
   return text === '' || (isProse(text) && !ESCAPE.test(text)) ? text : text.replace(/^\d*/, '$&\\');

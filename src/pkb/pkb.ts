@@ -2,11 +2,10 @@ import { join } from 'node:path';
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
-import { listOf } from '../base/text.js';
 import type { Patience } from '../base/time.js';
-import type { Backend, Effect, ListedRow, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from './backend.js';
+import type { Backend, Effect, ListedRow, NewRow, RowList, RowPatch, RowQuery, RowWrite } from './backend.js';
 import type { HeadStart } from './folder/head-start.js';
-import { awaitsWork, isClosed, isWritableStatus, type Row, type RowClaim, rowOf } from './row.js';
+import { type Row, rowOf } from './row.js';
 
 export interface Descendant {
   row: Row;
@@ -42,8 +41,6 @@ export class Pkb {
   private outage: SyncError | null = null;
   /** What a dry run would have written. */
   private readonly pretended = new Map<string, Row>();
-  /** For each row that `withRow` holds, so that its caller and the guard share one walk. */
-  private readonly heldFamilies = new WeakMap<Row, Family | undefined>();
 
   constructor(
     private readonly backend: Backend,
@@ -140,21 +137,16 @@ export class Pkb {
     return family;
   }
 
-  /** The rows that keep this one from closing. As on the server, subtasks do not. */
-  async openDescendants(row: Row): Promise<Row[]> {
-    const { descendants, damaged } = this.heldFamilies.get(row) ?? (await this.family(row));
-    if (this.heldFamilies.has(row)) this.heldFamilies.set(row, { descendants, damaged });
+  /** Every row below this one, parents first. One that is damaged may be open, so it is thrown. */
+  async descendants(row: Row): Promise<Row[]> {
+    const { descendants, damaged } = await this.family(row);
     if (damaged[0]) throw damaged[0];
-    return descendants.map((each) => each.row).filter((each) => !isClosed(each) && each.type !== 'subtask');
+    return descendants.map((each) => each.row);
   }
 
   /** Every write belongs in here: the row is read afresh and held against our other processes. It is a `transaction`. */
   withRow<T>(id: string, work: (row: Row) => Promise<T>): Promise<T> {
-    const fresh = async (): Promise<T> => {
-      const row = { ...(await this.require(id)) };
-      this.heldFamilies.set(row, undefined);
-      return work(row);
-    };
+    const fresh = async (): Promise<T> => work(await this.require(id));
     if (this.options.dryRun) return fresh();
     // The server skips names that start with a dot. Two ids that give one name merely take turns.
     const name = `.pkb-sync-${id.replace(/\W/g, '_').slice(-100)}`;
@@ -176,39 +168,24 @@ export class Pkb {
     return this.options.dryRun ? this.pretend(row) : this.ask(() => to.add(row, file));
   }
 
-  async complete(row: Row, evidence: string): Promise<void> {
-    await this.checkCanBecome(row, 'done');
-    await this.write({ ...row, status: 'done' }, () => this.backend.complete(row, evidence));
-  }
-
-  async cancel(row: Row, supersededBy?: string): Promise<void> {
-    await this.update(row, { status: 'cancelled', supersededBy });
-  }
-
-  async claim(row: Row, sessionId: string, claim?: RowClaim): Promise<void> {
-    await this.update(row, { status: 'in_progress', sessionId, claim: claim ?? null });
-  }
-
-  /** Ends a claim. A status that the PKB would refuse becomes `inbox`. */
-  async giveBack(row: Row, status: string): Promise<void> {
-    await this.update(row, { status: isWritableStatus(status) ? status : 'inbox', sessionId: null, claim: null });
-  }
-
-  /** Queues a closed or handed-off row again, and says whether it was one. No other write reaches a closed row. */
-  reopen(id: string): Promise<boolean> {
-    return this.withRow(id, async (row) => {
-      if (awaitsWork(row)) return false;
-      const change = { status: 'queued', sessionId: null, claim: null };
-      await this.write({ ...row, ...change }, () => this.backend.update(row, change));
-      return true;
-    });
-  }
-
-  async release(row: Row, release: Release): Promise<string> {
-    await this.checkCanBecome(row, release.status, (open) => unfinishedRelease(row, release.status, open));
-    return (
-      (await this.write({ ...row, status: release.status }, () => this.backend.release(row, release))) ?? release.status
-    );
+  /** Only `changeRow` calls this. Gives back the status that the row has now. */
+  async writeTransition(row: Row, write: RowWrite): Promise<string> {
+    switch (write.kind) {
+      case 'complete':
+        await this.write({ ...row, status: 'done' }, () => this.backend.complete(row, write.evidence));
+        return 'done';
+      case 'release': {
+        const { status } = write.release;
+        return (await this.write({ ...row, status }, () => this.backend.release(row, write.release))) ?? status;
+      }
+      case 'update':
+        await this.write({ ...row, ...write.change }, () => this.backend.update(row, write.change));
+        if (write.remark) await this.note({ ...row, ...write.change }, write.remark);
+        return write.change.status;
+      case 'note':
+        await this.note(row, write.text);
+        return row.status;
+    }
   }
 
   /** A closed row can be corrected too. */
@@ -223,21 +200,6 @@ export class Pkb {
 
   close(): Promise<void> {
     return this.backend.close();
-  }
-
-  private async update(row: Row, change: RowChange): Promise<void> {
-    await this.checkCanBecome(row, change.status);
-    await this.write({ ...row, ...change }, () => this.backend.update(row, change));
-  }
-
-  /** The server would overwrite a closed row, so we look first. */
-  private async checkCanBecome(row: Row, status: string, refusal?: (open: string[]) => SyncError): Promise<void> {
-    if (isClosed(row)) throw alreadyClosed(row);
-    if (status !== 'done' && status !== 'cancelled') return;
-    const open = (await this.openDescendants(row)).map((each) => each.id);
-    if (open.length === 0) return;
-    const problem = `${row.id} has open rows below it: ${open.join(', ')}.`;
-    throw refusal?.(open) ?? new SyncError('refused', problem, 'Finish or cancel those first.');
   }
 
   private async write<T>(outcome: Row, work: () => Promise<T>): Promise<T | undefined> {
@@ -261,14 +223,4 @@ export class Pkb {
       throw error;
     }
   }
-}
-
-export function alreadyClosed(row: Row): SyncError {
-  const next = `To work on it again, run \`pkb-sync reopen ${row.id}\`.`;
-  return new SyncError('refused', `${row.id} "${row.title}" is already ${row.status}.`, next);
-}
-
-export function unfinishedRelease(row: Row, status: string, open: string[]): SyncError {
-  const next = `Finish or cancel them, or run \`pkb-sync release ${row.id} --status partial --reason <text>\`.`;
-  return new SyncError('refused', `${row.id} cannot be ${status} while rows below it are open: ${listOf(open)}.`, next);
 }

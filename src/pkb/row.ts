@@ -1,5 +1,6 @@
 import { oneLine } from '../base/text.js';
 import { goalIn } from './body.js';
+import { historyOf, type RowHistory } from './history/read.js';
 
 export interface Row {
   id: string;
@@ -25,6 +26,8 @@ export interface Row {
   /** Of its last claim by us, which may be over. */
   claim: RowClaim | null;
   body: string;
+  /** What the body records. */
+  readonly history: RowHistory;
 }
 
 /** On the row, since other repositories and machines cannot see this clone's sessions. */
@@ -86,6 +89,11 @@ export function awaitsWork(row: Row): boolean {
   return !isClosed(row) && !isHandedOff(row);
 }
 
+/** Somebody stopped work on it, so it is not offered until it is reopened. */
+export function isStopped({ status }: Pick<Row, 'status'>): boolean {
+  return status === 'blocked' || status === 'partial' || status === 'paused';
+}
+
 /** By its status alone. */
 export function surelyAwaitsWork(row: Pick<Row, 'status'>): boolean {
   return !isClosed(row) && row.status !== 'merge_ready' && row.status !== 'review';
@@ -120,6 +128,7 @@ export function listField(fields: Fields, key: string): string[] {
 
 export function rowOf(id: string, fields: Fields, body: string): Row {
   const at = textField(fields, 'claimed_at');
+  let history: RowHistory | undefined;
   return {
     id,
     title: oneLine(textField(fields, 'title') ?? id),
@@ -140,5 +149,9 @@ export function rowOf(id: string, fields: Fields, body: string): Row {
     modified: textField(fields, 'modified'),
     claim: at === null ? null : { at, by: textField(fields, 'claimed_by'), branch: textField(fields, 'claimed_on') },
     body,
+    get history() {
+      history ??= historyOf(body);
+      return history;
+    },
   };
 }

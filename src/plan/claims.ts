@@ -5,8 +5,9 @@ import { oneLine, slug } from '../base/text.js';
 import type { ReleaseStatus } from '../pkb/backend.js';
 import { isClaimed, type Row } from '../pkb/row.js';
 import type { Binding, BindingRecord, Claim } from './binding.js';
+import { sentBackTo } from './hand-off.js';
+import type { Stage } from './intent.js';
 import type { Link } from './link.js';
-import { holdsReceipt } from './receipt.js';
 
 /** A session in a worktree, and what its clone knows of claims. */
 export interface Claimant {
@@ -14,6 +15,7 @@ export interface Claimant {
   /** The session was given with `--session`. */
   isNamed: boolean;
   worktree: string;
+  branch: string | null;
   own: Binding | undefined;
   bindings: Binding[];
 }
@@ -46,11 +48,22 @@ export function bindingInSight({ own, worktree, bindings, isNamed }: Claimant): 
   return own ?? (here.length === 1 ? here[0] : undefined);
 }
 
-/** Who holds the row, if not this session in this worktree. */
-export function otherHolder({ session, own, bindings }: Claimant, row: Row): string | null {
+function nameOfHolder({ session, worktree }: Binding): string {
+  return `session ${session}${worktree ? ` in ${worktree}` : ''}`;
+}
+
+/** Who holds the row, this session included. */
+export function anyHolder({ bindings }: Claimant, row: Row): string | null {
+  const binding = bindings.find((each) => each.row === row.id);
+  return binding ? nameOfHolder(binding) : isClaimed(row) ? `session ${row.sessionId}` : null;
+}
+
+/** Who holds the row, if not this session in this worktree. A row that was sent back is for any session on its branch. */
+export function otherHolder({ session, own, bindings, branch }: Claimant, row: Row): string | null {
   const other = bindings.find((binding) => binding.row === row.id && binding.files[0] !== own?.files[0]);
-  if (other) return `session ${other.session}${other.worktree ? ` in ${other.worktree}` : ''}`;
-  return isClaimed(row) && row.sessionId !== session ? `session ${row.sessionId}` : null;
+  if (other) return nameOfHolder(other);
+  const isOurs = row.sessionId === session || (branch !== null && sentBackTo(row) === branch);
+  return isClaimed(row) && !isOurs ? `session ${row.sessionId}` : null;
 }
 
 /** Any session may release what is bound in its worktree, unless another clone has taken the row over since. */
@@ -85,26 +98,15 @@ export interface ReleaseWish {
   reason?: string | undefined;
 }
 
-export function releaseStatus(
-  { status, pr, reason }: ReleaseWish,
-  link: Link | null,
-  waitsForMerge: boolean,
-): ReleaseStatus {
+export function releaseStatus({ status, pr, reason }: ReleaseWish, link: Link | null, stage: Stage): ReleaseStatus {
   const state = link?.task.state;
   if (!status && (state === 'deferred' || state === 'superseded' || state === 'absorbed')) {
     const next = `Say how it ends: --status ${state === 'deferred' ? 'partial' : 'cancelled'} --reason <text>, for example.`;
     throw new SyncError('usage', `${link?.row} is marked ${state}, so it is not released as done.`, next);
   }
-  const chosen = status ?? (pr || waitsForMerge ? 'merge_ready' : 'done');
+  const chosen = status ?? (stage.waitsForMerge || (pr && !stage.endsClaim) ? 'merge_ready' : 'done');
   if (chosen !== 'done' && chosen !== 'merge_ready' && !reason?.trim()) {
     throw new SyncError('usage', `A release as ${chosen} needs a reason.`, 'Add --reason <text>.');
   }
   return chosen;
-}
-
-/** An earlier run got this far, and may have lost the reply. Some servers say `review` for `merge_ready`. */
-export function isReleasedAs(status: ReleaseStatus, row: Row, receipt: string): boolean {
-  return (
-    holdsReceipt(row, [receipt]) && (row.status === status || (status === 'merge_ready' && row.status === 'review'))
-  );
 }

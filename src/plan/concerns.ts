@@ -1,9 +1,11 @@
 import type { DriftKind } from '../config/drift-kinds.js';
 import type { Entry } from '../devlog/entry.js';
 import type { ListedRow } from '../pkb/backend.js';
-import { surelyAwaitsWork } from '../pkb/row.js';
+import { isClosed, surelyAwaitsWork } from '../pkb/row.js';
 import type { Task } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
+import type { Claimant } from './claims.js';
+import { agreesWithRow } from './decide.js';
 import { type EchoRecord, isSettled, isWaiting, type Ledger, mayLand } from './ledger.js';
 import { archivedLink, isTicked, type Link } from './link.js';
 import type { Tree } from './tree.js';
@@ -13,15 +15,12 @@ export interface Snapshot {
   /** The trees that the judged commits are built on. What they already hold is not this user's doing. */
   bases: Tree[];
   commits: Set<string>;
+  tip: string | null;
   branch: string | null;
   ledger: Ledger;
-  boundRows: Set<string>;
-  /** Those that are bound in this worktree. */
-  boundHere: Set<string>;
+  claimant: Claimant;
   /** `status` looks at every link, the gate only at what these commits did and what waits. */
   everything: boolean;
-  /** See `Pkb.glance`. */
-  glanced?: Map<string, ListedRow> | undefined;
   /** One of these commits says that it reverts another. People also take old entries out to tidy up. */
   hasRevert?: boolean;
 }
@@ -42,7 +41,7 @@ export interface Concern {
   suspicions: DriftKind[];
   /** The receipt of a tick that a base holds and the tree has undone. */
   undoneReceipt: string | null;
-  /** The entry that has the task done although its line is open, where these commits brought either. */
+  /** The entry that has the task done although its line is open, where these commits brought either, or in `status`. */
   doneEntry?: Link & { isNew: boolean };
   /** The devlog's last word on a deleted task is that it was reopened. */
   isReopened?: boolean;
@@ -70,8 +69,7 @@ export function findConcerns(snapshot: Snapshot): Concern[] {
     added: new Set(tree.rowsIn(tree.history.addedSince(bases.map(({ history }) => history)))),
     decided: new Set(tree.decisions().map(({ row }) => row)),
   };
-  const rows = [...rowsToExamine(snapshot, logged)].filter((row) => !agreesAtAGlance(row, snapshot, logged));
-  return rows.flatMap((row) => examine(row, snapshot, logged) ?? []);
+  return [...rowsToExamine(snapshot, logged)].flatMap((row) => examine(row, snapshot, logged) ?? []);
 }
 
 function rowsToExamine(snapshot: Snapshot, { recent, added }: DevlogRows): Set<string> {
@@ -81,7 +79,7 @@ function rowsToExamine(snapshot: Snapshot, { recent, added }: DevlogRows): Set<s
     for (const row of more) rows.add(row);
   };
   tree.linked.forEach((tasks, row) => {
-    if (everything || ledger.isRecent(row) || !isUnchanged(tasks, row, bases)) rows.add(row);
+    if (everything || !isUnchanged(tasks, row, bases) || ledger.recordsOf(row).length > 0) rows.add(row);
   });
   for (const base of bases) add([...base.linked.keys()].filter((row) => !tree.linked.has(row)));
   add(added);
@@ -104,14 +102,15 @@ export function isUnchanged(tasks: Task[], row: string, bases: Tree[]): boolean 
   });
 }
 
-/** Most rows do: an archived task's is done, and an untouched open line's is open under the same title. */
-function agreesAtAGlance(id: string, { tree, bases, ledger, glanced }: Snapshot, logged: DevlogRows): boolean {
-  const row = glanced?.get(id);
-  if (!row) return false;
-  const tasks = tree.linked.get(id);
-  if (!tasks) return logged.recent.has(id) && row.status === 'done';
-  const isOpen = surelyAwaitsWork(row) && tasks.every(({ state, title }) => !isResolved(state) && title === row.title);
-  return isOpen && !logged.added.has(id) && !ledger.isRecent(id) && isUnchanged(tasks, id, bases);
+/** Whether a listing of the row leaves nothing to look for, so that its history need not be read. */
+export function isClearedBy(listed: ListedRow, { link, suspicions }: Concern): boolean {
+  if (!link || suspicions.includes('reverted') || !agreesWithRow(link.task.state, listed)) return false;
+  return isClosed(listed) || (surelyAwaitsWork(listed) && listed.title === link.task.title);
+}
+
+/** Whether one of these commit messages says that it reverts another. */
+export function saysRevert(messages: string): boolean {
+  return /^(?:[*-] )?(?:revert\b|This reverts (?:commit|merge request) )|^Reverts \S+#\d/im.test(messages);
 }
 
 export function lostEntries(base: Tree, tree: Tree): Entry[] {
@@ -125,9 +124,9 @@ export function lostEntries(base: Tree, tree: Tree): Entry[] {
   return base.history.entries.filter(({ meta }) => !held.has(meta.id));
 }
 
-/** A committed tick closed the row or handed it off, and we know of no reopening. */
+/** A tick closed the row or handed it off, and we know of no reopening. */
 function mayBeAbandoned(record: EchoRecord): boolean {
-  return record.commit !== undefined && (record.closedRow === true || mayLand(record));
+  return record.closedRow === true || (record.commit !== undefined && mayLand(record));
 }
 
 /** A row of which the tree has neither line nor entry. */
@@ -170,7 +169,8 @@ function examine(row: string, snapshot: Snapshot, { recent, added, decided }: De
   const record = link.task.state === 'done' ? ledger.recordFor(link) : undefined;
   const waits = record !== undefined && isWaiting(record.outcome);
   const isKnown = (): boolean =>
-    snapshot.boundRows.has(row) || ledger.recordsOf(row).some(({ outcome }) => isSettled(outcome));
+    snapshot.claimant.bindings.some((binding) => binding.row === row) ||
+    ledger.recordsOf(row).some(({ outcome }) => isSettled(outcome));
   // A link that a base holds is someone else's, and its row may be in another PKB.
   const suspicions: DriftKind[] = before.length === 0 && (everything || !isKnown()) ? ['unknown-id'] : [];
   const concern: Concern = {
@@ -196,16 +196,14 @@ function examine(row: string, snapshot: Snapshot, { recent, added, decided }: De
   } else {
     const undone = changed ? before.find((old) => old.task.state === 'done') : undefined;
     if (undone && ledger.recordFor(undone)?.closedRow !== false) concern.undoneReceipt = undone.receipt;
-    concern.record = (changed || ledger.isRecent(row) ? ledger.recordsOf(row) : []).findLast((each) =>
-      closedRowHere(each, snapshot),
-    );
+    concern.record = ledger.recordsOf(row).findLast((each) => closedRowHere(each, snapshot));
     // A base that has the tick's entry, and the task open all the same, got it from someone's `reopen`.
     if (!changed && bases.some((base) => base.hasEntry(concern.record?.receipt))) concern.record = undefined;
-    const archived = changed || added.has(row) ? tree.archivedAs(link.task).at(-1) : undefined;
+    const archived = changed || everything || added.has(row) ? tree.archivedAs(link.task).at(-1) : undefined;
     const isNew = archived && !bases.some((base) => base.hasEntry(archived.entry.meta.id));
-    if (archived?.task.state === 'done' && (isNew || changed))
+    if (archived?.task.state === 'done' && (isNew || changed || everything))
       concern.doneEntry = { ...archivedLink(row, archived), isNew: Boolean(isNew) };
-    if (concern.record || concern.doneEntry) concern.isMine = true;
+    if (concern.record || concern.doneEntry?.isNew) concern.isMine = true;
     if (concern.record || concern.undoneReceipt || concern.doneEntry) suspicions.push('reverted');
     if (everything) suspicions.push('behind', 'abandoned');
   }

@@ -1,99 +1,97 @@
 import { SyncError } from '../base/errors.js';
 import { listOf } from '../base/text.js';
-import { awaitsWork, isClaimed, isClosed, isHandedOff, type Row } from '../pkb/row.js';
+import { awaitsWork, type Row } from '../pkb/row.js';
 import { isResolved, type KnownState, type TaskState } from '../todo/states.js';
-import { nameOf } from './finding.js';
-import { awaitsMergeOf, isReadyToMerge } from './hand-off.js';
-import { type EchoRecord, isSettled, mayLand, type Outcome } from './ledger.js';
-import { type Link, openTasksBelow } from './link.js';
-import { holdsReceipt } from './receipt.js';
+import { lastRelease } from './hand-off.js';
+import type { Hold, Stage, TickIntent } from './intent.js';
+import { type Decision, type EchoRecord, isSettled, mayLand } from './ledger.js';
+import type { Link } from './link.js';
+import { closes, holdsReceipt } from './receipt.js';
+import { type Facts, openBelow, type Transition, transition } from './transition.js';
 
-export interface TickFacts {
+export interface TickFacts extends Facts {
   /** Null: the PKB has no such row. Undefined: it was not asked. */
   row: Row | SyncError | null | undefined;
-  /** A session in this clone holds the row. */
-  isBound: boolean;
-  /** The open rows below it. They matter only where `dependsOnChildren` says so. */
-  openRows?: Row[];
-  /** By default a tick completes its row at once, and leaves one that is handed off alone. */
   stage?: Stage;
 }
 
-export interface Stage {
-  /** The tick is off the trunk, under `done: merge`, so it only hands its row off. */
-  waitsForMerge?: boolean;
-  /** The trunk's name, if the tick is on it. */
-  landedOn?: string | undefined;
-  /** A person ran `done` on the trunk, which closes any hand-off. */
-  isAsked?: boolean;
-  /** Rows that the same branch has decided to cancel. */
-  toBeCancelled?: Set<string>;
+export function tickIntent(link: Link, record: EchoRecord | undefined, stage: Stage, session: string): TickIntent {
+  const { outcome } = record ?? {};
+  const wasClosed = outcome === 'already-done' || outcome === 'cancelled';
+  return {
+    kind: 'tick',
+    link,
+    evidence: { title: link.task.title, receipt: record?.receipt ?? link.receipt ?? '' },
+    stage,
+    session,
+    metAs: wasClosed ? 'closed' : outcome === 'handed-off' ? 'released' : undefined,
+  };
 }
 
-export interface Decision {
-  /** `unsent` means that nothing stands in the way: the row is to be completed, or handed off. */
-  outcome: Outcome;
-  /** Why it waits, in words. */
-  detail?: string | undefined;
-}
-
-/** What a `[x]` means for its row. The echo acts on this, and the gate reports it. */
+/** What a `[x]` means for its row, in the ledger's words. The gate reports this, and `reconcile` acts on the same `transition`. */
 export function decide(tick: Link, record: EchoRecord | undefined, facts: TickFacts): Decision {
-  const { row, isBound, stage = {} } = facts;
-  const lands = stage.landedOn !== undefined && record !== undefined && mayLand(record);
-  const settled = record && isSettled(record.outcome) ? record.outcome : undefined;
-  if (row === null) return { outcome: settled ?? 'no-row' };
-  if (row === undefined || row instanceof SyncError) {
-    if (settled && !(lands && row)) return { outcome: settled };
-    // An outage does not unbind a row, and a bound row never blocks a push.
-    if (isBound || record?.outcome === 'bound') return { outcome: 'bound' };
-    // Nor does it make this clone answer for a row that its PKB lacked.
-    if (row && record?.outcome === 'no-row') return { outcome: 'no-row' };
-    if (row) return { outcome: row.kind === 'usage' ? 'no-row' : row.kind, detail: row.message };
-  } else {
-    const hasReceipt = holdsReceipt(row, record ? [record.receipt, ...tick.receipts] : tick.receipts);
-    if (row.status === 'cancelled') return { outcome: 'cancelled' };
-    if (isClosed(row)) return { outcome: hasReceipt ? 'completed' : 'already-done' };
-    if (isHandedOff(row)) {
-      const { landedOn, isAsked } = stage;
-      if (landedOn === undefined) return { outcome: isReadyToMerge(row) ? 'merge-ready' : 'handed-off' };
-      if (!isAsked && !awaitsMergeOf(tick, row, landedOn, record?.receipt)) return { outcome: 'handed-off' };
-    } else if (settled || hasReceipt || tick.archived?.entry.meta.closed?.includes(row.id))
+  const { row, claimant, below = [], stage = {} } = facts;
+  if (!row || row instanceof SyncError) return withoutRow(tick, record, facts);
+  const intent = tickIntent(tick, record, stage, claimant.session);
+  const result = transition(intent, row, { claimant, below }) as Transition;
+  if ('hold' in result) return decisionOnHold(result.hold, row, intent);
+  return { outcome: result.write.kind === 'note' ? 'already-done' : 'unsent' };
+}
+
+export function decisionOnHold(hold: Hold, row: Row, { link, evidence }: TickIntent): Decision {
+  const receipts = [evidence.receipt, ...link.receipts];
+  switch (hold.reason) {
+    case 'claimed':
+      return { outcome: 'claimed' };
+    case 'open-children':
+      return { outcome: 'open-children', detail: listOf(hold.open) };
+    case 'unmerged':
+      return { outcome: 'handed-off', status: 'merge_ready' };
+    case 'in-review':
+      return { outcome: 'handed-off', status: 'review' };
+    case 'reopened':
       return { outcome: 'reopened' };
-    if (isBound || isClaimed(row)) return { outcome: 'bound' };
+    default: {
+      if (row.status === 'cancelled') return { outcome: 'cancelled' };
+      if (!holdsReceipt(row, receipts)) return { outcome: 'already-done' };
+      const closedRow = row.history.events.some((event) => closes(event) && receipts.includes(event.receipt ?? '-'));
+      return { outcome: 'completed', closedRow };
+    }
   }
-  const open = new Set([
-    ...openTasksBelow(tick).map((task) => task.pkbId ?? nameOf(null, task.title)),
-    ...rowsInTheWay(facts.openRows ?? [], stage).map((each) => each.id),
-  ]);
-  return open.size > 0 ? { outcome: 'open-children', detail: listOf([...open]) } : { outcome: 'unsent' };
 }
 
-/** Children that will close with the same merge, or another, do not hold up their parent's hand-off. */
-export function rowsInTheWay(openRows: Row[], { waitsForMerge, toBeCancelled }: Stage): Row[] {
-  return waitsForMerge ? openRows.filter((row) => !isHandedOff(row) && !toBeCancelled?.has(row.id)) : openRows;
-}
-
-export function dependsOnChildren({ outcome }: Decision): boolean {
-  return outcome === 'unsent' || outcome === 'open-children';
+/** All that can be said when the row is missing, unread or out of reach. */
+function withoutRow(tick: Link, record: EchoRecord | undefined, { row, claimant, stage }: TickFacts): Decision {
+  const failure = row instanceof SyncError ? row : undefined;
+  const isLanding = failure && stage?.landedIn !== undefined && record && mayLand(record);
+  if (record && isSettled(record.outcome) && !isLanding) return { outcome: record.outcome, status: record.status };
+  if (row === null) return { outcome: 'no-row' };
+  // An outage ends no claim, and a claimed row never blocks a push.
+  if (record?.outcome === 'claimed' || claimant.bindings.some((binding) => binding.row === tick.row))
+    return { outcome: 'claimed' };
+  // Nor does it make this clone answer for a row that its PKB lacked.
+  if (failure && (failure.kind === 'usage' || record?.outcome === 'no-row')) return { outcome: 'no-row' };
+  if (failure) return { outcome: 'failed', cause: failure.kind, detail: failure.message };
+  const open = openBelow(tick, []);
+  return open.length > 0 ? { outcome: 'open-children', detail: listOf(open) } : { outcome: 'unsent' };
 }
 
 /** The mark that a row's status stands for. */
-export function stateOfRow({ status }: Row): Extract<KnownState, 'done' | 'superseded' | 'active'> {
+export function stateOfRow({ status }: Pick<Row, 'status'>): Extract<KnownState, 'done' | 'superseded' | 'active'> {
   return status === 'done' ? 'done' : status === 'cancelled' ? 'superseded' : 'active';
 }
 
-export function agreesWithRow(state: TaskState, row: Row): boolean {
+export function agreesWithRow(state: TaskState, row: Pick<Row, 'status'>): boolean {
   const wanted = stateOfRow(row);
   if (wanted === 'active') return !isResolved(state);
   return state === wanted || (wanted === 'superseded' && state === 'absorbed');
 }
 
 /**
- * What became of a tick that was echoed and never archived, now that `done` ticks its task anew.
+ * What became of a tick that was sent and never archived, now that `done` ticks its task anew.
  * `taken-back`: its row was reopened, so the new tick is another. `sent-back`: a reviewer reopened it, and it stays open.
  */
 export function fateOfEarlierTick(record: EchoRecord, row: Row): 'stands' | 'taken-back' | 'sent-back' {
   if (!isSettled(record.outcome) || !awaitsWork(row)) return 'stands';
-  return record.outcome === 'released' ? 'sent-back' : 'taken-back';
+  return record.outcome === 'handed-off' && lastRelease(row)?.receipt === record.receipt ? 'sent-back' : 'taken-back';
 }

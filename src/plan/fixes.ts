@@ -58,6 +58,11 @@ export class Fixes {
     ]);
   }
 
+  /** For a line that stages a devlog entry. */
+  logging(line: string, row: string): string[] {
+    return this.thenCommit(line, `Log ${row} as done`, [this.context.devlog]);
+  }
+
   cancelling(lines: string[], row: string): string[] {
     const { decisionsIn } = this.context;
     return decisionsIn === undefined

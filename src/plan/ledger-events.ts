@@ -1,8 +1,7 @@
-import type { Decision } from './decide.js';
 import {
+  type Decision,
   type EchoRecord,
   type FindingId,
-  hasFailed,
   isSettled,
   isWaiting,
   Ledger,
@@ -32,7 +31,7 @@ export type LedgerEvent =
   | { type: 'answered'; tick: Tick; decision: Decision }
   /** As `answered`, for a tick that is on the trunk. It may be a teammate's, so it makes no debt. */
   | { type: 'landed'; tick: Tick; decision: Decision }
-  /** `isUnchanged`: the row was closed or released before this run. */
+  /** `release` has given the row this status. `isUnchanged`: it had that before this run. */
   | { type: 'released'; row: string; receipt: string; status: string; isTicked: boolean; isUnchanged: boolean }
   /** The row is open again on purpose, so its old ticks count no more. One that is still in todo.md keeps its receipt. */
   | { type: 'reopened'; row: string; keepsTick?: boolean }
@@ -95,7 +94,7 @@ class NextLedger extends Ledger {
         const record = this.recordFor(event.tick);
         if (record) this.answer(record, event.decision);
         // An old entry that nobody here asked to echo starts waiting only once its row is known to be ours.
-        else if (outcome !== 'no-row' && !hasFailed(outcome))
+        else if (outcome !== 'no-row' && outcome !== 'failed')
           this.answer(this.change(this.add(event.tick, null), { spent: true }), event.decision);
         break;
       }
@@ -104,28 +103,23 @@ class NextLedger extends Ledger {
         const record = this.recordFor(event.tick);
         if (!record && outcome === 'no-row') break;
         const isDebt = record !== undefined && isWaiting(record.outcome);
-        const decision =
-          isSettled(outcome) || isDebt || outcome === 'no-row'
-            ? event.decision
-            : { outcome: 'merged' as const, detail };
+        const isFinal = isSettled(outcome) || isDebt || outcome === 'no-row';
         const found = record ?? this.change(this.add(event.tick, null), { spent: true });
-        this.answer(
-          mayLand(found) && isSettled(found.outcome) ? this.change(found, { outcome: 'merged' }) : found,
-          decision,
-        );
+        if (isFinal) this.answer(found, event.decision);
+        else if (!record || mayLand(record)) this.change(found, { outcome: 'merged', status: undefined, detail });
         break;
       }
       case 'released': {
         const { status, isTicked, isUnchanged } = event;
         const record = this.recordFor(event);
-        if (!record) break;
-        this.change(this.answer(record, { outcome: 'released' }), {
-          ...(record.outcome === 'merge-ready' && { outcome: 'released' }),
-          releasedAs: status,
-          ...(record.outcome !== 'released' && { closedRow: isTicked && status === 'done' && !isUnchanged }),
-          // Work that was handed back unfinished is still to be ticked, and that tick must be echoed.
-          ...(!isTicked && (status === 'partial' || status === 'blocked') && { spent: true }),
-        });
+        if (!record || (isUnchanged && isSettled(record.outcome))) break;
+        const decision: Decision =
+          status === 'done'
+            ? { outcome: 'completed', closedRow: isTicked && !isUnchanged }
+            : { outcome: status === 'cancelled' ? status : 'handed-off', status };
+        // Work that was handed back unfinished is still to be ticked, and that tick must be echoed.
+        const isUnfinished = !isTicked && (status === 'partial' || status === 'blocked');
+        this.change(this.answer(record, decision), isUnfinished ? { spent: true } : {});
         break;
       }
       case 'reopened':
@@ -134,7 +128,7 @@ class NextLedger extends Ledger {
           this.change(record, {
             closedRow: false,
             ...(!event.keepsTick && retired),
-            ...(mayLand(record) && !event.keepsTick && { outcome: 'reopened' }),
+            ...(mayLand(record) && !event.keepsTick && { outcome: 'reopened', status: undefined }),
           });
         }
         break;
@@ -175,15 +169,14 @@ class NextLedger extends Ledger {
     }
   }
 
-  private answer(record: EchoRecord, { outcome, detail }: Decision): EchoRecord {
-    // Another worktree may have settled it while we waited.
-    if (isSettled(record.outcome)) return record;
-    if (!isSettled(outcome)) return this.change(record, { outcome, detail });
-    this.set(
-      'waivers',
-      this.data.waivers.filter(({ pkbId, stamp }) => pkbId !== record.row || stamp !== 'done'),
-    );
-    return this.change(record, { outcome, detail: undefined, ...(outcome === 'completed' && { closedRow: true }) });
+  private answer(record: EchoRecord, { outcome, status, cause, detail, closedRow }: Decision): EchoRecord {
+    // Another worktree may have settled it while we waited. And a row that holds no receipt is known only from here.
+    const isKept = !isSettled(outcome) || (outcome === 'reopened' && !mayLand(record));
+    if (isSettled(record.outcome) && isKept) return record;
+    if (!isSettled(outcome)) return this.change(record, { outcome, cause, detail });
+    const waivers = this.data.waivers.filter(({ pkbId, stamp }) => pkbId !== record.row || stamp !== 'done');
+    if (waivers.length < this.data.waivers.length) this.set('waivers', waivers);
+    return this.change(record, { outcome, status, cause, detail, closedRow: closedRow ?? record.closedRow });
   }
 
   private add({ row, receipt, title }: Tick, branch: string | null): EchoRecord {

@@ -1,14 +1,16 @@
 import { groupBy } from '../base/collections.js';
+import type { ErrorKind } from '../base/errors.js';
 import type { DriftKind } from '../config/drift-kinds.js';
 import type { Link } from './link.js';
 
 const SETTLED = [
+  /** The row is done, and holds the tick's receipt. */
   'completed',
-  'released',
+  /** The row was done when the tick came, and has no receipt of it. */
   'already-done',
   'cancelled',
+  /** The row was released, or its tick waits for a merge. `status` says how. */
   'handed-off',
-  'merge-ready',
   'reopened',
 ] as const;
 
@@ -17,12 +19,23 @@ export type Outcome =
   | 'no-row'
   /** Its tick is on the trunk, and its row could not be completed yet. */
   | 'merged'
+  /** Nothing stands in the way: the row is to be completed, or handed off. */
   | 'unsent'
-  | 'bound'
+  | 'claimed'
   | 'open-children'
-  | 'unreachable'
-  | 'unreadable'
-  | 'refused';
+  | 'failed';
+
+export interface Decision {
+  outcome: Outcome;
+  /** Of `handed-off`: `merge_ready` while a merge will close the row, on any server. */
+  status?: string | undefined;
+  /** Of `failed`. */
+  cause?: ErrorKind | undefined;
+  /** Why it waits, in words. */
+  detail?: string | undefined;
+  /** Our tick closed the row, and we know of no reopening. */
+  closedRow?: boolean | undefined;
+}
 
 export function isSettled(outcome: Outcome): boolean {
   return (SETTLED as readonly string[]).includes(outcome);
@@ -33,26 +46,15 @@ export function isWaiting(outcome: Outcome): boolean {
   return !isSettled(outcome) && outcome !== 'no-row' && outcome !== 'merged';
 }
 
-export function hasFailed(outcome: Outcome): boolean {
-  return outcome === 'unreachable' || outcome === 'unreadable' || outcome === 'refused';
-}
-
-export interface EchoRecord {
+export interface EchoRecord extends Decision {
   row: string;
   receipt: string;
   title: string;
-  outcome: Outcome;
-  /** Why it waits, in words. */
-  detail?: string | undefined;
   branch: string | null;
   worktree: string;
   since: string;
   /** The commit that the tick was first seen in. */
   commit?: string;
-  /** The status that `release` gave the row. */
-  releasedAs?: string;
-  /** Our tick closed the row, and we know of no reopening. */
-  closedRow?: boolean;
   /** As stored. Ask `hasFreeReceipt` and `isRetriedOnCommit`. */
   spent?: boolean;
   dormant?: boolean;
@@ -64,9 +66,8 @@ export function hasFreeReceipt(record: EchoRecord): boolean {
 }
 
 /** The row was handed off, and the tick's merge is still to close it. */
-export function mayLand({ outcome, releasedAs }: EchoRecord): boolean {
-  if (outcome === 'released') return releasedAs === 'merge_ready' || releasedAs === 'review';
-  return outcome === 'merge-ready' || outcome === 'merged';
+export function mayLand({ outcome, status }: Decision): boolean {
+  return outcome === 'merged' || (outcome === 'handed-off' && status === 'merge_ready');
 }
 
 /** An echo whose tick seems gone goes on waiting, but does not start Node on each commit. */
@@ -112,7 +113,6 @@ export function recordsToPutAway({ echoes }: LedgerData): EchoRecord[] {
 export class Ledger {
   protected readonly byRow: Map<string, EchoRecord[]>;
   protected readonly drafts: Map<string, string>;
-  private recent: Set<string> | undefined;
   private readonly lookedUp = new Set<string>();
 
   constructor(
@@ -132,12 +132,6 @@ export class Ledger {
       this.byRow.set(row, [...new Map(all.map((record) => [record.receipt, record])).values()]);
     }
     return this.byRow.get(row) ?? [];
-  }
-
-  /** Whether the row has a record that is not put away. That is known without reading those that are. */
-  isRecent(row: string): boolean {
-    this.recent ??= new Set(this.data.echoes.map((record) => record.row));
-    return this.recent.has(row);
   }
 
   /** The echo of a tick that has no entry yet. Another worktree's uncommitted tick is not this one. */

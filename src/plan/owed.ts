@@ -11,6 +11,8 @@ export interface Scope {
   entries?: string[];
   /** The ticks of these rows. */
   rows?: string[];
+  /** Ticks that only history holds. */
+  vanished?: Link[];
   /** The ticks whose echoes wait in this clone: all, or the parents that wait for their children. */
   waiting?: 'all' | 'parents';
   /** The ticks that these commits made, and those that wait. */
@@ -19,6 +21,8 @@ export interface Scope {
   landed?: string[];
   /** Every tick, a teammate's included, but for one row. */
   all?: { except?: string };
+  /** Rows to read even where the ledger has their ticks as settled. It only saves requests, and the row may have moved. */
+  doubted?: Set<string>;
 }
 
 export interface Owed {
@@ -31,12 +35,13 @@ export interface Owed {
 export function owed(
   tree: Tree,
   ledger: Ledger,
-  { entries = [], rows = [], landed = [], waiting, range, all }: Scope,
+  { entries = [], rows = [], landed = [], vanished = [], waiting, range, all }: Scope,
 ): Owed {
   const everything = all ? tree.allLinks().filter((link) => link.row !== all.except) : [];
   const debts = [
     ...tree.linksArchivedIn(entries),
     ...tree.links(rows),
+    ...vanished,
     ...(waiting ? waitingIn(tree, ledger, waiting) : []),
     ...(range ? findConcerns(range).flatMap(({ link }) => link ?? []) : []),
     ...everything.filter((link) => !link.archived),
@@ -46,8 +51,8 @@ export function owed(
   return {
     ticks: ticksAmong([
       ...everything,
-      ...tree.links(landed),
-      ...debts,
+      ...landed.flatMap((row) => tree.tickOf(row) ?? []),
+      ...debts.filter(isTicked),
       ...(waiting === 'all' ? withoutRows(tree, ledger) : []),
     ]),
     debts: ticksAmong(debts),

@@ -1,25 +1,51 @@
+// A receipt is a tick's id, which the tick leaves in its row's history. So the row itself knows which ticks it has had.
 import { randomHex } from '../base/ids.js';
+import type { Completion, PastRelease, RowEvent } from '../pkb/history/read.js';
 import type { Row } from '../pkb/row.js';
 import type { Ledger } from './ledger.js';
-import { asBodyText, withoutNotes } from './row-body.js';
 
 export function newReceipt(): string {
   return randomHex(12);
 }
 
-export function receiptLine(receipt: string): string {
-  return `Receipt: pkb-sync ${receipt}`;
+export function holdsReceipt({ history }: Row, receipts: string[]): boolean {
+  return history.events.some(({ receipt }) => receipt !== null && receipts.includes(receipt));
 }
 
-export function holdsReceipt(row: Row, receipts: string[]): boolean {
-  return receipts.some((receipt) => row.body.includes(receiptLine(receipt)));
+/** The last completion or release that carries a receipt. */
+export function lastEnding({ history }: Row): (Completion | PastRelease) | undefined {
+  return history.events.findLast((event): event is Completion | PastRelease => isEnding(event));
 }
 
-/** The second group matches when more text follows, apart from the list of subtasks that the server adds. */
-const RECEIPT = new RegExp(`${receiptLine('(\\w+)')}\\s*(?:$|## Subtasks|())`, 'g');
+const isEnding = ({ kind, receipt }: RowEvent): boolean => kind !== 'note' && receipt !== null;
 
 export function lastReceipt(row: Row): string | undefined {
-  return [...row.body.matchAll(RECEIPT)].at(-1)?.[1];
+  return lastEnding(row)?.receipt ?? undefined;
+}
+
+export function closes(event: RowEvent): boolean {
+  return event.kind === 'completion' || (event.kind === 'release' && event.status === 'done');
+}
+
+/**
+ * What a row has made of a tick.
+ * `new`: it never had it. `spent`: it has had it, so whoever opened it since meant to.
+ * `pending`: the tick was handed off, or its work was reverted or abandoned. It counts once it is on the trunk.
+ */
+export function fateOf({ history }: Row, receipts: string[]): 'new' | 'pending' | 'spent' {
+  const isOwn = (receipt: string | null): boolean => receipt !== null && receipts.includes(receipt);
+  let fate: ReturnType<typeof fateOf> = 'new';
+  for (const event of history.events) {
+    if (event.kind === 'note' && isOwn(event.withdraws)) fate = 'pending';
+    else if (isOwn(event.receipt)) fate = event.kind === 'release' && event.awaitsMerge ? 'pending' : 'spent';
+    else if (fate === 'pending' && closes(event)) fate = 'spent';
+  }
+  return fate;
+}
+
+/** The newest commit of the trunk that has changed the row. */
+export function lastTrunkCommit({ history }: Row): string | null {
+  return history.events.findLast(({ trunk }) => trunk !== null)?.trunk ?? null;
 }
 
 /**
@@ -29,38 +55,8 @@ export function lastReceipt(row: Row): string | undefined {
 export function closingReceipt(row: Row, ledger: Ledger, entryReceipt: string | null = null): string | null {
   if (row.status !== 'done') return null;
   const records = ledger.recordsOf(row.id);
-  const [, last, more] = [...withoutNotes(row.body).matchAll(RECEIPT)].at(-1) ?? [];
-  if (last === undefined) return records.findLast((record) => record.closedRow)?.receipt ?? null;
-  const known = records.find((record) => record.receipt === last)?.closedRow;
-  return (known ?? (more === undefined || last === entryReceipt)) ? last : null;
-}
-
-export interface Evidence {
-  title: string;
-  receipt: string;
-  commit: string | null;
-  branch: string | null;
-  note?: string | undefined;
-  /** A line on what happens next. */
-  next?: string;
-  /** The lines below the task's title. */
-  notes?: string[];
-}
-
-export function notesText(notes: string[]): string[] {
-  const own = notes.filter((line) => !/^[-*+] Goal: /.test(line));
-  // Quoted, so that no line of them reads as one of ours.
-  return own.length > 0 ? [`Notes:\n${own.map((line) => `> ${asBodyText(line)}`.trimEnd()).join('\n')}`] : [];
-}
-
-export function evidenceText({ title, receipt, commit, branch, note, next, notes = [] }: Evidence): string {
-  return [
-    ...notesText(notes).flatMap((text) => [text, '']),
-    `Ticked as done${note ? `, ${note}` : ''}: ${title}`,
-    ...(next ? [next] : []),
-    '',
-    `Commit: ${commit ?? 'not yet committed'}`,
-    `Branch: ${branch ?? 'detached HEAD'}`,
-    receiptLine(receipt),
-  ].join('\n');
+  const last = lastEnding(row);
+  if (!last) return records.findLast((record) => record.closedRow)?.receipt ?? null;
+  const known = records.find((record) => record.receipt === last.receipt)?.closedRow;
+  return (known ?? (last.kind === 'completion' || last.receipt === entryReceipt)) ? last.receipt : null;
 }

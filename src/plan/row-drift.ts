@@ -1,16 +1,19 @@
 import { SyncError } from '../base/errors.js';
 import { listOf } from '../base/text.js';
 import type { DriftKind, Levels } from '../config/drift-kinds.js';
-import { awaitsWork, isClosed, isHandedOff, type Row } from '../pkb/row.js';
+import { awaitsWork, isClosed, isHandedOff, isStopped, type Row } from '../pkb/row.js';
+import type { Claimant } from './claims.js';
 import { type Concern, stampOf } from './concerns.js';
-import { decide, rowsInTheWay, type Stage } from './decide.js';
+import { decide } from './decide.js';
 import { type Finding, highestLevel, nameOf } from './finding.js';
 import type { Fixes } from './fixes.js';
 import { isReadyToMerge } from './hand-off.js';
+import type { Stage } from './intent.js';
 import { isSettled, type Ledger, type Outcome } from './ledger.js';
 import { type Link, openTasksBelow } from './link.js';
-import { closingReceipt, lastReceipt, receiptLine } from './receipt.js';
+import { closingReceipt, lastEnding, lastReceipt } from './receipt.js';
 import { wasReopenedSince } from './repeats.js';
+import { rowsInTheWay } from './transition.js';
 
 export interface RowFacts {
   row: Row;
@@ -18,8 +21,10 @@ export interface RowFacts {
   openBelow: Row[];
   /** The row that the task names as taking its place, if the PKB has it. */
   successor: string | null;
-  /** Where the tick is that closed it or handed it off. Only `status` looks. */
+  /** Where the tick is that closed it or handed it off. Looked up only where it matters. */
   whereabouts?: Whereabouts | undefined;
+  /** Its deleted line was ticked when history last had it. */
+  wasTicked?: boolean;
 }
 
 /** `reverted`: the trunk held it once. */
@@ -32,9 +37,9 @@ export interface Judging {
   fixes: Fixes;
   levels: Levels;
   ledger: Ledger;
-  boundRows: Set<string>;
-  /** Those that are bound in this worktree. */
-  boundHere: Set<string>;
+  claimant: Claimant;
+  /** These commits reach the trunk by a merge or a push, which then queues the rows that they revert. */
+  leavesRevertsToTrunk: boolean;
   /** Rows that the tree has superseded or absorbed. */
   givenUp: Set<string>;
   /** The echoes were tried a moment ago, so `sync` would fail as they did. */
@@ -79,8 +84,11 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
   if (answer === null) return unknownId(concern, fixes);
   const inBoth = openAndArchived(concern, answer?.row, judging);
   if (inBoth) return inBoth;
+  const undoesMergedWork = answer?.whereabouts === 'trunk' && concern.undoneReceipt !== null && !concern.doneEntry;
+  if (undoesMergedWork && judging.leavesRevertsToTrunk) return null;
   // What these commits undid is reported below, and blocks.
-  const gone = answer && !(link && concern.isMine && isClosed(answer.row)) && tickIsGone(concern, answer, judging);
+  const isUndoneHere = link && concern.isMine && (!record || record.commit);
+  const gone = answer && !(isUndoneHere && isClosed(answer.row)) && tickIsGone(concern, answer, judging);
   if (gone) return gone;
   if (!link) return suspicions.includes('dropped') ? dropped(concern, answer, judging) : null;
   if (!answer) return null;
@@ -101,7 +109,7 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
   }
   // A kept file has no mark for that.
   if (!isClosed(row) || (concern.isInKeptFile && row.status === 'cancelled')) return null;
-  const accept = fixes.accept(id, `Resolve ${id} as in the PKB`);
+  const accept = fixes.accept(id, `Take the state of ${id} from the PKB`);
   const closer = closingReceipt(row, judging.ledger, concern.undoneReceipt);
   if (closer !== null && (closer === concern.undoneReceipt || closer === record?.receipt)) {
     return [
@@ -111,7 +119,9 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
     ];
   }
   if (!suspicions.includes('behind')) return null;
-  if (closer !== null) return ['behind', 'is open here, and was ticked on another branch.', accept];
+  const where =
+    answer.whereabouts === 'trunk' ? 'on the trunk' : answer.whereabouts ? 'on another branch' : 'elsewhere';
+  if (closer !== null) return ['behind', `is open here, and was ticked ${where}.`, accept];
   return ['behind', `is open here, but its row is ${row.status}.`, fixes.sync()];
 }
 
@@ -126,7 +136,7 @@ function openAndArchived(
   const message = isInKeptFile ? `Tick ${id} again` : `Take the open line of ${id} out`;
   const finish = row?.status === 'done' ? fixes.accept(id, message) : fixes.thenCommit(fixes.run('done', id), message);
   const reopen = fixes.thenCommit(fixes.run('reopen', id), `Reopen ${id}`);
-  // There no merge opens a line, so someone meant to.
+  // In a kept file, opening the line is how a task is unticked.
   if (isInKeptFile)
     return [
       'reverted',
@@ -148,7 +158,7 @@ function tickIsGone(
 ): Disagreement {
   const fix = [
     fixes.run('resolve', id, '--reopen'),
-    ...(isClosed(row) ? fixes.accept(id, `Resolve ${id} as in the PKB`) : []),
+    ...(isClosed(row) ? fixes.accept(id, `Take the state of ${id} from the PKB`) : []),
     fixes.waive(id, 'the row is right'),
   ];
   const isUndone = !link && undoneReceipt !== null && closingReceipt(row, ledger, undoneReceipt) === undoneReceipt;
@@ -162,21 +172,24 @@ function tickIsGone(
   ];
 }
 
-/** The receipt of the committed tick that closed the row or handed it off. One that is in no commit yet cannot be lost. */
-export function committedTickOf(row: Row, ledger: Ledger): string | null {
+/** The receipt of the tick that closed the row or handed it off. Null for a teammate's that was in no commit, which we could never find. */
+export function findableTickOf(row: Row, ledger: Ledger): string | null {
   const receipt = closingReceipt(row, ledger) ?? (isReadyToMerge(row) ? lastReceipt(row) : null);
   if (!receipt) return null;
   const record = ledger.recordsOf(row.id).find((each) => each.receipt === receipt);
-  return record?.commit ||
-    new RegExp(`Commit: [0-9a-f]{40,}\\s+(?:Branch: .*\\s+)?${receiptLine(receipt)}`).test(row.body)
-    ? receipt
-    : null;
+  return record?.commit || record?.closedRow || lastEnding(row)?.commit ? receipt : null;
 }
 
 function dropped({ row: id, isReopened }: Concern, facts: RowFacts | undefined, judging: Judging): Disagreement {
   const { fixes, ledger } = judging;
   const what = 'was deleted with no devlog entry';
   if (!facts) return judging.hasPkb ? null : ['dropped', `${what}.`, [fixes.waive(id, 'it was deleted on purpose')]];
+  if (facts.wasTicked && facts.row.status !== 'cancelled')
+    return [
+      'dropped',
+      'was ticked, and then deleted with no devlog entry.',
+      orWaive(fixes.logging(fixes.run('done', id), id), id, fixes),
+    ];
   const restore = fixes.accept(id, `Restore ${id}`);
   // Git runs no merge driver where one side's file is as it was, so there the other side's tick takes the line.
   if (isReopened && awaitsWork(facts.row))
@@ -204,18 +217,14 @@ function doneHere(link: Link, concern: Concern, answer: Answer, judging: Judging
   const { row: id, record } = concern;
   const { fixes } = judging;
   const facts = answer instanceof SyncError ? undefined : answer;
-  const openRows = rowsInTheWay(facts?.openBelow ?? [], judging.stage);
+  const { claimant, stage } = judging;
+  const openRows = rowsInTheWay(facts?.openBelow ?? [], stage);
   const row = answer instanceof SyncError || !answer ? answer : answer.row;
-  const { outcome, detail } = decide(link, record, {
-    row,
-    isBound: judging.boundRows.has(id),
-    openRows,
-    stage: judging.stage,
-  });
-  if (facts && record?.releasedAs === facts.row.status && awaitsWork(facts.row))
-    return mismatch(id, 'reopened', fixes, `released as ${facts.row.status}`);
+  const { outcome, detail } = decide(link, record, { row, claimant, stage, below: openRows });
+  if (facts && outcome === 'reopened' && isStopped(facts.row) && lastEnding(facts.row)?.kind === 'release')
+    return mismatch(id, outcome, fixes, `released as ${facts.row.status}`);
   if (isSettled(outcome)) return mismatch(id, outcome, fixes);
-  if (outcome === 'bound') return unreleased(id, judging);
+  if (outcome === 'claimed') return unreleased(id, judging);
   if (answer instanceof SyncError) return failedLookUp(concern, answer, fixes);
   if (outcome === 'no-row') return unknownId(concern, fixes);
   if (outcome === 'open-children')
@@ -225,19 +234,19 @@ function doneHere(link: Link, concern: Concern, answer: Answer, judging: Judging
       childrenFixes(link, openRows, judging),
     ];
   if (!facts) return null;
-  const why = record?.detail && (judging.justEchoed || record.outcome === 'refused') ? `\n${record.detail}` : '';
+  const why = record?.detail && (judging.justEchoed || record.cause === 'refused') ? `\n${record.detail}` : '';
   const fix = [...(judging.justEchoed ? [] : fixes.sync()), fixes.waive(id, 'the row will follow')];
   return ['unsynced', `is done here, but its row is still ${facts.row.status}.${why}`, fix];
 }
 
 function mismatch(id: string, outcome: Outcome, fixes: Fixes, how: string = outcome): Disagreement {
   if (outcome !== 'cancelled' && outcome !== 'reopened') return null;
-  const fix = [...fixes.accept(id, `Resolve ${id} as in the PKB`), fixes.waive(id, 'both are right')];
+  const fix = [...fixes.accept(id, `Take the state of ${id} from the PKB`), fixes.waive(id, 'both are right')];
   return ['mismatch', `is done here, but its row was ${how}.`, fix];
 }
 
-function unreleased(id: string, { fixes, boundHere }: Judging): Disagreement {
-  const [session, flags] = boundHere.has(id)
+function unreleased(id: string, { fixes, claimant }: Judging): Disagreement {
+  const [session, flags] = claimant.bindings.some(({ row, worktree }) => row === id && worktree === claimant.worktree)
     ? ["its session's release", []]
     : ['a session elsewhere to release it', ['--force']];
   return [

@@ -1,7 +1,8 @@
 // Which side changed, when a line and its row have different titles.
+
+import { headingIn } from '../pkb/body.js';
 import type { Row } from '../pkb/row.js';
 import { wordingOf } from '../todo/wording.js';
-import { headingOf } from './row-body.js';
 
 export interface TitleHistory {
   /** The wordings that a line and the row have shared, oldest first. */
@@ -13,7 +14,7 @@ export interface TitleHistory {
 export type Changed = 'neither' | 'line' | 'row' | 'both' | 'always differed';
 
 export function whatChanged(title: string, row: Row, { agreed, was }: TitleHistory): Changed {
-  const [line, stored, heading] = [title, row.title, headingOf(row) ?? ''].map((text) => wordingOf(text, row.id));
+  const [line, stored, heading] = [title, row.title, headingIn(row.body) ?? ''].map((text) => wordingOf(text, row.id));
   if (line === stored) return 'neither';
   if (line === '') return 'always differed';
   if (was.includes(stored as string)) return 'line';

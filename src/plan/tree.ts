@@ -11,7 +11,7 @@ import { mayLink } from '../todo/link.js';
 import { ownNotes } from '../todo/notes.js';
 import { readTodo, type Task, type Todo } from '../todo/parse.js';
 import { isGivenUp, isResolved } from '../todo/states.js';
-import { archivedLink, type Link } from './link.js';
+import { archivedLink, isTicked, type Link } from './link.js';
 
 export interface TaskFile {
   text: string;
@@ -158,6 +158,17 @@ export class Tree {
     if (archived && (!task || this.isKept(task, archived)))
       return { ...archivedLink(row, archived), inTodo, ...(task && { task }) };
     return task ? { row, task, archived: null, receipt: null, receipts: [], inTodo } : null;
+  }
+
+  /**
+   * The row's tick, also where a merge has put an open line beside its entry. In a kept file an open line outranks
+   * the entry, since that is how a task is unticked there.
+   */
+  tickOf(row: string): Link | null {
+    const link = this.link(row);
+    if (!link || isResolved(link.task.state)) return link && isTicked(link) ? link : null;
+    const archived = this.at(link.task.file).files.isKept ? undefined : this.archivedAs(link.task).at(-1);
+    return archived?.task.state === 'done' ? archivedLink(row, archived) : null;
   }
 
   notesOf({ inTodo: [task], archived }: Link): string[] {

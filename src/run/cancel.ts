@@ -1,11 +1,12 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { withEntryName } from '../devlog/path.js';
-import { alreadyClosed } from '../pkb/pkb.js';
 import { isClosed } from '../pkb/row.js';
 import { devlogsWith } from '../plan/follow-moves.js';
 import { newReceipt } from '../plan/receipt.js';
+import { alreadyClosed } from '../plan/refusal.js';
 import { asPlainText } from '../todo/link.js';
 import { isGivenUp } from '../todo/states.js';
+import { changeRow, orRefuse } from './change-row.js';
 import type { Context } from './context.js';
 import { withFiles } from './recover.js';
 
@@ -17,11 +18,8 @@ export async function cancelRow(context: Context, id: string, by: string | undef
   if (waits && (!link || isGivenUp(link.task.state))) return recordDecision(context, id, by, link?.task.title);
   const pkb = context.requirePkb();
   if (by !== undefined) await pkb.require(by);
-  return pkb.withRow(id, async (row) => {
-    if (row.status === 'cancelled') return `${id} was cancelled already`;
-    await pkb.cancel(row, by);
-    return `Cancelled ${id}${by ? `, superseded by ${by}` : ''}`;
-  });
+  const { hold } = orRefuse(await changeRow(context, id, { kind: 'cancel', by, isForced: true }));
+  return hold ? `${id} was cancelled already` : `Cancelled ${id}${by ? `, superseded by ${by}` : ''}`;
 }
 
 async function recordDecision(

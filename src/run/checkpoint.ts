@@ -5,7 +5,7 @@ import { editsForMoves } from '../plan/follow-moves.js';
 import type { Tree } from '../plan/tree.js';
 import type { TaskState } from '../todo/states.js';
 import type { Context } from './context.js';
-import type { Cancellation } from './land.js';
+import type { ChangedRow } from './land.js';
 import { planAll } from './plan-checkpoint.js';
 import type { EchoReport } from './reconcile.js';
 import { recover, withFiles } from './recover.js';
@@ -22,7 +22,9 @@ export interface SyncReport {
   archived: ArchivedReport[];
   echoes: EchoReport[];
   /** Rows whose cancellation reached the trunk. */
-  cancelled?: Cancellation[];
+  cancelled?: ChangedRow[];
+  /** Rows whose work was reverted there. */
+  reverted?: ChangedRow[];
   retitled?: Retitling[];
   /** How many tasks left todo.md whose entries were there already. */
   swept?: number;

@@ -18,6 +18,7 @@ import { Checkout } from '../store/checkout.js';
 import { Files } from '../store/files.js';
 import { Journals } from '../store/journals.js';
 import { LedgerStore } from '../store/ledger.js';
+import { PushNote } from '../store/push-note.js';
 import { TitleStore } from '../store/titles.js';
 import { choosePkb, type PkbChoice } from './choose-pkb.js';
 import { invocation } from './invocation.js';
@@ -27,6 +28,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   cwd?: string | undefined;
   pkb?: string | undefined;
   session?: string | undefined;
+  /** The caller was promised that nothing is written, as an agent is by a read-only tool. */
+  onlyLooks?: boolean | undefined;
 }
 
 /** All that a run knows of the world. `withContext` gives the real one. */
@@ -66,6 +69,7 @@ export class Context {
   readonly journals: Journals;
   readonly bindings: BindingStore;
   readonly titles: TitleStore;
+  readonly pushNote: PushNote;
   readonly trunk: Trunk = new Trunk(this);
   /** Its text, until it is first asked for. */
   private configuration: Config | SyncError | string | null = null;
@@ -83,6 +87,7 @@ export class Context {
     this.ledger = new LedgerStore(disk, this.sharedState, repo.root, now);
     this.journals = new Journals(disk, join(repo.gitDir, 'pkb-sync'));
     this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env);
+    this.pushNote = new PushNote(disk, this.sharedState);
     this.titles = new TitleStore(disk, join(this.sharedState, 'titles'), join(repo.gitDir, 'pkb-sync'));
   }
 
@@ -97,6 +102,13 @@ export class Context {
     const context = new Context(this.host, this.options);
     context.configuration = config;
     return context;
+  }
+
+  /** The same, on a connection of its own, so that an outage there does not keep this one from showing its old copy. */
+  apart(): Context {
+    const { choice, pkb } = this.host;
+    const host = { ...this.host, pkb: choice && !choice.refusal ? this.openPkb(choice.location) : pkb };
+    return Object.assign(new Context(host, this.options), { configuration: this.configuration });
   }
 
   /** The same, with another task file at hand. */
@@ -162,6 +174,7 @@ export class Context {
       session,
       isNamed: this.options.session !== undefined,
       worktree,
+      branch: this.repo.branch,
       bindings,
       own: this.bindings.ownAmong(bindings, session, worktree),
     };

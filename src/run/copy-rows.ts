@@ -1,12 +1,12 @@
 // Copies rows to another PKB. Each step looks before it writes, so that a second run finishes what a first began.
 
 import { mapInParallel } from '../base/collections.js';
-import { attempt, SyncError } from '../base/errors.js';
 import { digest } from '../base/ids.js';
-import type { NewRow, ReleaseStatus } from '../pkb/backend.js';
+import type { NewRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
-import { goalOf, isClosed, isHandedOff, type Row } from '../pkb/row.js';
-import { lastHandOff } from '../plan/row-body.js';
+import { goalOf, type Row } from '../pkb/row.js';
+import { refusalOf } from '../plan/refusal.js';
+import { type Actor, changeRow } from './change-row.js';
 
 /** On a copy until its last step. A row without it is whole, and may have been worked on since. */
 const UNFINISHED = 'pkb-sync:copying';
@@ -71,11 +71,8 @@ export async function copyRows({
   const warnings: string[] = [];
   // Children first, since a parent cannot close before them.
   for (const [at, row] of unfinished.toReversed().entries()) {
-    const failure = await attempt(() => target.withRow(idOf(row.id), (copy) => fillIn(target, row, copy)));
-    if (failure instanceof SyncError) {
-      if (failure.kind === 'unreachable' || !failure.problem.includes('open rows below it')) throw failure;
-      warnings.push(`${row.id} is ${row.status}, but its copy stays open: ${failure.problem}`);
-    }
+    const why = await target.withRow(idOf(row.id), (copy) => fillIn(target, row, copy));
+    if (why) warnings.push(`${row.id} is ${row.status}, but its copy stays open: ${why}`);
     await target.withRow(idOf(row.id), (copy) =>
       target.patch(copy, {
         tags: copy.tags.filter((tag) => tag !== UNFINISHED),
@@ -96,30 +93,17 @@ function isSameRow(row: Row, there: Row): boolean {
   );
 }
 
-/** The old body goes in whole and last, so that its receipts and its last hand-off read as they did. */
-async function fillIn(target: Pkb, row: Row, copy: Row): Promise<void> {
-  const body = row.body.replace(/^\s*# .*/, '').trim();
-  const history = [copyLine(row.id), body === goalOf(copy) ? '' : body].filter(Boolean).join('\n\n');
-  const hasHistory = copy.body.includes(copyLine(row.id));
-  if (!hasHistory && isHandedOff(row)) {
-    await target.release(copy, {
-      status: row.status as ReleaseStatus,
-      summary: row.summary ?? row.title,
-      evidence: history,
-      sessionId: row.sessionId ?? 'migrate',
-      followUps: [],
-      branch: row.branch ?? undefined,
-      prUrl: row.prUrl ?? undefined,
-      reason: row.status === 'review' ? (lastHandOff(row)?.reason ?? 'It was in review.') : undefined,
-    });
-    return;
-  }
-  if (!hasHistory && row.status === 'done' && (await target.openDescendants(copy)).length === 0)
-    return target.complete(copy, history);
-  if (!hasHistory) await target.note(copy, history);
-  if (copy.status === row.status || isClosed(copy) || isHandedOff(row)) return;
-  if (row.status === 'done') return target.complete(copy, copyLine(row.id));
-  if (row.status === 'cancelled') return target.cancel(copy);
-  if (row.status === 'in_progress' && row.sessionId) return target.claim(copy, row.sessionId, row.claim ?? undefined);
-  await target.giveBack(copy, row.status);
+/** Copies carry their claims along, so none of this clone's stands in the way. */
+const NOBODY = { session: 'migrate', isNamed: true, worktree: '', branch: null, own: undefined, bindings: [] };
+
+/** The old body goes in whole and last, so that its receipts and its last hand-off read as they did. Says why the copy stays open. */
+async function fillIn(target: Pkb, source: Row, copy: Row): Promise<string | undefined> {
+  const body = source.body.replace(/^\s*# .*/, '').trim();
+  const whole = [copyLine(source.id), body === goalOf(copy) ? '' : body].filter(Boolean).join('\n\n');
+  const history = copy.body.includes(copyLine(source.id)) ? null : whole;
+  const actor: Actor = { requirePkb: () => target, claimant: () => NOBODY };
+  const { hold, intent } = await changeRow(actor, copy, { kind: 'copy', source, history });
+  const refusal = hold && refusalOf(hold, copy, intent);
+  if (refusal && history !== null) await target.note(copy, history);
+  return refusal?.problem;
 }

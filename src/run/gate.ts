@@ -10,9 +10,10 @@ import { inFolder } from '../plan/fixes.js';
 import type { Tree } from '../plan/tree.js';
 import type { Context } from './context.js';
 import { findDrift, fixesFor, gradeIn, NO_PKB_NOTE, snapshotOf } from './judge.js';
-import { type Cancellation, closedBy, land } from './land.js';
+import { closedBy, expectLanding, type Landed, land } from './land.js';
 import { type EchoReport, reconcile } from './reconcile.js';
 import { lenientRevisions } from './revisions.js';
+import { vanishedTicks } from './vanished-ticks.js';
 import { checkCanRecord } from './writable.js';
 
 export interface Tip {
@@ -22,23 +23,23 @@ export interface Tip {
   range: Range;
   /** It is named by a tag or a hash, so a new commit would not be part of the push. */
   isFixed?: boolean;
-  /** What the remote has of this branch. If it is the trunk, all since then lands. */
-  landsSince?: string | undefined;
 }
 
 export interface TipReport {
   findings: Finding[];
   echoes: EchoReport[];
   notes: string[];
-  cancelled?: Cancellation[];
+  landed?: Landed | undefined;
   /** Absent when it cannot be read. */
   tree?: Tree;
+  /** Under the commit's own config. */
+  context?: Context;
 }
 
 /** Judges one commit under its own config. Null when it has none. Nothing is written unless `echoFirst` is set. */
 export async function judgeTip(
   context: Context,
-  { sha, branch, range, isFixed, landsSince }: Tip,
+  { sha, branch, range, isFixed }: Tip,
   echoFirst: boolean,
 ): Promise<TipReport | null> {
   const { repo, files } = context;
@@ -72,14 +73,14 @@ export async function judgeTip(
     const isInherited = own === undefined ? range.commits.size === 0 : ofBases.includes(own);
     return unreadable(trees, !isInherited || context.ledger.read().waiting().length > 0);
   }
-  const snapshot = await snapshotOf(here, trees, range, { branch, everything: false });
+  const snapshot = await snapshotOf(here, trees, range, { branch, tip: commit, everything: false });
   const { tree } = snapshot;
 
   // Before the gate judges, so that a parent finds its children cancelled.
-  const landed = echoFirst
-    ? await land(here, landsSince && (await here.trunk.is(branch)) ? landsSince : null)
-    : undefined;
-  const echoes = echoFirst ? await reconcile(here, tree, { range: snapshot, waiting: 'all' }, { commit, branch }) : [];
+  const landed = echoFirst ? await land(here, null) : undefined;
+  const vanished = echoFirst && context.pkb ? await vanishedTicks(here, tree, snapshot.bases, commit) : [];
+  const scope = { range: snapshot, vanished, waiting: 'all' } as const;
+  const echoes = echoFirst ? await reconcile(here, tree, scope, { commit, branch }) : [];
   snapshot.ledger = here.ledger.read();
   // `git commit <path>` passes over a file outside the sparse cone.
   const canCommit = isCheckedOut && (config.lists !== undefined || here.files.isTodoCheckedOut);
@@ -97,7 +98,7 @@ export async function judgeTip(
     notes.push(
       `${config.lists ? 'A task file' : config.todo} has uncommitted edits, so no fix that would commit it is shown.`,
     );
-  return { findings, echoes: [...closedBy(landed), ...echoes], cancelled: landed?.cancelled ?? [], notes, tree };
+  return { findings, echoes: [...closedBy(landed), ...echoes], landed, notes, tree, context: here };
 }
 
 async function differsFromWorkTree({ files, config }: Context, tree: Tree): Promise<boolean> {
@@ -114,8 +115,7 @@ function contentOf({ files }: Tree): string {
   );
 }
 
-export interface PushVerdict extends Verdict {
-  cancelled: Cancellation[];
+export interface PushVerdict extends Verdict, Pick<Landed, 'cancelled' | 'reverted'> {
   echoes: EchoReport[];
 }
 
@@ -137,25 +137,18 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   const pushed = refLines
     .split('\n')
     // The local ref may hold spaces, as in `HEAD@{2 days ago}`.
-    .map((line) => /^(.+) ([0-9a-f]+) \S+ ([0-9a-f]+)$/.exec(line.trim()) ?? [])
-    .flatMap(([, ref, sha, remoteSha]) => (ref && sha && /[^0]/.test(sha) ? [{ ref, sha, remoteSha }] : []));
-  const reports: TipReport[] = [];
+    .map((line) => /^(.+) ([0-9a-f]+) (\S+) ([0-9a-f]+)$/.exec(line.trim()) ?? [])
+    .flatMap(([, ref, sha, remoteRef = '', remoteSha]) =>
+      ref && sha && /[^0]/.test(sha) ? [{ ref, sha, remoteRef, remoteSha }] : [],
+    );
+  const reports: (TipReport & { range: Range; target: string | null })[] = [];
   // An echo that cannot be recorded is not sent. The push is then judged as `check` would.
   const denied = await attempt(() => checkCanRecord(context));
-  for (const { ref, sha, remoteSha } of await withoutCoveredTags(context, pushed)) {
+  for (const { ref, sha, remoteRef, remoteSha } of await withoutCoveredTags(context, pushed)) {
     const branch = ref === 'HEAD' ? context.repo.branch : branchOf(ref);
-    const report = await judgeTip(
-      context,
-      {
-        sha,
-        branch,
-        isFixed: branch === null && ref !== 'HEAD',
-        landsSince: /[^0]/.test(remoteSha ?? '') ? remoteSha : undefined,
-        range: await context.commits.unpushed(sha, remoteSha),
-      },
-      !denied,
-    );
-    if (report) reports.push(report);
+    const range = await context.commits.unpushed(sha, remoteSha);
+    const report = await judgeTip(context, { sha, branch, isFixed: branch === null && ref !== 'HEAD', range }, !denied);
+    if (report) reports.push({ ...report, range, target: branchOf(remoteRef) });
   }
   const findings = uniqueBy(
     reports.flatMap((report) => report.findings),
@@ -164,12 +157,15 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   const blocks = findings.filter(({ level }) => level === 'block');
   if (!denied) await context.ledger.record([{ type: 'blocked', findings: blocks }]);
   else if (blocks.length > 0) reports[0]?.notes.push(`No row was changed, and no fix can run here. ${denied.message}`);
+  for (const { context: here, tree, range, target } of denied || blocks.length > 0 ? [] : reports)
+    if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
   // `git push --recurse-submodules` shows these in the superproject.
   if (findings.length > 0 && (await context.commits.hasSuperproject()))
     for (const finding of findings) finding.fix = finding.fix.map((line) => inFolder(context.repo.root, line));
   return {
     ...verdictOf(findings, [...new Set(reports.flatMap((report) => report.notes))]),
-    cancelled: reports.flatMap((report) => report.cancelled ?? []),
+    cancelled: reports.flatMap((report) => report.landed?.cancelled ?? []),
+    reverted: reports.flatMap((report) => report.landed?.reverted ?? []),
     echoes: reports.flatMap((report) => report.echoes),
   };
 }

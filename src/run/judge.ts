@@ -2,16 +2,27 @@ import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import type { DriftKind, Levels } from '../config/drift-kinds.js';
 import type { Range } from '../git/commits.js';
+import type { ListedRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { isClosed, type Row } from '../pkb/row.js';
-import { type Concern, findConcerns, lostEntries, type Snapshot, stampOf } from '../plan/concerns.js';
+import {
+  type Concern,
+  findConcerns,
+  isClearedBy,
+  lostEntries,
+  type Snapshot,
+  saysRevert,
+  stampOf,
+} from '../plan/concerns.js';
 import { fileDrift } from '../plan/file-drift.js';
 import { type Finding, grade } from '../plan/finding.js';
 import { type FixContext, Fixes } from '../plan/fixes.js';
-import { type Answer, committedTickOf, isOutdated, judgeRow, type RowFacts } from '../plan/row-drift.js';
+import { type Answer, findableTickOf, isOutdated, judgeRow, type RowFacts } from '../plan/row-drift.js';
 import { withoutWaived } from '../plan/trailers.js';
+import { rowsInTheWay } from '../plan/transition.js';
 import type { Tree } from '../plan/tree.js';
 import type { Context } from './context.js';
+import { vanishedTick } from './vanished-ticks.js';
 import { tickFinder } from './whereabouts.js';
 
 export const NO_PKB_NOTE =
@@ -21,18 +32,17 @@ export async function snapshotOf(
   context: Context,
   [tree, ...bases]: Tree[],
   range: Range,
-  judged: Pick<Snapshot, 'branch' | 'everything' | 'glanced'>,
+  judged: Pick<Snapshot, 'branch' | 'tip' | 'everything'>,
 ): Promise<Snapshot> {
-  const bound = context.bindings.boundFrom(context.repo.root);
   const hasLost = bases.some((base) => lostEntries(base, tree as Tree).length > 0);
-  const hasRevert = hasLost && /^(?:Revert |This reverts commit )/m.test(await context.commits.messages(range));
+  const hasRevert = hasLost && saysRevert(await context.commits.messages(range));
   return {
     tree: tree as Tree,
     hasRevert,
     bases,
     commits: range.commits,
     ledger: context.ledger.read(),
-    ...bound,
+    claimant: context.claimant(),
     ...judged,
   };
 }
@@ -66,6 +76,8 @@ export interface Rules {
   levels: Levels;
   fixes: Fixes;
   justEchoed: boolean;
+  /** See `Pkb.glance`. */
+  glanced?: Map<string, ListedRow>;
 }
 
 /** Reads the rows that a snapshot calls for, and no others, and says where they disagree with it. */
@@ -75,17 +87,27 @@ export async function findDrift(
   rules: Rules,
 ): Promise<{ findings: Finding[]; outdatedRows: string[]; rows: Row[] }> {
   const { pkb, trunk } = context;
-  const concerns = findConcerns(snapshot);
-  const stage = concerns.length > 0 && (await trunk.defers(snapshot.branch)) ? trunk.stageOffTrunk(snapshot.tree) : {};
+  const concerns = findConcerns(snapshot).filter((concern) => {
+    const listed = rules.glanced?.get(concern.row);
+    return !listed || !isClearedBy(listed, concern);
+  });
+  const stage = concerns.length > 0 ? await trunk.unmerged(snapshot) : {};
+  const leavesRevertsToTrunk =
+    concerns.some(({ undoneReceipt }) => undoneReceipt !== null) &&
+    (stage.waitsForMerge === true || !(await trunk.is(snapshot.branch)));
   const findTick = tickFinder(context);
   const givenUp = new Set(concerns.filter(({ suspicions }) => suspicions.includes('undecided')).map(({ row }) => row));
-  const { ledger, boundRows, boundHere } = snapshot;
-  const judging = { ...rules, stage, hasPkb: pkb !== null, givenUp, ledger, boundRows, boundHere };
+  const { ledger, claimant } = snapshot;
+  const judging = { ...rules, stage, hasPkb: pkb !== null, givenUp, ledger, claimant, leavesRevertsToTrunk };
   const isSought = (concern: Concern, kind: DriftKind): boolean =>
     rules.levels[kind] !== 'off' && !ledger.isWaived({ kind, pkbId: concern.row, stamp: stampOf(concern) });
   const ask = async (store: Pkb, concern: Concern): Promise<Answer> => {
     const facts = await lookUp(store, concern);
-    const receipt = facts && concern.suspicions.includes('abandoned') ? committedTickOf(facts.row, ledger) : null;
+    if (facts && concern.suspicions.includes('dropped') && !concern.isReopened)
+      return { ...facts, wasTicked: (await vanishedTick(context, concern.row, snapshot.tip)) !== null };
+    const mayBeGone = facts && concern.suspicions.includes('abandoned');
+    const receipt =
+      (mayBeGone ? findableTickOf(facts.row, ledger) : null) ?? (leavesRevertsToTrunk ? concern.undoneReceipt : null);
     return facts && receipt ? { ...facts, whereabouts: await findTick(facts.row, receipt) } : facts;
   };
   const answers = await mapInParallel(concerns, async (concern) =>
@@ -112,5 +134,5 @@ async function lookUp(pkb: Pkb, { row: id, link, suspicions }: Concern): Promise
     !isClosed(row) && suspicions.some((kind) => kind === 'open-children' || kind === 'undecided' || kind === 'dropped');
   const by = childrenMatter && suspicions.includes('undecided') ? link?.task.by : null;
   const successor = by && (await pkb.get(by).catch(() => null)) ? by : null;
-  return { row, openBelow: childrenMatter ? await pkb.openDescendants(row) : [], successor };
+  return { row, openBelow: childrenMatter ? rowsInTheWay(await pkb.descendants(row)) : [], successor };
 }

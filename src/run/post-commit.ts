@@ -1,5 +1,5 @@
 import type { HeadStart } from '../pkb/folder/head-start.js';
-import { hasFailed, isRetriedOnCommit, type Outcome } from '../plan/ledger.js';
+import { isRetriedOnCommit, type Outcome } from '../plan/ledger.js';
 import { missedEchoes } from '../plan/owed.js';
 import { reportMoves, type SyncReport } from './checkpoint.js';
 import type { Context } from './context.js';
@@ -27,7 +27,8 @@ export async function finishCommit(context: Context, headStart?: HeadStart): Pro
   // A squash that is committed on the trunk brings decisions along, and a merged tick may be waiting for the PKB.
   const bringsDecision = head.decisions().some(({ entry }) => entries.includes(entry.meta.id));
   const isRetry = before.unsettled().some((record) => record.outcome === 'merged' && isRetriedOnCommit(record));
-  const landed = bringsDecision || isRetry ? await land(context, bringsDecision ? `${repo.head}^` : null) : undefined;
+  const isDue = bringsDecision || isRetry || context.pushNote.read() !== null;
+  const landed = isDue ? await land(context, bringsDecision ? `${repo.head}^` : null) : undefined;
 
   const titles = await sendRewordings(context, head);
 
@@ -36,11 +37,11 @@ export async function finishCommit(context: Context, headStart?: HeadStart): Pro
     head.links([row]).map((link) => before.recordFor(link))[0]?.outcome;
   // An echo that goes on waiting for a release, its children or its row is no news.
   const isNews = ({ pkbId, outcome }: EchoReport): boolean =>
-    fresh.has(pkbId) || lastOutcome(pkbId) !== outcome || hasFailed(outcome);
+    fresh.has(pkbId) || lastOutcome(pkbId) !== outcome || outcome === 'failed';
   return {
     archived: reportMoves(committed?.moves ?? []),
     echoes: [...echoes.filter(isNews), ...closedBy(landed)],
-    ...(landed && { cancelled: landed.cancelled }),
+    ...(landed && { cancelled: landed.cancelled, reverted: landed.reverted }),
     retitled: titles.retitled,
     warnings: [
       ...(failure ? [`${failure.problem} The commit is whole; the next one brings your files along.`] : []),

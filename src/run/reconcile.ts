@@ -1,25 +1,33 @@
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
-import type { Pkb } from '../pkb/pkb.js';
-import { isHandedOff, type Row } from '../pkb/row.js';
-import { type Decision, decide, dependsOnChildren, type Stage, type TickFacts } from '../plan/decide.js';
-import { MERGE_LINE } from '../plan/hand-off.js';
-import { type Ledger, mayLand, type Outcome } from '../plan/ledger.js';
+import type { Evidence } from '../pkb/history/write.js';
+import { awaitsWork, isClaimed, isClosed, type Row } from '../pkb/row.js';
+import { decide, decisionOnHold, tickIntent } from '../plan/decide.js';
+import type { Stage, TickIntent } from '../plan/intent.js';
+import { type Decision, isSettled, type Ledger, mayLand } from '../plan/ledger.js';
 import type { Origin, Tick } from '../plan/ledger-events.js';
 import type { Link } from '../plan/link.js';
 import { owed, type Scope } from '../plan/owed.js';
-import { evidenceText, newReceipt } from '../plan/receipt.js';
+import { fateOf, newReceipt } from '../plan/receipt.js';
+import { NEEDS_CHILDREN, transition } from '../plan/transition.js';
 import type { Tree } from '../plan/tree.js';
+import { type Changed, changeRow } from './change-row.js';
 import type { Context } from './context.js';
 import { commitsOfTicks } from './past.js';
 
-export interface EchoReport extends Decision {
+export interface EchoReport extends Omit<Decision, 'closedRow'> {
   pkbId: string;
   title: string;
 }
 
 /** By default the ticks were read in the work tree. `note` goes into the evidence. */
-export type Occasion = Partial<Origin> & Pick<Stage, 'isAsked'> & { note?: string };
+export type Occasion = Partial<Origin> & { isAsked?: boolean; note?: string };
+
+interface Sent extends Decision {
+  /** This run changed the row's status. */
+  isWritten?: boolean;
+  stage: Stage;
+}
 
 const tickOf = ({ row, receipt, receipts, task }: Link): Tick => ({ row, receipt, receipts, title: task.title });
 
@@ -33,7 +41,7 @@ export async function noteDebts(
   return context.pkb && events.length > 0 ? context.ledger.record(events) : context.ledger.read();
 }
 
-/** The only sender of echoes. Completes the rows of the unsettled ticks in scope, leaves first, and reports on each. */
+/** The only sender of ticks. Sends those in scope that are not settled, leaves first, and reports on each that is news. */
 export async function reconcile(
   context: Context,
   tree: Tree,
@@ -45,135 +53,157 @@ export async function reconcile(
   const known = context.ledger.read();
   const { ticks, debts } = owed(tree, known, scope);
   const ledger = await noteDebts(context, debts, occasion);
-  const stages = new Map<Link, Stage>();
-  const stageOf = async (link: Link): Promise<Stage> => {
-    if (!stages.has(link)) stages.set(link, await context.trunk.stageOf(link, tree, occasion));
-    return stages.get(link) as Stage;
-  };
   const due: Link[] = [];
   for (const link of ticks) {
     const record = ledger.recordFor(link);
-    const mayChange = occasion.isAsked || (record !== undefined && mayLand(record));
-    if (!ledger.isSettled(link) || (mayChange && (await stageOf(link)).landedOn !== undefined)) due.push(link);
+    const isDue = !record || !isSettled(record.outcome) || occasion.isAsked || scope.doubted?.has(link.row);
+    if (isDue || (mayLand(record) && (await context.trunk.holds(link)))) due.push(link);
   }
   if (due.length === 0) return [];
 
-  const { commit = null, branch = context.repo.branch, note } = occasion;
-  let commitOf: ReturnType<typeof commitsOfTicks> | undefined;
-  const written = new Set<Link>();
-  const write = async (link: Link, row: Row, { waitsForMerge }: Stage): Promise<Outcome> => {
-    const record = ledger.recordFor(link);
-    // The commit that made an entry recorded itself. Any other tick's commit is looked up.
-    let ticked = link.archived && (link.archived.entry.meta.commit ?? known.recordFor(link)?.commit);
-    commitOf ??= ticked ? undefined : commitsOfTicks(context, due, tree, commit);
-    ticked ??= await (await commitOf)?.(link);
-    const { title } = link.task;
-    const evidence = {
-      title,
-      receipt: record?.receipt ?? link.receipt ?? newReceipt(),
-      commit: ticked ?? record?.commit ?? commit,
-      branch,
-      note,
-      notes: tree.notesOf(link),
-    };
-    if (waitsForMerge) {
-      const { session: sessionId } = context.claimant();
-      const text = evidenceText({ ...evidence, next: MERGE_LINE });
-      await pkb.release(row, {
-        status: 'merge_ready',
-        summary: title,
-        evidence: text,
-        sessionId,
-        followUps: [],
-        branch: branch ?? undefined,
-      });
-    } else await pkb.complete(row, evidenceText(evidence));
-    written.add(link);
-    return waitsForMerge ? 'merge-ready' : 'completed';
-  };
-  const sendAll = (failure?: SyncError): Promise<Map<string, Decision>> => {
-    written.clear();
-    return send(context, pkb, due, ledger, stageOf, write, failure);
-  };
+  const sender = new Sender(context, tree, due, { known, ledger }, occasion);
   let hasEnded = true;
   const sent = await attempt(() =>
     pkb.transaction(async () => {
       hasEnded = false;
-      const decided = await sendAll();
+      const answers = await sender.sendAll();
       hasEnded = true;
-      return decided;
+      return answers;
     }),
   );
   // Only the PKB's own failure makes the ticks wait.
   if (sent instanceof SyncError && !hasEnded) throw sent;
-  const decisions = sent instanceof SyncError ? await sendAll(sent) : sent;
+  const answers = sent instanceof SyncError ? await sender.sendAll(sent) : sent;
 
-  const isLanding = (link: Link): boolean => {
-    const record = ledger.recordFor(link);
-    return (
-      scope.landed !== undefined ||
-      (stages.get(link)?.landedOn !== undefined && record !== undefined && mayLand(record))
-    );
-  };
-  const decisionOf = (link: Link): Decision => decisions.get(link.row) as Decision;
+  const results = due.map((link) => ({ link, record: ledger.recordFor(link), ...(answers.get(link.row) as Sent) }));
   await context.ledger.record(
-    due.map((link) => ({
-      type: isLanding(link) ? 'landed' : 'answered',
+    results.map(({ link, record, stage, isWritten: _, ...decision }) => ({
+      type: scope.landed || (stage.landedIn && record && mayLand(record)) ? 'landed' : 'answered',
       tick: tickOf(link),
-      decision: decisionOf(link),
+      decision,
     })),
   );
-  return due.map((link) => {
-    const { outcome, detail } = decisionOf(link);
-    // Another clone, or CI, saw the merge first.
-    const wasDone = outcome === 'completed' && isLanding(link) && !written.has(link);
-    return { pkbId: link.row, title: link.task.title, outcome: wasDone ? 'already-done' : outcome, detail };
+  endClaims(
+    context,
+    results.flatMap(({ link, stage, outcome }) => (stage.endsClaim && isDone(outcome) ? link.row : [])),
+  );
+  return results.flatMap(({ link, record, stage: _, isWritten, closedRow, ...decision }) => {
+    const wasOwed = record !== undefined && !isSettled(record.outcome);
+    const isOld = !wasOwed && !isWritten && (record ? isSettled(decision.outcome) : isDone(decision.outcome));
+    if (isOld && !occasion.isAsked) return [];
+    // An earlier run may have written the row and lost the reply. Otherwise somebody else closed it.
+    const isOurs = isWritten || (closedRow && record?.outcome === 'failed');
+    const outcome = decision.outcome === 'completed' && !isOurs ? 'already-done' : decision.outcome;
+    return { pkbId: link.row, title: link.task.title, ...decision, outcome };
   });
 }
 
-/** With a `failure`, nothing is sent: it is the answer for every row. */
-async function send(
-  context: Context,
-  pkb: Pkb,
-  ticks: Link[],
-  ledger: Ledger,
-  stageOf: (link: Link) => Promise<Stage>,
-  write: (link: Link, row: Row, stage: Stage) => Promise<Outcome>,
-  failure: SyncError | undefined,
-): Promise<Map<string, Decision>> {
-  const byRow = new Map(ticks.map((link) => [link.row, link]));
-  const boundRows = context.bindings.boundRows();
-  const rows = new Map(
-    await mapInParallel(ticks, async ({ row }) => [row, failure ?? (await attempt(() => pkb.get(row)))] as const),
-  );
-  const decisions = new Map<string, Decision>();
+const isDone = (outcome: Decision['outcome']): boolean => outcome === 'completed' || outcome === 'already-done';
 
-  const visit = async (link: Link | undefined): Promise<void> => {
-    if (!link || decisions.has(link.row)) return;
-    const [record, first] = [ledger.recordFor(link), rows.get(link.row) ?? null];
-    // Most ticks close their rows wherever they are, and asking git about the trunk would cost each commit time.
-    const isHandedOn = (record && mayLand(record)) || (first && !(first instanceof SyncError) && isHandedOff(first));
-    const stage = context.config.done === 'merge' || isHandedOn ? await stageOf(link) : {};
-    const judge = (facts: Pick<TickFacts, 'row' | 'openRows'>): Decision =>
-      decide(link, record, { ...facts, stage, isBound: boundRows.has(link.row) });
-    decisions.set(link.row, judge({ row: first }));
-    if (!first || first instanceof SyncError || !dependsOnChildren(judge({ row: first }))) return;
+/** The session may still be there, and its `release` must find the row. */
+function endClaims({ bindings }: Context, rows: string[]): void {
+  for (const binding of rows.length > 0 ? bindings.all() : []) {
+    if (binding.row === null || !rows.includes(binding.row)) continue;
+    if (binding.worktree && !binding.worktreeIsGone) bindings.remind(binding.session, binding.worktree, binding.row);
+    bindings.remove(binding);
+  }
+}
 
-    const result = await attempt(async () => {
-      for (const child of ticks.length > 1 ? await pkb.openDescendants(first) : []) await visit(byRow.get(child.id));
-      // Decided again under the lock: a pull may have claimed the row since we first looked.
-      return pkb.withRow(link.row, async (row): Promise<Decision> => {
-        const decision = judge({
-          row,
-          openRows: dependsOnChildren(judge({ row })) ? await pkb.openDescendants(row) : [],
-        });
-        return decision.outcome === 'unsent' ? { outcome: await write(link, row, stage) } : decision;
+class Sender {
+  private readonly branch: string | null;
+  private commitOf: ReturnType<typeof commitsOfTicks> | undefined;
+
+  /** `ledgers.known` is from before this run noted its debts. */
+  constructor(
+    private readonly context: Context,
+    private readonly tree: Tree,
+    private readonly ticks: Link[],
+    private readonly ledgers: Record<'known' | 'ledger', Ledger>,
+    private readonly occasion: Occasion,
+  ) {
+    this.branch = occasion.branch === undefined ? context.repo.branch : occasion.branch;
+  }
+
+  /** With a `failure`, nothing is sent: it is the answer for every row. */
+  async sendAll(failure?: SyncError): Promise<Map<string, Sent>> {
+    const { context, ticks } = this;
+    const pkb = context.requirePkb();
+    const claimant = context.claimant();
+    const byRow = new Map(ticks.map((link) => [link.row, link]));
+    const rows = new Map(
+      await mapInParallel(ticks, async ({ row }) => [row, failure ?? (await attempt(() => pkb.get(row)))] as const),
+    );
+    const answers = new Map<string, Sent>();
+
+    const visit = async (link: Link | undefined): Promise<void> => {
+      if (!link || answers.has(link.row)) return;
+      const [record, found] = [this.ledgers.ledger.recordFor(link), rows.get(link.row) ?? null];
+      const first = found instanceof SyncError ? null : found;
+      const stage = await this.stageOf(link, first);
+      const judge = (row: Row | SyncError | null): Sent => ({
+        ...decide(link, record, { row, stage, claimant }),
+        stage,
       });
-    });
-    decisions.set(link.row, result instanceof SyncError ? judge({ row: result }) : result);
-    context.options.onStep?.(`Updated ${decisions.size} of ${ticks.length} rows`);
-  };
-  // Writes go one at a time: a later server makes a git commit for each.
-  for (const link of ticks) await visit(link);
-  return decisions;
+      answers.set(link.row, judge(found));
+      const plan = first && transition(tickIntent(link, record, stage, claimant.session), first, { claimant });
+      if (!first || !plan || (plan !== NEEDS_CHILDREN && 'hold' in plan)) return;
+
+      const changed = await attempt(async () => {
+        if (ticks.length > 1 && plan === NEEDS_CHILDREN)
+          for (const child of await pkb.descendants(first)) await visit(byRow.get(child.id));
+        // Decided again under the lock: a pull may have claimed the row since we first looked.
+        return changeRow(context, link.row, (row) => this.intentFor(link, row, claimant.session));
+      });
+      // A done row that takes no receipt is done all the same.
+      answers.set(link.row, changed instanceof SyncError ? judge(isClosed(first) ? first : changed) : sentBy(changed));
+      context.options.onStep?.(`Updated ${answers.size} of ${ticks.length} rows`);
+    };
+    // Writes go one at a time: a later server makes a git commit for each.
+    for (const link of ticks) await visit(link);
+    return answers;
+  }
+
+  /** Most ticks close their rows wherever they are, and asking git about the trunk would cost each commit time. */
+  private async stageOf(link: Link, row: Row | null): Promise<Stage> {
+    const { config, trunk } = this.context;
+    const record = this.ledgers.ledger.recordFor(link);
+    const isHandedOn = record !== undefined && (mayLand(record) || record.outcome === 'claimed');
+    const isPlain =
+      !row || isClosed(row) || (awaitsWork(row) && !isClaimed(row) && fateOf(row, link.receipts) === 'new');
+    if (config.done !== 'merge' && !isHandedOn && isPlain) return {};
+    return trunk.stageOf(link, row, { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked });
+  }
+
+  private async intentFor(link: Link, row: Row, session: string): Promise<TickIntent> {
+    const intent = tickIntent(link, this.ledgers.ledger.recordFor(link), await this.stageOf(link, row), session);
+    const evidence: Evidence = {
+      ...intent.evidence,
+      receipt: intent.evidence.receipt || newReceipt(),
+      commit: isClosed(row) ? null : await this.commitOfTick(link),
+      branch: this.branch,
+      occasion: this.occasion.note,
+      notes: this.tree.notesOf(link),
+    };
+    return { ...intent, evidence };
+  }
+
+  /** The commit that made an entry recorded itself. Any other tick's commit is looked up. */
+  private async commitOfTick(link: Link): Promise<string | null> {
+    const { known, ledger } = this.ledgers;
+    const { commit = null } = this.occasion;
+    const recorded = link.archived && (link.archived.entry.meta.commit ?? known.recordFor(link)?.commit);
+    if (recorded) return recorded;
+    this.commitOf ??= commitsOfTicks(this.context, this.ticks, this.tree, commit);
+    return (await (await this.commitOf)(link)) ?? ledger.recordFor(link)?.commit ?? commit;
+  }
+}
+
+function sentBy({ row, status, hold, ...changed }: Changed): Sent {
+  const intent = changed.intent as TickIntent;
+  const { stage } = intent;
+  if (hold) return { ...decisionOnHold(hold, row, intent), stage };
+  if (isClosed(row)) return { outcome: 'completed', closedRow: false, stage };
+  return status === 'done'
+    ? { outcome: 'completed', closedRow: true, isWritten: true, stage }
+    : { outcome: 'handed-off', status: 'merge_ready', isWritten: true, stage };
 }

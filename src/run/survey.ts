@@ -34,10 +34,15 @@ export async function surveyWorkTree(context: Context, tree: Tree): Promise<Surv
     readBases(),
     pkb?.glance([...tree.linked.keys(), ...recentRows(tree)]),
   ]);
-  const judged = { branch: repo.branch, everything: true, glanced };
+  const judged = { branch: repo.branch, tip: repo.head, everything: true };
   const snapshot = await snapshotOf(context, [tree, ...bases], range, judged);
   const fixes = await fixesFor(context, isClean ? 'clean' : 'uncommitted');
-  const { findings, rows } = await findDrift(context, snapshot, { levels: config.drift, fixes, justEchoed: false });
+  const { findings, rows } = await findDrift(context, snapshot, {
+    levels: config.drift,
+    fixes,
+    justEchoed: false,
+    glanced,
+  });
   const all = [...findings, ...titleClashes(context, tree, rows, fixes), ...(await staleBindings(context))];
   return { findings: await gradeIn(context, range, all, fixes), glanced };
 }

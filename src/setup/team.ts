@@ -27,7 +27,7 @@ export async function teamConfig(context: Context, config: Config): Promise<Conf
   const hasEntries = [...(await files.read('work')).files.devlogs.keys()].length > 0 || context.hasConfig;
   const oldDevlogs = hasEntries ? devlogsOf(config).filter((path) => path !== devlog) : [];
   // CI's checkout does not know the remote's default branch.
-  const name = (await trunk.tips()).length > 0 ? await trunk.name() : (config.trunk ?? repo.branch ?? 'main');
+  const name = (await trunk.trees()).length > 0 ? await trunk.name() : (config.trunk ?? repo.branch ?? 'main');
   const isBuiltIn =
     (context.choice?.location ?? builtInFolder()) === builtInFolder() && context.options.pkb === undefined;
   const named = context.options.pkb;

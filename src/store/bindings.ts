@@ -9,6 +9,7 @@ import { oneLine, slug } from '../base/text.js';
 import type { Binding, BindingRecord } from '../plan/binding.js';
 
 const AOPS_SUFFIX = '-bound-task.txt';
+const REMINDER_SUFFIX = '.row';
 
 /** Our binding files, shared by a clone's worktrees, and those of academicOps. */
 export class BindingStore {
@@ -47,12 +48,6 @@ export class BindingStore {
     return rowsOf(this.all());
   }
 
-  /** Every bound row, and those that are bound in this worktree. */
-  boundFrom(worktree: string): { boundRows: Set<string>; boundHere: Set<string> } {
-    const all = this.all();
-    return { boundRows: rowsOf(all), boundHere: rowsOf(all.filter((binding) => binding.worktree === worktree)) };
-  }
-
   /** Subagents share a session id, so a binding is that of one session in one worktree. */
   ownAmong(bindings: Binding[], session: string, worktree: string): Binding | undefined {
     const readable = bindings.filter((binding) => binding.row !== null);
@@ -77,11 +72,29 @@ export class BindingStore {
       this.disk.write(theirs, `${record.row}\n`);
     }
     this.save(record);
+    this.remind(record.session, record.worktree, null);
   }
 
   /** Ours goes last, since it alone knows the row's earlier status. */
   remove(binding: Binding): void {
     for (const file of binding.files.toReversed()) this.disk.remove(file);
+  }
+
+  /**
+   * Reminds a session of a row that it has no binding for: one that `context` told it to carry on, or one whose claim a
+   * merge has ended. Its next `pull` or `release` goes by that.
+   */
+  remind(session: string, worktree: string, row: string | null): void {
+    const path = this.ourPath(session, worktree) + REMINDER_SUFFIX;
+    if (row === null) this.disk.remove(path);
+    else this.disk.write(path, `${row}\n`, { durable: false });
+  }
+
+  reminder(session: string, worktree: string): string | undefined {
+    return this.disk
+      .read(this.ourPath(session, worktree) + REMINDER_SUFFIX)
+      ?.toString()
+      .trim();
   }
 
   private isAopsSession(session: string): boolean {

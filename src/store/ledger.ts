@@ -4,6 +4,7 @@ import { parseStored, writeStored } from '../base/stored.js';
 import { isRetriedOnCommit, Ledger, type LedgerData, recordsToPutAway } from '../plan/ledger.js';
 import { apply, type LedgerEvent } from '../plan/ledger-events.js';
 import { newReceipt } from '../plan/receipt.js';
+import { upgradeRecord } from './ledger-v1.js';
 import { SettledRecords } from './settled.js';
 
 const EMPTY: LedgerData = { echoes: [], waivers: [], drafts: [], blocked: [] };
@@ -35,11 +36,8 @@ export class LedgerStore {
     if (!bytes || !this.last?.bytes?.equals(bytes)) {
       const stored = bytes && parseStored(bytes, 'ledger', this.path, isWhole);
       const isDamaged = stored === 'damaged';
-      this.last = {
-        bytes,
-        isDamaged,
-        ledger: new Ledger(stored === null || isDamaged ? EMPTY : stored, this.worktree, this.settled.reader()),
-      };
+      const data = stored === null || isDamaged ? EMPTY : { ...stored, echoes: stored.echoes.map(upgradeRecord) };
+      this.last = { bytes, isDamaged, ledger: new Ledger(data, this.worktree, this.settled.reader()) };
     }
     return this.last.ledger;
   }

@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import type { Disk } from '../base/disk.js';
 import type { EchoRecord } from '../plan/ledger.js';
+import { upgradeRecord } from './ledger-v1.js';
 
 const SHARDS = 64;
 
 /**
- * The ledger's old records, of which a run reads only its own rows'. They are kept, since only they show that a row
- * which was done before its tick was reopened on purpose. Each is a line of JSON, and the last for a receipt stands.
+ * The ledger's old records, of which a run reads only its own rows'. They save reading
+ * every old row again. Each is a line of JSON, and the last for a receipt stands.
  */
 export class SettledRecords {
   constructor(
@@ -17,22 +18,27 @@ export class SettledRecords {
 
   /** For one reading of the ledger. */
   reader(): (row: string) => EchoRecord[] {
-    const shards = new Map<string, string>();
+    const shards = new Map<string, Map<string, string[]>>();
     let names: string[] | undefined;
     return (row) => {
       const name = shardOf(row);
       names ??= this.disk.list(this.folder);
       if (!names.includes(name)) return [];
-      if (!shards.has(name)) shards.set(name, this.disk.read(join(this.folder, name))?.toString() ?? '');
-      const [text, start] = [shards.get(name) as string, `{"row":${JSON.stringify(row)},`];
-      const records: EchoRecord[] = [];
-      for (let at = text.indexOf(start); at >= 0; at = text.indexOf(start, at + 1)) {
-        // A damaged line is as good as lost.
-        try {
-          records.push(JSON.parse(text.slice(at, text.indexOf('\n', at))));
-        } catch {}
+      if (!shards.has(name)) {
+        const lines = this.disk.read(join(this.folder, name))?.toString().split('\n') ?? [];
+        shards.set(
+          name,
+          groupBy(lines, (line) => line.slice(0, line.indexOf('",') + 1)),
+        );
       }
-      return records;
+      return (shards.get(name)?.get(`{"row":${JSON.stringify(row)}`) ?? []).flatMap((line) => {
+        try {
+          return upgradeRecord(JSON.parse(line));
+        } catch {
+          // A damaged line is as good as lost.
+          return [];
+        }
+      });
     };
   }
 

@@ -1,9 +1,11 @@
 import { plural, printable, shorten } from '../base/text.js';
 import type { LogEntry } from '../devlog/summary.js';
 import type { Drift } from '../plan/finding.js';
-import { type HandOff, handOffLines, noteLines, type Section } from '../plan/row-body.js';
+import type { HandOff } from '../plan/hand-off.js';
+import type { RowNote } from '../plan/row-notes.js';
 import { TASK_STATUSES } from '../todo/states.js';
 import type { TaskSummary } from '../todo/summary.js';
+import { handOffLines, noteLines } from './hand-off.js';
 
 /** Claude Code cuts a hook's output at 10,000 characters. */
 export const DEFAULT_MAX_CHARS = 8000;
@@ -17,7 +19,7 @@ export interface BoundTask {
   title: string;
   goal: string | null;
   handOff: HandOff | null;
-  rowNotes: Section[];
+  rowNotes: RowNote[];
   /** It is ticked, and only `release` is left to do. */
   awaitsRelease: boolean;
   notes: string[];
@@ -146,7 +148,9 @@ function boundLines(
     `PKB ${pkbId} — ${short(title)}`,
     ...(goal ? [`Goal: ${short(goal)}`] : []),
     ...[...handOffLines(handOff), ...noteLines(rowNotes)].map((line) => shorten(line, MAX_HAND_OFF_LENGTH)),
-    `${awaitsRelease ? 'It is ticked. Hand it off' : 'When the work is over, hand it off'} with \`${command} release --summary <text>\`.`,
+    awaitsRelease
+      ? `It is ticked. Hand it off with \`${command} release --summary <text>\`.`
+      : `When it is finished, tick it, commit, and run \`${command} release --summary <text>\`. To stop short, add --status partial --reason <text>.`,
     ...notes.map(short),
     ...children.flatMap(taskLines),
   ];

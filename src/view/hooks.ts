@@ -1,3 +1,4 @@
+import { mayLand } from '../plan/ledger.js';
 import type { SyncReport } from '../run/checkpoint.js';
 import type { PushVerdict } from '../run/gate.js';
 import { closedBy, type Landed } from '../run/land.js';
@@ -12,15 +13,17 @@ export function commitLines(report: SyncReport, colors: Colors): [lines: string[
 
 /** A line for each row that a merge closed. */
 export function landingLines(landed: Landed, colors: Colors): [lines: string[], warnings: string[]] {
-  const lines = movementLines({ echoes: closedBy(landed), cancelled: landed.cancelled }, colors, Infinity);
+  const lines = movementLines({ ...landed, echoes: closedBy(landed) }, colors, Infinity);
   return [signed(lines), [...landed.warnings, ...echoFailures(landed.echoes)]];
 }
 
 export function pushLines(verdict: PushVerdict, colors: Colors): string[] {
   const lines = movementLines(
     {
-      echoes: verdict.echoes.filter(({ outcome }) => outcome === 'completed' || outcome === 'merge-ready'),
-      cancelled: verdict.cancelled,
+      ...verdict,
+      echoes: verdict.echoes.filter(
+        (echo) => echo.outcome === 'completed' || (echo.outcome === 'handed-off' && mayLand(echo)),
+      ),
     },
     colors,
   );

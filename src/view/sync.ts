@@ -1,9 +1,9 @@
 import { groupBy } from '../base/collections.js';
 import { plural, printable, shorten } from '../base/text.js';
 import type { Drift, Verdict } from '../plan/finding.js';
-import { isSettled, type Outcome } from '../plan/ledger.js';
+import { type Decision, isSettled, mayLand, type Outcome } from '../plan/ledger.js';
 import type { ArchivedReport } from '../run/checkpoint.js';
-import type { Cancellation } from '../run/land.js';
+import type { ChangedRow } from '../run/land.js';
 import type { EchoReport } from '../run/reconcile.js';
 import type { Retitling } from '../run/titles.js';
 import { TASK_STATUSES, type TaskState } from '../todo/states.js';
@@ -14,21 +14,20 @@ export const MANY = 10;
 
 const OUTCOMES: Record<Outcome, string> = {
   completed: 'done',
-  released: 'released',
   'already-done': 'done already',
   cancelled: 'stays cancelled',
   'handed-off': 'stays with its reviewer',
-  'merge-ready': 'done once merged',
   merged: 'merged, but not yet marked done',
   reopened: 'stays reopened',
   'no-row': 'not in your PKB',
   unsent: 'waiting, not yet marked done',
-  bound: 'waiting for release',
+  claimed: 'waiting for release',
   'open-children': 'waiting for open tasks',
-  unreachable: 'waiting, not yet marked done',
-  unreadable: 'waiting, not yet marked done',
-  refused: 'waiting, not yet marked done',
+  failed: 'waiting, not yet marked done',
 };
+
+const wordsFor = (decision: Decision): string =>
+  decision.outcome === 'handed-off' && mayLand(decision) ? 'done once merged' : OUTCOMES[decision.outcome];
 
 export function box(state: TaskState, colors: Colors): string {
   if (state === 'unknown') return '[?]';
@@ -46,10 +45,9 @@ export function title(text: string): string {
   return printable(shorten(text, 72));
 }
 
-export function echoWords({ pkbId, outcome, detail }: EchoReport, colors: Colors): string {
-  const words = printable(
-    `${pkbId} ${OUTCOMES[outcome]}${outcome === 'open-children' && detail ? ` (${detail})` : ''}`,
-  );
+export function echoWords(echo: EchoReport, colors: Colors): string {
+  const { pkbId, outcome, detail } = echo;
+  const words = printable(`${pkbId} ${wordsFor(echo)}${outcome === 'open-children' && detail ? ` (${detail})` : ''}`);
   return outcome === 'completed'
     ? colors.green(words)
     : isSettled(outcome) && outcome !== 'cancelled'
@@ -61,13 +59,15 @@ export function echoWords({ pkbId, outcome, detail }: EchoReport, colors: Colors
 export function movementLines(
   {
     cancelled = [],
+    reverted = [],
     retitled = [],
     swept = 0,
     ...report
   }: {
     archived?: ArchivedReport[];
     echoes: EchoReport[];
-    cancelled?: Cancellation[];
+    cancelled?: ChangedRow[];
+    reverted?: ChangedRow[];
     retitled?: Retitling[];
     swept?: number;
   },
@@ -88,6 +88,10 @@ export function movementLines(
     ...retitlings,
     ...tickLines(report, colors, most),
     ...cancellations,
+    ...reverted.map(
+      (row) =>
+        `${box('active', colors)} ${title(row.title)}: ${printable(row.pkbId)} queued again, since it was reverted`,
+    ),
     ...(swept > 0 ? [`Took out ${plural(swept, 'line')} that the devlog has already. Commit that.`] : []),
   ];
 }
@@ -104,7 +108,7 @@ function tickLines(
     const files = [...groupBy(archived, (task) => task.devlog)].map(
       ([devlog, tasks]) => `${plural(tasks.length, 'task')} → ${printable(devlog)}`,
     );
-    const rows = [...groupBy(echoes, (echo) => OUTCOMES[echo.outcome])].map(
+    const rows = [...groupBy(echoes, wordsFor)].map(
       ([words, some]) => `${plural(some.length, 'row')} ${words.replace('stays', some.length > 1 ? 'stay' : 'stays')}`,
     );
     return [[...files, ...rows].join(', ')];

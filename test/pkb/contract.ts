@@ -2,6 +2,7 @@ import { readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { goalOf, isClaimed, isHandedOff } from '../../src/pkb/row.js';
+import { via } from '../support/row-changes.js';
 
 /** Gives a row's file another name, and may leave a link to it. */
 function moveRow(store, id, stem, link?) {
@@ -48,14 +49,14 @@ export function testContract(backend, newStore, open) {
 
   test('finds open descendants at any depth, and ready rows by urgency', async () => {
     const { pkb } = await start();
-    const open = await pkb.openDescendants(await pkb.get('epic_1'));
+    const open = await via(pkb).openDescendants(await pkb.get('epic_1'));
     expect(open.map(({ id }) => id).sort()).toEqual(['task_1', 'task_2', 'task_4']);
     expect(await pkb.readyIds()).toEqual(['task_4', 'task_1']);
   });
 
   test('completes once, and never a closed row or one with open children', async () => {
     const { box, pkb } = await start();
-    const complete = (id) => pkb.withRow(id, (row) => pkb.complete(row, 'The evidence'));
+    const complete = (id) => pkb.withRow(id, (row) => via(pkb).complete(row, 'The evidence'));
     await complete('task_1');
     expect(box.row('task_1')).toMatchObject({ status: 'done', x_mine: 'kept' });
     expect(box.rowText('task_1')).toMatch(/\*\*[\d :-]+ UTC\*\*\n\n## Completion Evidence\n\nThe evidence/);
@@ -72,21 +73,21 @@ export function testContract(backend, newStore, open) {
 
   test('claims an epic, gives it back, and claims no closed row', async () => {
     const { box, pkb } = await start();
-    await pkb.withRow('epic_1', (row) => pkb.claim(row, 'a: "session"'));
+    await pkb.withRow('epic_1', (row) => via(pkb).claim(row, 'a: "session"'));
     expect(isClaimed(await pkb.get('epic_1'))).toBe(true);
     expect(box.row('epic_1').session_id).toBe('a: "session"');
-    await pkb.withRow('epic_1', (row) => pkb.giveBack(row, 'paused'));
+    await pkb.withRow('epic_1', (row) => via(pkb).giveBack(row, 'paused'));
     expect(await pkb.get('epic_1')).toMatchObject({ status: 'paused', sessionId: null });
-    await expect(pkb.withRow('task_3', (row) => pkb.claim(row, 's'))).rejects.toThrow('already cancelled');
+    await expect(pkb.withRow('task_3', (row) => via(pkb).claim(row, 's'))).rejects.toThrow('already cancelled');
   });
 
   test('cancels with a successor, never as done, and reopens', async () => {
     const { box, pkb } = await start();
-    const cancel = () => pkb.withRow('task_2', (row) => pkb.cancel(row, 'task_1'));
+    const cancel = () => pkb.withRow('task_2', (row) => via(pkb).cancel(row, 'task_1'));
     await cancel();
-    await expect(cancel()).rejects.toThrow('already cancelled');
+    expect((await cancel()).hold).toEqual({ reason: 'unchanged' });
     expect(box.row('task_2')).toMatchObject({ status: 'cancelled', superseded_by: 'task_1' });
-    expect([await pkb.reopen('task_2'), await pkb.reopen('task_2'), box.status('task_2')]).toEqual([
+    expect([await via(pkb).reopen('task_2'), await via(pkb).reopen('task_2'), box.status('task_2')]).toEqual([
       true,
       false,
       'queued',
@@ -105,7 +106,7 @@ export function testContract(backend, newStore, open) {
   test('releases with the whole payload', async () => {
     const { box, pkb } = await start();
     const payload = { ...release, status: 'merge_ready', prUrl: 'https://example.com/pull/1', followUps: ['task_2'] };
-    const status = await pkb.withRow('task_1', (row) => pkb.release(row, payload));
+    const status = await pkb.withRow('task_1', (row) => via(pkb).release(row, payload));
     expect(status).toBe(backend.generation === 'later' ? 'review' : 'merge_ready');
     expect(box.row('task_1')).toMatchObject({
       status,
@@ -125,7 +126,9 @@ export function testContract(backend, newStore, open) {
     await pkb.create({ id: 'task_0000000a', title: 'Top', type: 'epic' });
     await pkb.create({ id: 'task_0000000b', title, type: 'task', parent: 'task_0000000a', priority: 1, goal: 'Aim' });
     expect(box.row('task_0000000b')).toMatchObject({ title, status: 'queued', parent: 'task_0000000a' });
-    expect(await pkb.openDescendants(await pkb.get('task_0000000a'))).toMatchObject([{ id: 'task_0000000b', title }]);
+    expect(await via(pkb).openDescendants(await pkb.get('task_0000000a'))).toMatchObject([
+      { id: 'task_0000000b', title },
+    ]);
   });
 
   const idsIn = ({ rows }) => rows.map(({ id }) => id).sort();
@@ -201,7 +204,7 @@ export function testContract(backend, newStore, open) {
     });
     expect(box.rowText('task_1')).toContain('A note');
     expect(box.rowText('task_1')).not.toMatch(/Subtasks|First aim/);
-    expect((await pkb.openDescendants(parent)).map(({ id }) => id)).toEqual(['task_1']);
+    expect((await via(pkb).openDescendants(parent)).map(({ id }) => id)).toEqual(['task_1']);
     expect(await pkb.readyIds()).toEqual(['task_4']);
     await patch(pkb, 'task_1', { tags: [], dependsOn: [] });
     expect(Object.keys(box.row('task_1')).filter((key) => /tags|depends_on/.test(key))).toEqual([]);
@@ -230,10 +233,10 @@ export function testContract(backend, newStore, open) {
     const { box, pkb } = await start();
     const claim = { at: '2026-03-05T12:00:00.000Z', by: 'A: "B"', branch: '123' };
     for (const each of [claim, { ...claim, branch: null }]) {
-      await pkb.withRow('task_1', (row) => pkb.claim(row, 's', each));
+      await pkb.withRow('task_1', (row) => via(pkb).claim(row, 's', each));
       expect((await pkb.get('task_1')).claim).toEqual(each);
     }
-    await pkb.withRow('task_1', (row) => pkb.giveBack(row, 'queued'));
+    await pkb.withRow('task_1', (row) => via(pkb).giveBack(row, 'queued'));
     expect(box.rowText('task_1')).not.toContain('claimed_');
   });
 
@@ -241,7 +244,7 @@ export function testContract(backend, newStore, open) {
     const { box, pkb } = await start();
     await pkb.get('task_2');
     box.setStatus('task_2', 'cancelled');
-    await expect(pkb.withRow('task_2', (row) => pkb.complete(row, 'x'))).rejects.toThrow('already cancelled');
+    await expect(pkb.withRow('task_2', (row) => via(pkb).complete(row, 'x'))).rejects.toThrow('already cancelled');
   });
 
   if (backend.hasFiles !== false) testFileNames(newStore, open);
@@ -256,8 +259,8 @@ function testFileNames(newStore, open) {
     moveRow(box, 'epic_7', 'old_1-The-plan');
     add(box);
     const pkb = await open(box);
-    const below = async (id) => (await pkb.openDescendants(await pkb.get(id))).map((row) => row.id);
-    return { box, pkb, below, complete: (id) => pkb.withRow(id, (row) => pkb.complete(row, 'The evidence')) };
+    const below = async (id) => (await via(pkb).openDescendants(await pkb.get(id))).map((row) => row.id);
+    return { box, pkb, below, complete: (id) => pkb.withRow(id, (row) => via(pkb).complete(row, 'The evidence')) };
   }
 
   test('a parent is named by its id, file, permalink or the id that starts its file name, in any case', async () => {

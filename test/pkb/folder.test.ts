@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Disk } from '../../src/base/disk.js';
 import { editRowFile, parseRowFile } from '../../src/pkb/folder/row-file.js';
 import { openPkb } from '../../src/pkb/open.js';
+import { via } from '../support/row-changes.js';
 import { put, Sandbox } from '../support/sandbox.js';
 
 function folder(files, links = {}) {
@@ -72,12 +73,12 @@ test('links to folders, to nothing and to themselves hold no row, and a damaged 
     { dir: '../out', 'dir.md': '../out', 't-3.md': 'gone.md', 't-4.md': 't-4.md', 't-5.md': '../out/b.md' },
   );
   for (const id of ['t-2', 't-3', 't-4', 'dir']) expect(await pkb.get(id), id).toBeNull();
-  await expect(pkb.openDescendants(await pkb.get('t-1'))).rejects.toThrow('t-5.md');
+  await expect(via(pkb).openDescendants(await pkb.get('t-1'))).rejects.toThrow('t-5.md');
 });
 
 test("a file that is named after another row takes none of that row's children", async () => {
   const pkb = folder({ 'a.md': row('id: t-1'), 't-1-notes.md': row('id: n-1'), 'c.md': row('parent: t-1') });
-  const below = async (id) => (await pkb.openDescendants(await pkb.get(id))).map((each) => each.id);
+  const below = async (id) => (await via(pkb).openDescendants(await pkb.get(id))).map((each) => each.id);
   expect([await below('t-1'), await below('n-1')]).toEqual([['c'], []]);
 });
 
@@ -97,7 +98,7 @@ test('a damaged row is named, and hides no other', async () => {
   await expect(pkb.get('t-4')).rejects.toThrow('10 MB');
   await expect(pkb.get('t-6')).rejects.toThrow('both have the id t-6');
   expect(await pkb.readyIds()).toEqual(['t-5']);
-  await expect(pkb.openDescendants(await pkb.get('t-5'))).rejects.toThrow('t-1-broken.md');
+  await expect(via(pkb).openDescendants(await pkb.get('t-5'))).rejects.toThrow('t-1-broken.md');
 });
 
 test.each([

@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { createEmulator } from 'emulate';
 import { expect, onTestFinished, test } from 'vitest';
 import { openHub } from '../support/github/open.js';
+import { via } from '../support/row-changes.js';
 
 async function freePort() {
   const server = createServer();
@@ -31,18 +32,18 @@ test('the life of a family of rows, on emulate', async () => {
   expect([await pkb.readyIds(), await pkb.get('GH-4')]).toEqual([['GH-2', 'GH-1'], null]);
 
   const stale = await pkb.get('GH-2');
-  await pkb.withRow('GH-2', (row) => pkb.claim(row, 'first'));
-  await expect(run().claim(stale, 'second')).rejects.toThrow('claimed by somebody else');
+  await pkb.withRow('GH-2', (row) => via(pkb).claim(row, 'first'));
+  await expect(via(run()).claim(stale, 'second')).rejects.toThrow('claimed by somebody else');
   expect(await pkb.get('GH-2')).toMatchObject({ status: 'in_progress', sessionId: 'first' });
-  await expect(pkb.withRow('GH-1', (row) => pkb.complete(row, 'x'))).rejects.toThrow('open rows below it');
+  await expect(pkb.withRow('GH-1', (row) => via(pkb).complete(row, 'x'))).rejects.toThrow('open rows below it');
   const release = { status: 'review', summary: 'S', evidence: 'E', sessionId: 'first', followUps: [] };
-  await pkb.withRow('GH-2', (row) => pkb.release(row, release));
+  await pkb.withRow('GH-2', (row) => via(pkb).release(row, release));
   expect(await pkb.get('GH-2')).toMatchObject({ status: 'review', summary: 'S' });
-  await pkb.withRow('GH-2', (row) => pkb.complete(row, 'The evidence'));
-  await pkb.withRow('GH-3', (row) => pkb.cancel(row));
+  await pkb.withRow('GH-2', (row) => via(pkb).complete(row, 'The evidence'));
+  await pkb.withRow('GH-3', (row) => via(pkb).cancel(row));
   await pkb.withRow('GH-3', (row) => pkb.patch(row, { title: 'Dropped', priority: 3, tags: [] }));
   expect((await pkb.list({ statuses: ['done'], words: ['evidence'] })).rows).toMatchObject([{ id: 'GH-2' }]);
   expect(await pkb.get('GH-3')).toMatchObject({ status: 'cancelled', title: 'Dropped', priority: 3, tags: [] });
-  await pkb.reopen('GH-2');
+  await via(pkb).reopen('GH-2');
   expect(await pkb.get('GH-2')).toMatchObject({ status: 'queued', body: expect.stringContaining('The evidence') });
 });

@@ -3,17 +3,19 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endpoints, findToken, githubHost } from '../../src/pkb/github/host.js';
 import { goalOf } from '../../src/pkb/row.js';
+import { lastHandOff } from '../../src/plan/hand-off.js';
 import { holdsReceipt } from '../../src/plan/receipt.js';
-import { lastHandOff, notesOf } from '../../src/plan/row-body.js';
+import { notesOf } from '../../src/plan/row-notes.js';
 import { newFolder, openHub, startHub } from '../support/github/open.js';
 import { checksRest, restFaults } from '../support/github/schemas.mjs';
+import { via } from '../support/row-changes.js';
 
 const EVIDENCE = 'Did it\n\nReceipt: pkb-sync abc';
 const RELEASE = { status: 'merge_ready', summary: 'Did it', evidence: EVIDENCE, sessionId: 's', followUps: [] };
 const DRAFT = { id: 'task_0000000a', title: 'New', type: 'task', tags: ['repo:acme/api'] };
-const complete = (pkb) => pkb.withRow('GH-1', (row) => pkb.complete(row, EVIDENCE));
-const release = (pkb) => pkb.withRow('GH-1', (row) => pkb.release(row, RELEASE));
-const claim = (pkb, session) => pkb.withRow('GH-1', (row) => pkb.claim(row, session));
+const complete = (pkb) => pkb.withRow('GH-1', (row) => via(pkb).complete(row, EVIDENCE));
+const release = (pkb) => pkb.withRow('GH-1', (row) => via(pkb).release(row, RELEASE));
+const claim = (pkb, session) => pkb.withRow('GH-1', (row) => via(pkb).claim(row, session));
 const loseReply = async (answer) => void (await answer());
 const cut = () => undefined;
 
@@ -108,7 +110,7 @@ test('of claims made at once, one holds the row and the others are refused', asy
   const { issue, run } = await start();
   const runs = ['ann', 'bob', 'ann', 'bob'].map((login) => run(login));
   const rows = await Promise.all(runs.map((pkb) => pkb.get('GH-1')));
-  const results = await Promise.allSettled(runs.map((pkb, index) => pkb.claim(rows[index], `s${index}`)));
+  const results = await Promise.allSettled(runs.map((pkb, index) => via(pkb).claim(rows[index], `s${index}`)));
   const winner = results.findIndex(({ status }) => status === 'fulfilled');
   expect(results.flatMap(({ reason }) => reason?.kind ?? [])).toEqual(['refused', 'refused', 'refused']);
   expect(await run().get('GH-1')).toMatchObject({ status: 'in_progress', sessionId: `s${winner}` });
@@ -125,7 +127,7 @@ test.each([
   const slow = run('bob');
   const row = await slow.get('GH-1');
   await finish(run());
-  await expect(slow.claim(row, 'late')).rejects.toMatchObject({ kind: 'refused' });
+  await expect(via(slow).claim(row, 'late')).rejects.toMatchObject({ kind: 'refused' });
   expect([issue.labels, issue.comments.length]).toEqual([labels, 1]);
 });
 
@@ -133,7 +135,7 @@ test('two completions at once leave one in the row', async () => {
   const { run } = await start();
   const runs = [run(), run('bob')];
   const rows = await Promise.all(runs.map((pkb) => pkb.get('GH-1')));
-  await Promise.all(runs.map((pkb, index) => pkb.complete(rows[index], EVIDENCE)));
+  await Promise.all(runs.map((pkb, index) => via(pkb).complete(rows[index], EVIDENCE)));
   expect((await run().get('GH-1')).body.match(/Completion Evidence/g)).toHaveLength(1);
 });
 
@@ -233,8 +235,8 @@ test('text mentions nobody, and comes back whole', async () => {
   const text = '@bob --> (@acme/team)';
   const draft = { ...DRAFT, title: `${text} ${'x'.repeat(300)}`, tags: [`repo:${'y'.repeat(60)}`, 'status:paused'] };
   const pkb = run();
-  await pkb.claim(await pkb.create({ ...draft, goal: text }), 's', { at: '2026', by: text, branch: text });
-  await pkb.release(await pkb.get('GH-1'), {
+  await via(pkb).claim(await pkb.create({ ...draft, goal: text }), 's', { at: '2026', by: text, branch: text });
+  await via(pkb).release(await pkb.get('GH-1'), {
     ...RELEASE,
     summary: text,
     evidence: `${text}\nNotes:${'z'.repeat(70_000)}\n${EVIDENCE}`,

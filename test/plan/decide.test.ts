@@ -7,13 +7,16 @@ import { Ledger } from '../../src/plan/ledger.js';
 import { owed } from '../../src/plan/owed.js';
 import { closingReceipt } from '../../src/plan/receipt.js';
 import { Tree } from '../../src/plan/tree.js';
+import { NOBODY } from '../support/row-changes.js';
 
 const entry = (id, text, meta = {}) => ({ meta: { id, date: '2031-04-02', ...meta }, text });
 const treeOf = (todo, ...entries) =>
   new Tree({ todoName: 'todo.md', todo, devlogs: new Map([['d', appendEntries(null, entries)]]) });
 const ledgerOf = (...echoes) => new Ledger({ echoes, waivers: [], drafts: [], blocked: [] }, 'here');
 const row = (status, body = '', fields = {}) => rowOf('t-1', { status, ...fields }, body);
-const RECEIPT = 'Receipt: pkb-sync abc';
+const RECEIPT = '## Completion Evidence\n\nReceipt: pkb-sync abc';
+const RELEASE = '## Release: done\n\nReceipt: pkb-sync abc\n\nBranch: b';
+const BOUND = { ...NOBODY, bindings: [{ row: 't-1', session: 's' }] };
 const away = new SyncError('unreachable', 'Away.', 'Wait.');
 const archived = treeOf('', entry('abc', '- [x] PKB t-1 A\n')).link('t-1');
 
@@ -29,38 +32,44 @@ test.each([
   ['a row that is ready to merge', { row: row('merge_ready') }, 'handed-off'],
   ['a row released for review', { row: row('review', '', { released_at: 'then' }) }, 'handed-off'],
   ['an open row with the receipt', { row: row('queued', RECEIPT) }, 'reopened'],
-  ['an open row whose echo is settled', { row: row('queued'), outcome: 'already-done' }, 'reopened'],
-  ['a row bound here', { row: row('queued'), isBound: true }, 'bound'],
-  ['a row claimed elsewhere', { row: row('in_progress', '', { session_id: 's' }) }, 'bound'],
-  ['a row with open rows below it', { row: row('queued'), openRows: [row('queued')] }, 'open-children'],
-  ['an outage', { row: away }, 'unreachable'],
-  ['an outage while the row is bound', { row: away, isBound: true }, 'bound'],
-  ['an outage after the row was seen claimed', { row: away, outcome: 'bound' }, 'bound'],
+  ['an open row that was done when the tick came', { row: row('queued'), outcome: 'already-done' }, 'reopened'],
+  ['an open row that has lost our completion', { row: row('queued'), outcome: 'completed' }, 'unsent'],
+  ['a row bound here', { row: row('queued'), claimant: BOUND }, 'claimed'],
+  ['a row claimed elsewhere', { row: row('in_progress', '', { session_id: 's' }) }, 'claimed'],
+  ['a row with open rows below it', { row: row('queued'), below: [row('queued')] }, 'open-children'],
+  ['an outage', { row: away }, 'failed'],
+  ['an outage while the row is bound', { row: away, claimant: BOUND }, 'claimed'],
+  ['an outage after the row was seen claimed', { row: away, outcome: 'claimed' }, 'claimed'],
   ['an outage after the echo', { row: away, outcome: 'completed' }, 'completed'],
 ])('a tick and %s', (_, { outcome, ...facts }, expected) => {
   const record = outcome && { receipt: 'abc', outcome };
-  expect(decide(archived, record, { isBound: false, ...facts }).outcome).toBe(expected);
+  expect(decide(archived, record, { claimant: NOBODY, ...facts }).outcome).toBe(expected);
 });
 
 test('open lines below a tick hold it up, and an entry that found its row closed never closes it', () => {
   const parent = treeOf('- [x] PKB t-1 A\n  - [ ] Step\n  - [~] Dropped\n').link('t-1');
-  expect(decide(parent, undefined, { row: row('queued'), isBound: false })).toEqual({
+  expect(decide(parent, undefined, { row: row('queued'), claimant: NOBODY })).toEqual({
     outcome: 'open-children',
     detail: '"Step"',
   });
   const takenIn = treeOf('', entry('abc', '- [x] PKB t-1 A\n', { closed: ['t-1'] })).link('t-1');
-  expect(decide(takenIn, undefined, { row: row('queued'), isBound: false }).outcome).toBe('reopened');
+  expect(decide(takenIn, undefined, { row: row('queued'), claimant: NOBODY }).outcome).toBe('reopened');
 });
 
 test.each([
   ['an echo', row('done', RECEIPT), {}, 'abc'],
   ['an echo, as the server shows it', row('done', `${RECEIPT}\n\n## Subtasks\n- a`), {}, 'abc'],
-  ['the later of two echoes', row('done', `${RECEIPT}\n\nReceipt: pkb-sync def`), { closedRow: true }, 'def'],
+  [
+    'the later of two echoes',
+    row('done', `${RECEIPT}\n\n${RECEIPT.replace('abc', 'def')}`),
+    { closedRow: true },
+    'def',
+  ],
   ['a person', row('done'), {}, null],
   ['a person, after we reopened it', row('done', RECEIPT), { closedRow: false }, null],
   ['an echo whose evidence was deleted', row('done'), { closedRow: true }, 'abc'],
-  ["a teammate's release", row('done', `${RECEIPT}\n\nBranch: b`), {}, null],
-  ['our release of a ticked task', row('done', `${RECEIPT}\n\nBranch: b`), { closedRow: true }, 'abc'],
+  ["a teammate's release", row('done', RELEASE), {}, null],
+  ['our release of a ticked task', row('done', RELEASE), { closedRow: true }, 'abc'],
   ['nobody', row('queued', RECEIPT), { closedRow: true }, null],
 ])('the closing receipt of a row closed by %s', (_, closed, record, receipt) =>
   expect(closingReceipt(closed, ledgerOf({ row: 't-1', receipt: 'abc', ...record }))).toBe(receipt),
@@ -93,7 +102,7 @@ test.each([
     entry('c', '- [x] PKB parent-1 H\n'),
   );
   const ledger = ledgerOf(
-    { row: 'away-1', receipt: 'b', outcome: 'unreachable' },
+    { row: 'away-1', receipt: 'b', outcome: 'failed' },
     { row: 'parent-1', receipt: 'c', outcome: 'open-children' },
     { row: 't-2', receipt: 'z', outcome: 'unsent', commit: 'gone' },
   );

@@ -15,7 +15,11 @@ const BASE = {
 };
 const tick = (receipt = 'abc') => ({ row: 't-1', title: 'One', receipt });
 const seen = (commit, receipt?) => ({ type: 'seen', tick: tick(receipt), origin: { commit, branch: 'main' } });
-const answered = (outcome, detail?) => ({ type: 'answered', tick: tick(), decision: { outcome, detail } });
+const answered = (outcome, detail?) => ({
+  type: 'answered',
+  tick: tick(),
+  decision: { outcome, detail, closedRow: outcome === 'completed' || undefined },
+});
 const released = (status, more = {}) => ({
   type: 'released',
   row: 't-1',
@@ -35,29 +39,24 @@ test.each([
   ['the first commit stays', { commit: 'c1', branch: 'old' }, seen('c2'), { commit: 'c1', branch: 'old', spent: true }],
   ['a tick that is seen again is retried again', { dormant: true }, seen(null), {}],
   ['a completion', { detail: 'Away' }, answered('completed'), CLOSED],
-  ['a failure keeps its cause', {}, answered('unreachable', 'Away'), { outcome: 'unreachable', detail: 'Away' }],
-  ['a settled echo stays settled', CLOSED, answered('unreachable', 'Away'), CLOSED],
-  ["an outage makes no debt of a teammate's entry", null, answered('unreachable'), null],
+  ['a failure keeps its cause', {}, answered('failed', 'Away'), { outcome: 'failed', detail: 'Away' }],
+  ['a settled echo stays settled', CLOSED, answered('failed', 'Away'), CLOSED],
+  ["an outage makes no debt of a teammate's entry", null, answered('failed'), null],
   ['nor does a row that this PKB lacks', null, answered('no-row'), null],
-  ["a teammate's entry for our row waits", null, answered('bound'), { outcome: 'bound', branch: null, spent: true }],
   [
-    'a ticked task released as done',
-    {},
-    released('done'),
-    { outcome: 'released', releasedAs: 'done', closedRow: true },
+    "a teammate's entry for our row waits",
+    null,
+    answered('claimed'),
+    { outcome: 'claimed', branch: null, spent: true },
   ],
-  [
-    'a release that changed nothing',
-    {},
-    released('done', { isUnchanged: true }),
-    { outcome: 'released', releasedAs: 'done', closedRow: false },
-  ],
-  ['a hand-off', {}, released('merge_ready'), { outcome: 'released', releasedAs: 'merge_ready', closedRow: false }],
+  ['a ticked task released as done', {}, released('done'), CLOSED],
+  ['a release that changed nothing', {}, released('done', { isUnchanged: true }), { ...CLOSED, closedRow: false }],
+  ['a hand-off', {}, released('merge_ready'), { outcome: 'handed-off', status: 'merge_ready' }],
   [
     'unfinished work leaves the next tick its own receipt',
     {},
     released('partial', { isTicked: false }),
-    { outcome: 'released', releasedAs: 'partial', closedRow: false, spent: true },
+    { outcome: 'handed-off', status: 'partial', spent: true },
   ],
   ['reopening retires a closing tick', CLOSED, about('reopened'), { ...CLOSED, closedRow: false, spent: true }],
   ['and a waiting one', {}, about('reopened'), { closedRow: false, spent: true, dormant: true }],
@@ -74,7 +73,7 @@ test.each([
     { ...CLOSED, closedRow: false, spent: true },
   ],
   ['and leaves a waiting one', {}, about('outdated'), {}],
-  ['unbinding frees a waiting echo', { outcome: 'bound' }, about('unbound'), {}],
+  ['unbinding frees a waiting echo', { outcome: 'claimed' }, about('unbound'), {}],
   ['and leaves a settled one', CLOSED, about('unbound'), CLOSED],
   ['a missed tick no longer starts Node', {}, about('missed'), { dormant: true }],
 ])('%s', (_, before, event, after) => {
@@ -90,7 +89,7 @@ test('a waiver is kept once, and ends when its echo is settled', () => {
   const waive = (kind) => ({ type: 'waived', finding: { ...finding, kind, message: 'not stored' }, reason: 'later' });
   const waived = apply(data([BASE]), [waive('unsynced'), waive('unreachable')], occasion);
   expect(waived.waivers).toEqual([{ ...finding, reason: 'later', since: NOW }]);
-  expect(apply(waived, [answered('refused')], occasion).waivers).toHaveLength(1);
+  expect(apply(waived, [answered('failed')], occasion).waivers).toHaveLength(1);
   expect(apply(waived, [answered('completed')], occasion).waivers).toEqual([]);
 });
 

@@ -12,7 +12,7 @@ test('context shows what is open, nested, with drift and recent work', async () 
 
 PKB e-1 — Epic
 Goal: The goal of it.
-When the work is over, hand it off with \`pkb-sync release --summary <text>\`.
+When it is finished, tick it, commit, and run \`pkb-sync release --summary <text>\`. To stop short, add --status partial --reason <text>.
 - [ ] PKB c-2 — Second
 
 ## Active Tasks
@@ -55,7 +55,7 @@ test('context shows notes once, and leaves out a line whose row is done', async 
   repo.append('todo.md', '- [ ] Local\n\t- ask first\n');
   const text = await repo.ok('context');
   expect(text).toMatch(
-    /release --summary <text>`.\n- use the v2 endpoint\n- \[ \] PKB c-2[\s\S]*- \[ \] Local\n {2}- ask first\n/,
+    /--reason <text>.\n- use the v2 endpoint\n- \[ \] PKB c-2[\s\S]*- \[ \] Local\n {2}- ask first\n/,
   );
   expect([count(text, 'v2 endpoint'), count(text, 'c-1')]).toEqual([1, 0]);
 });

@@ -21,16 +21,31 @@ async function onBranch(done = 'merge', devlog = 'devlog/{month}/{entry}.md') {
 }
 
 test.each([
-  [['heads/main', 'heads/master'], undefined, 'main', 1],
-  [['heads/master', 'remotes/origin/master', 'heads/x/main'], undefined, 'master', 2],
-  [['heads/main', 'remotes/origin/HEAD>remotes/origin/dev/1', 'remotes/origin/dev/1'], undefined, 'dev/1', 1],
-  [['heads/main', 'remotes/origin/HEAD>remotes/origin/main', 'remotes/up/stable'], 'stable', 'stable', 1],
-  [['heads/x'], undefined, 'main', 0],
-])('among %j, with trunk: %s, the trunk is %s', (refs, configured, name, tips) => {
+  [['heads/main', 'heads/master'], [], undefined, 'main', 'heads/main'],
+  [['heads/master', 'remotes/origin/master', 'heads/x/main'], ['origin'], undefined, 'master', 'remotes/origin/master'],
+  [
+    ['heads/main', 'remotes/origin/HEAD>remotes/origin/dev/1', 'remotes/origin/dev/1'],
+    ['origin'],
+    undefined,
+    'dev/1',
+    'remotes/origin/dev/1',
+  ],
+  [['heads/main', 'remotes/origin/main', 'remotes/up/stable'], ['origin', 'up'], 'stable', 'stable', null],
+  [['heads/main', 'remotes/ann/main', 'remotes/staging/main'], ['ann', 'origin', 'staging'], undefined, 'main', null],
+  [
+    ['remotes/ann/main', 'remotes/forge/HEAD>remotes/forge/main', 'remotes/forge/main'],
+    ['ann', 'forge'],
+    undefined,
+    'main',
+    'remotes/forge/main',
+  ],
+  [['heads/master', 'remotes/origin/main'], ['origin'], undefined, 'main', 'remotes/origin/main'],
+  [['heads/x'], [], undefined, 'main', null],
+])('among %j of %j, with trunk: %s, the trunk is %s at %s', (refs, remotes, configured, name, tip) => {
   const branches = refs
     .map((each) => each.split('>').map((ref) => `refs/${ref}`))
     .map(([ref, target]) => ({ ref, target, sha: ref }));
-  expect(chooseTrunk(branches, configured)).toEqual({ name, tips: expect.objectContaining({ length: tips }) });
+  expect(chooseTrunk(branches, remotes, configured)).toMatchObject({ name, tip: tip && `refs/${tip}` });
 });
 
 describe('under done: merge', () => {
@@ -82,18 +97,26 @@ describe('under done: merge', () => {
     },
   );
 
-  test('a push of the trunk closes what a local merge brought, and a tick on the trunk closes its row at once', async () => {
+  test('a local merge and a tick on the trunk wait for their push, and the next hook or command then closes them', async () => {
     const { box, repo } = await onBranch();
-    await repo.run('tick One && commit && push && lose-ledger && branch main && fast-forward pr && push');
-    expect(box.status('t-1')).toBe('done');
-    await repo.run('tick Two && commit');
-    expect([box.status('t-2'), repo.read()]).toEqual(['done', '# Todo\n\n- [ ] Local\n']);
+    await repo.run(
+      'tick One && commit && push && lose-ledger && branch main && fast-forward pr && pkb-sync sync && push',
+    );
+    expect(box.status('t-1')).toBe('merge_ready');
+    expect(await repo.run('tick Two && commit && pkb-sync done t-2')).toContain('t-1 done');
+    expect([box.status('t-1'), box.status('t-2'), repo.read()]).toEqual([
+      'done',
+      'merge_ready',
+      '# Todo\n\n- [ ] Local\n',
+    ]);
+    expect(await repo.run('push && pkb-sync ready')).toContain('t-2 is done, now that its tick is on the trunk.');
+    expect(box.status('t-2')).toBe('done');
   });
 
   test("handed-off children do not hold up their parent's hand-off, but open ones do", async () => {
     const { box, repo, merged } = await onBranch();
     await repo.run('pkb-sync pull e-1 && tick First && commit');
-    expect((await repo.cli('release')).out).toContain('rows below it are open: c-2.');
+    expect((await repo.cli('release')).out).toContain('tasks below it are open: c-2.');
     await repo.run('pkb-sync pull e-1 && tick Second && tick Epic && commit && pkb-sync release');
     expect([['e-1', 'c-1', 'c-2'].map(box.status), repo.read()]).toEqual([Array(3).fill('merge_ready'), SPACED]);
     await merged();
@@ -181,7 +204,7 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
       'done',
     ],
     ['released as review', `${RELEASE} --status review --reason x`, () => {}, 'review'],
-    ['sent back', `${RELEASE} --pr x`, (box) => box.setStatus('t-1', 'queued'), 'queued'],
+    ['sent back', `${RELEASE} --pr x`, (box) => box.setStatus('t-1', 'queued'), 'done'],
     ['moved to review by a reviewer', `${RELEASE} --pr x`, (box) => box.setStatus('t-1', 'review'), 'review'],
     [
       "released from a fork's trunk",
@@ -234,14 +257,16 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
   test.each([
     ['t-1', 'tick One && commit'],
     ['o-1', 'pkb-sync pull o-1 && tick Other && commit && pkb-sync release --pr x'],
-  ])('a merge of %s that is reverted on the trunk is `reverted`, before the push and after it', async (id, line) => {
-    const { repo, merged } = await onBranch(done);
+  ])('a revert of %s that is pushed straight to the trunk queues its row', async (id, line) => {
+    const { box, repo, merged } = await onBranch(done);
     await repo.run(line);
     await merged();
     await repo.run('revert');
-    expect((await repo.push()).out).toContain(`✗ reverted: ${id}`);
+    expect(await repo.kinds()).toEqual(done === 'commit' ? ['reverted'] : []);
     await repo.run('push --no-verify && lose-ledger');
     expect(await repo.kinds('status')).toEqual(id === 't-1' ? ['reverted'] : []);
+    expect(await repo.run('pkb-sync sync')).toContain(`${id} queued again, since it was reverted`);
+    expect([box.status(id), await repo.kinds('status')]).toEqual(['queued', []]);
   });
 
   test('a trailer waives a finding in the hook and in a fresh clone alike, and the gate offers it', async () => {

@@ -31,6 +31,7 @@ describe('repositories', () => {
 
   test("listings and a bare pull see this repository's rows and unassigned ones, also after a remote is added", async () => {
     const { box, repo, add, titles } = start();
+    repo.remotes.clear();
     box.addRow('w-1', { title: 'Theirs', tags: ['repo:web'], priority: 0 });
     box.addRow('w-2', { title: 'Below theirs', parent: 'w-1', priority: 0 });
     box.addRow('u-1', { title: 'Unassigned', priority: 1, tags: ['mine'] });

@@ -205,6 +205,6 @@ test('after /clear, the release that `context` names works', async () => {
   const { box, repo } = withEpic();
   await repo.ok('pull', 'o-1');
   const cleared = repo.with({ CLAUDE_CODE_SESSION_ID: 'two' });
-  await cleared.run(/`(.* release .*)`/.exec(await cleared.ok('context'))[1]);
+  await cleared.run(`tick Other && commit && ${/`(.* release .*)`/.exec(await cleared.ok('context'))[1]}`);
   expect([box.status('o-1'), (await repo.json('status')).bindings]).toEqual(['done', []]);
 });

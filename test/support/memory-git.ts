@@ -143,6 +143,26 @@ export function gitPorts(database, state, workFiles = () => []) {
             (path) => paths.some((each) => isBelow(path, each)) && textAt(sha, path).includes(text),
           ),
         ),
+    lastLinesWith: async (text, from) => {
+      const linesAt = (sha) =>
+        [...filesAt(sha ?? '').keys()]
+          .flatMap((path) => textAt(sha, path).split('\n'))
+          .filter((line) => line.includes(text));
+      return (
+        database
+          .ancestry(from)
+          .map(linesAt)
+          .find((lines) => lines.length > 0) ?? []
+      );
+    },
+    leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
+    removing: async (tip, since, paths) =>
+      [...range(tip, since ? [since] : []).commits].filter((sha) =>
+        [...filesAt(`${sha}^`).keys()].some(
+          (path) =>
+            paths.some((each) => isBelow(path, each)) && !textAt(sha, path).includes(textAt(resolve(`${sha}^`), path)),
+        ),
+      ),
     messages: async (range) => [...range.commits].map((sha) => database.commits.get(sha).message ?? '').join('\n'),
   };
   return { objects, commits };

@@ -54,9 +54,9 @@ export class World extends MemoryPkb {
   }
 
   /** As a host squashes a pull request whose base has not moved. */
-  squash(branch) {
+  squash(branch, message = '') {
     const { files } = this.database.commits.get(this.remote.get(branch));
-    this.remote.set('main', this.database.commit({ parent: this.remote.get('main'), files }));
+    this.remote.set('main', this.database.commit({ parent: this.remote.get('main'), files, message }));
   }
 
   /** Everything that a command could change. */
@@ -91,7 +91,7 @@ class Worktree {
   settings = new Map([['user.name', 'Test User']]);
   state = { index: new Map(), head: null, branch: 'main', branches: new Map(), remotes: new Map() };
   dir;
-  remotes = new Map();
+  remotes = new Map([['origin', '/world/app.git']]);
   gitDir;
   commonDir;
 
@@ -136,7 +136,7 @@ class Worktree {
         disk,
         pkb,
         choice: pkb && { location: '/world/pkb' },
-        openPkb: (location) => box.others.get(location).open(options.dryRun),
+        openPkb: (location) => (location === '/world/pkb' ? box : box.others.get(location)).open(options.dryRun),
         settings: { remotes: async () => this.remotes, write: async (key, value) => settings.set(key, value) },
         env: this.env,
         now: () => new Date(),

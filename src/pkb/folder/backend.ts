@@ -17,6 +17,7 @@ import type {
 } from '../backend.js';
 import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
+import { completionSection, releaseSection } from '../history/write.js';
 import { listField, type Row } from '../row.js';
 import type { HeadStart } from './head-start.js';
 import { FolderReader, type StoredRow } from './reader.js';
@@ -101,7 +102,7 @@ export class FolderBackend implements Backend {
   }
 
   complete(row: Row, evidence: string): Promise<void> {
-    return this.edit(row, { status: 'done' }, `## Completion Evidence\n\n${evidence}`);
+    return this.edit(row, { status: 'done' }, completionSection(evidence));
   }
 
   update(row: Row, change: RowChange): Promise<void> {
@@ -126,16 +127,8 @@ export class FolderBackend implements Backend {
   }
 
   async release(row: Row, release: Release): Promise<string> {
-    const { status, prUrl, branch, reason } = release;
+    const { status, prUrl, branch } = release;
     const releasedAt = new Date().toISOString().replace(/\.\d+/, '');
-    const links = [prUrl && `PR: ${prUrl}`, branch && `Branch: ${branch}`].filter(Boolean).join('\n');
-    const section = [
-      `## Release: ${status}`,
-      `**${releasedAt}**`,
-      release.evidence,
-      links,
-      reason && `Reason: ${reason}`,
-    ];
     const fields = {
       status,
       released_at: releasedAt,
@@ -145,7 +138,7 @@ export class FolderBackend implements Backend {
       branch,
       follow_up_tasks: release.followUps.length > 0 ? release.followUps : undefined,
     };
-    await this.edit(row, fields, section.filter(Boolean).join('\n\n'));
+    await this.edit(row, fields, releaseSection(release, releasedAt));
     return status;
   }
 

@@ -5,6 +5,7 @@ import { DAY_MS } from '../../base/time.js';
 import type { Backend, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
 import { patchBody } from '../body.js';
 import { changedFields } from '../fields.js';
+import { completionSection, releaseSection } from '../history/write.js';
 import { matches } from '../query.js';
 import { type Fields, isClosed, type Row } from '../row.js';
 import { Api, type ApiOptions } from './api.js';
@@ -109,7 +110,7 @@ export class GitHubBackend implements Backend {
   async complete(row: Row, evidence: string): Promise<void> {
     await this.editor.change(await this.current(row), {
       status: 'done',
-      text: `## Completion Evidence\n\n${evidence}`,
+      text: completionSection(evidence),
     });
   }
 
@@ -150,9 +151,7 @@ export class GitHubBackend implements Backend {
   }
 
   async release(row: Row, release: Release): Promise<string> {
-    const { status, prUrl, branch, reason, followUps } = release;
-    const links = [prUrl && `PR: ${prUrl}`, branch && `Branch: ${branch}`].filter(Boolean).join('\n');
-    const text = [`## Release: ${status}`, release.evidence, links, reason && `Reason: ${reason}`];
+    const { status, prUrl, branch, followUps } = release;
     const fields = {
       released_at: new Date().toISOString().replace(/\.\d+/, ''),
       release_summary: clipped(release.summary, LONGEST_SUMMARY),
@@ -161,7 +160,7 @@ export class GitHubBackend implements Backend {
       branch,
       follow_up_tasks: followUps.length > 0 ? followUps : undefined,
     };
-    await this.editor.change(await this.current(row), { status, fields, text: text.filter(Boolean).join('\n\n') });
+    await this.editor.change(await this.current(row), { status, fields, text: releaseSection(release) });
     return status;
   }
 

@@ -4,6 +4,7 @@ import { checkSize, shorten, slug } from '../../base/text.js';
 import type { Backend, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
 import { newBody, patchBody } from '../body.js';
 import { changedFields, patchedFields } from '../fields.js';
+import { MERGE_REASON } from '../history/words.js';
 import { canonicalStatus, type Fields, type Row, rowOf, textField } from '../row.js';
 import { type Connection, ToolError, textOf } from './connection.js';
 import { listRows, MAX_LISTED, type Page } from './list.js';
@@ -144,7 +145,7 @@ export class McpBackend implements Backend {
     };
     const asReview = (args: Fields): Fields => {
       if (status === 'merge_ready') status = 'review';
-      return { ...args, status, reason: release.reason ?? 'Ready to merge.' };
+      return { ...args, status, reason: release.reason ?? MERGE_REASON };
     };
     await this.call('release_task', payload, 'write', [
       [/invalid status|merge_ready/i, asReview],

@@ -1,0 +1,111 @@
+// The text of each section that we append to a row. read.ts reads it back.
+import {
+  asBodyText,
+  COMPLETION_HEADING,
+  MERGE_LINE,
+  NOTE_HEADING,
+  RECEIPT,
+  RELEASE_HEADING,
+  RELEASED,
+  TICKED,
+  WITHDRAWN,
+} from './words.js';
+
+/** What a row keeps of the tick or the release that finished it. */
+export interface Evidence {
+  title: string;
+  receipt: string;
+  commit?: string | null | undefined;
+  branch?: string | null | undefined;
+  /** The trunk's commit, where a merge brought the tick. */
+  trunk?: string | undefined;
+  /** A few words on what sent the tick. */
+  occasion?: string | undefined;
+  /** The lines below the task's title. */
+  notes?: string[] | undefined;
+  awaitsMerge?: boolean | undefined;
+}
+
+const lines = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n');
+const paragraphs = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+function quotedNotes(notes: string[] = []): string | false {
+  const own = notes.filter((line) => !/^[-*+] Goal: /.test(line));
+  // Quoted, so that no line of them reads as one of ours.
+  return own.length > 0 && lines('Notes:', ...own.map((line) => `> ${asBodyText(line)}`.trimEnd()));
+}
+
+export function tickEvidence({
+  title,
+  receipt,
+  commit,
+  branch,
+  trunk,
+  occasion,
+  notes,
+  awaitsMerge,
+}: Evidence): string {
+  return paragraphs(
+    quotedNotes(notes),
+    lines(`${TICKED}${occasion ? `, ${occasion}` : ''}: ${title}`, awaitsMerge && MERGE_LINE),
+    lines(
+      trunk && `Trunk: ${trunk}`,
+      `Commit: ${commit ?? 'not yet committed'}`,
+      `Branch: ${branch ?? 'detached HEAD'}`,
+      RECEIPT + receipt,
+    ),
+  );
+}
+
+export function releaseSummary(title: string, summary: string | undefined): string {
+  return summary?.trim() || RELEASED + title;
+}
+
+export function releaseEvidence(summary: string, followUps: string[], evidence: Evidence): string {
+  const { notes, awaitsMerge, commit, receipt } = evidence;
+  return paragraphs(
+    asBodyText(summary),
+    followUps.length > 0 && `Follow-ups: ${followUps.join(', ')}`,
+    quotedNotes(notes),
+    awaitsMerge && MERGE_LINE,
+    commit && `Commit: ${commit}`,
+    RECEIPT + receipt,
+  );
+}
+
+export function noteText(text: string): string {
+  return paragraphs(NOTE_HEADING, asBodyText(text));
+}
+
+/** Leaves a receipt on a row that its tick or decision must not change again. */
+export function receiptText(words: string, receipt: string): string {
+  return paragraphs(words, RECEIPT + receipt);
+}
+
+/** `trunk` is a commit that lacks the tick. Only one after it can bring the tick back. */
+export function withdrawalText(words: string, receipt: string, trunk: string | null): string {
+  return paragraphs(words, lines(trunk && `Trunk: ${trunk}`, WITHDRAWN + receipt));
+}
+
+export function completionSection(evidence: string): string {
+  return paragraphs(COMPLETION_HEADING, evidence);
+}
+
+interface ReleaseFacts {
+  status: string;
+  evidence: string;
+  branch?: string | undefined;
+  prUrl?: string | undefined;
+  reason?: string | undefined;
+}
+
+/** As the server writes it, for the stores where we do the writing. */
+export function releaseSection({ status, evidence, prUrl, branch, reason }: ReleaseFacts, at?: string): string {
+  return paragraphs(
+    RELEASE_HEADING + status,
+    at && `**${at}**`,
+    evidence,
+    lines(prUrl && `PR: ${prUrl}`, branch && `Branch: ${branch}`),
+    reason && `Reason: ${reason}`,
+  );
+}

@@ -1,0 +1,60 @@
+// The only writer of a row's status: lock, read, decide, write.
+import { debug } from '../base/debug.js';
+import type { Row } from '../pkb/row.js';
+import type { Hold, Intent } from '../plan/intent.js';
+import { refusalOf } from '../plan/refusal.js';
+import { NEEDS_CHILDREN, type Transition, transition } from '../plan/transition.js';
+import type { Context } from './context.js';
+
+export type Actor = Pick<Context, 'requirePkb' | 'claimant'>;
+
+export interface Changed {
+  /** As it was found. */
+  row: Row;
+  /** As it was left. */
+  status: string;
+  intent: Intent;
+  /** Null when something was written. */
+  hold: Hold | null;
+}
+
+/** What `changeRow` would do with this row. It writes nothing. */
+export async function foresee(actor: Actor, row: Row, intent: Intent): Promise<Transition> {
+  const claimant = actor.claimant();
+  const answer = transition(intent, row, { claimant });
+  if (answer !== NEEDS_CHILDREN) return answer;
+  return transition(intent, row, { claimant, below: await actor.requirePkb().descendants(row) }) as Transition;
+}
+
+/** Takes an id, or a row that the caller holds in `Pkb.withRow`. An intent that depends on the row is given as a function. */
+export async function changeRow(
+  actor: Actor,
+  subject: string | Row,
+  wish: Intent | ((row: Row) => Promise<Intent>),
+): Promise<Changed> {
+  const pkb = actor.requirePkb();
+  if (typeof subject === 'string') return pkb.withRow(subject, (row) => changeRow(actor, row, wish));
+  const intent = typeof wish === 'function' ? await wish(subject) : wish;
+  const result = await foresee(actor, subject, intent);
+  const what = `${intent.kind} on ${subject.id}, which is ${subject.status}`;
+  if ('hold' in result) {
+    debug(`${what}: not written (${Object.values(result.hold).join(': ')})`);
+    return { row: subject, status: subject.status, intent, hold: result.hold };
+  }
+  const status = await pkb.writeTransition(subject, result.write);
+  debug(`${what}: written (${result.write.kind}), and now ${status}`);
+  return { row: subject, status, intent, hold: null };
+}
+
+/** For a command: a hold that it cannot pass over is its error. */
+export function orRefuse(changed: Changed): Changed {
+  const refusal = changed.hold && refusalOf(changed.hold, changed.row, changed.intent);
+  if (refusal) throw refusal;
+  return changed;
+}
+
+/** Throws what `orRefuse(changeRow(…))` would, for a command that has other things to change first. */
+export async function checkChange(actor: Actor, row: Row, intent: Intent): Promise<void> {
+  const result = await foresee(actor, row, intent);
+  if ('hold' in result) orRefuse({ row, status: row.status, intent, hold: result.hold });
+}

@@ -1,0 +1,23 @@
+import { oneLine } from '../base/text.js';
+import { localDate } from '../base/time.js';
+import type { HandOff } from '../plan/hand-off.js';
+import type { RowNote } from '../plan/row-notes.js';
+
+const LATEST_NOTES = 3;
+
+const dayOf = (time: string): string => (Number.isNaN(Date.parse(time)) ? time : localDate(new Date(time)));
+
+export function handOffLines(handOff: HandOff | null): string[] {
+  if (!handOff) return [];
+  const { status, at, summary, reason, pr, branch } = handOff;
+  const when = `${at ? ` on ${dayOf(at)}` : ''}${branch ? `, from ${branch}` : ''}`;
+  return [
+    `Last handed off as ${status}${when}${summary ? `: ${oneLine(summary)}` : '.'}`,
+    ...(reason ? [`Reason: ${reason}`] : []),
+    ...(pr ? [`PR: ${pr}`] : []),
+  ];
+}
+
+export function noteLines(notes: RowNote[]): string[] {
+  return notes.slice(-LATEST_NOTES).map(({ at, text }) => `Note of ${dayOf(at)}: ${oneLine(text)}`);
+}

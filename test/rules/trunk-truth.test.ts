@@ -1,0 +1,156 @@
+// What the team's trunk holds is the truth about a row.
+import { describe, expect, test } from 'vitest';
+import { World } from '../support/world.js';
+
+async function start(done) {
+  const box = new World();
+  box.addRow('t-1', { title: 'One' });
+  box.addRow('n-1', { title: 'Lineless' });
+  const config = `done: ${done}\ndevlog: devlog/{entry}.md\n`;
+  const author = box
+    .repo('- [ ] PKB t-1 — One\n', { '.pkb-sync.yaml': config })
+    .with({ CLAUDE_CODE_SESSION_ID: 'ann' });
+  const mate = box.clone('mate');
+  await author.run('branch pr');
+  let runs = 0;
+  const ci = () => box.clone(`ci-${runs++}`).ok('sync');
+  /** A pull request that takes back the trunk's last commit. Gives back what `check` finds in it. */
+  const revert = async () => {
+    const reverter = box.clone(`reverter-${runs++}`);
+    await reverter.run('branch undo && revert');
+    const { drift } = await reverter.json('check', '--base', 'origin/main');
+    expect(await reverter.run('push')).not.toContain('warning');
+    box.squash('undo', 'Revert "work" (#2)');
+    return drift;
+  };
+  return { box, author, mate, ci, revert };
+}
+
+describe.each(['commit', 'merge'])('under done: %s', (done) => {
+  test('landing ends a claim, and a late release keeps its summary', async () => {
+    const { box, author, ci } = await start(done);
+    await author.run('pkb-sync pull t-1 && tick One && commit && push');
+    await ci();
+    expect(box.status('t-1')).toBe('in_progress');
+    box.squash('pr');
+    await ci();
+    expect(box.status('t-1')).toBe('done');
+    await author.run('branch main && pull-and-land');
+    expect(await author.json('status')).toMatchObject({ bindings: [], waiting: [] });
+    expect(await author.ok('release', '--summary', 'All of it')).toContain('your summary is kept as a note');
+    expect([box.rowText('t-1').includes('All of it'), box.evidenceCount('t-1')]).toEqual([true, 1]);
+  });
+
+  test('work that is sent back goes to its author, and its merge closes it', async () => {
+    const { box, author, mate, ci } = await start(done);
+    await author.run('pkb-sync pull t-1 && tick One && commit && push && pkb-sync release --pr x');
+    expect(await mate.run('pull && pkb-sync reopen t-1')).toContain('sent back to its author on pr');
+    expect([(await mate.json('ready')).rows.map(({ id }) => id), mate.dirty()]).toEqual([['n-1'], '']);
+    const next = author.with({ CLAUDE_CODE_SESSION_ID: 'later' });
+    expect([await next.ok('context'), await next.kinds('status')]).toEqual([
+      expect.stringContaining('was sent back'),
+      [],
+    ]);
+    next.write('code', 'mended');
+    await next.run('commit && push');
+    expect(box.row('t-1')).toMatchObject({ status: 'in_progress', session_id: 'ann' });
+    box.squash('pr');
+    await ci();
+    expect(box.status('t-1')).toBe('done');
+  });
+
+  test('a row that is reopened after its merge stays open, though nobody had noticed the merge', async () => {
+    const { box, author, mate, ci } = await start(done);
+    await author.run('pkb-sync pull t-1 && tick One && commit && push && pkb-sync release --pr x');
+    box.squash('pr');
+    await mate.run('pull && pkb-sync reopen t-1');
+    await ci();
+    expect(box.status('t-1')).toBe('queued');
+  });
+
+  test.each([
+    ['t-1', 'tick One && commit && push'],
+    ['n-1', 'pkb-sync pull n-1 && tick Lineless && commit && push && pkb-sync release'],
+  ])('a revert of %s passes, its merge queues the row, and reverting that completes it again', async (id, line) => {
+    const { box, author, mate, ci, revert } = await start(done);
+    await author.run(line);
+    box.squash('pr');
+    await mate.run('pull-and-land');
+    const beforeRevert = box.clone('stale');
+
+    expect([await revert(), box.status(id)]).toEqual([[], 'done']);
+    expect(await mate.run('pull-and-land')).toContain(`${id} queued again`);
+    await beforeRevert.ok('sync');
+    await author.ok('sync');
+    expect([box.status(id), (await mate.json('show', id)).rowNotes.at(-1).text]).toEqual([
+      'queued',
+      expect.stringContaining('reverted its work'),
+    ]);
+    const afterRevert = box.clone('stale-too');
+
+    expect([await revert(), box.status(id)]).toEqual([[], 'queued']);
+    await ci();
+    await afterRevert.ok('sync');
+    expect([box.status(id), await afterRevert.kinds('status')]).toEqual(['done', id === 't-1' ? ['behind'] : []]);
+  });
+
+  test('entries that are only tidied away reopen nothing', async () => {
+    const { box, author, mate, ci } = await start(done);
+    await author.run('pkb-sync pull n-1 && tick Lineless && commit && push && pkb-sync release');
+    box.squash('pr');
+    await mate.run('pull-and-land');
+    for (const name of mate.workFiles().filter((each) => each.startsWith('devlog/'))) mate.remove(name);
+    await mate.run('commit && push');
+    await ci();
+    expect(box.status('n-1')).toBe('done');
+  });
+
+  test('an abandoned branch that is restored and merged completes its row', async () => {
+    const { box, author, ci } = await start(done);
+    await author.run('tick One && commit && push');
+    const work = author.state.head;
+    await author.run('branch main && delete-branch pr');
+    await author.run((await author.json('status')).drift[0].fix[0]);
+    await author.run('branch pr');
+    author.checkOut(work);
+    await author.run('push && pkb-sync sync');
+    expect(box.status('t-1')).toBe('queued');
+    box.squash('pr');
+    await ci();
+    expect(box.status('t-1')).toBe('done');
+  });
+
+  test("a conflict that was resolved with the trunk's todo.md is no revert", async () => {
+    const { box, author, mate } = await start(done);
+    await author.run('tick One && commit');
+    author.write('todo.md', '- [ ] PKB t-1 — One\n');
+    await author.run('commit --no-verify && push --no-verify');
+    box.squash('pr');
+    await mate.run('pull-and-land');
+    const { drift } = await mate.json('status');
+    expect([box.status('t-1'), drift]).toMatchObject([
+      'done',
+      [{ level: 'warn', message: expect.not.stringContaining('revert') }],
+    ]);
+    await mate.run(`${drift[0].fix[0]} && push`);
+    expect([box.status('t-1'), mate.read(), await mate.logged()]).toEqual(['done', '', ['done One']]);
+  });
+});
+
+test('under done: commit, a claimed task that is pushed straight to the trunk still waits for its release', async () => {
+  const { box, author } = await start('commit');
+  await author.run('branch main && pkb-sync pull t-1 && tick One && commit && push && pkb-sync ready');
+  expect(box.status('t-1')).toBe('in_progress');
+  await author.run('pkb-sync release');
+  expect(box.status('t-1')).toBe('done');
+});
+
+test('with no remote, the local trunk lands a tick', async () => {
+  const { box, author } = await start('merge');
+  author.remotes.clear();
+  author.state.remotes.clear();
+  await author.run('tick One && commit');
+  expect(box.status('t-1')).toBe('merge_ready');
+  await author.run('branch main && fast-forward pr && pkb-sync ready');
+  expect(box.status('t-1')).toBe('done');
+});

@@ -1,0 +1,24 @@
+// Changes of status for the tests of a back end, which have no repository.
+import { rowsInTheWay } from '../../src/plan/transition.js';
+import { changeRow, checkChange, orRefuse } from '../../src/run/change-row.js';
+
+export const NOBODY = { session: 'nobody', isNamed: true, worktree: '', branch: null, bindings: [] };
+
+const actorOf = (pkb) => ({ requirePkb: () => pkb, claimant: () => NOBODY });
+const change = async (pkb, row, intent) => orRefuse(await changeRow(actorOf(pkb), row, intent));
+
+export const via = (pkb) => ({
+  async complete(row, evidence) {
+    const link = { row: row.id, receipts: [], inTodo: [], archived: null };
+    const stage = { isAsked: true, endsClaim: true };
+    await checkChange(actorOf(pkb), row, { kind: 'tick', link, evidence: { receipt: '' }, stage });
+    await pkb.writeTransition(row, { kind: 'complete', evidence });
+  },
+  release: async (row, release) =>
+    (await change(pkb, row, { kind: 'release', release, receipt: '', link: null, stage: {}, isForced: true })).status,
+  claim: (row, session, claim = null) => change(pkb, row, { kind: 'claim', session, claim, isForced: true }),
+  giveBack: (row, status) => change(pkb, row, { kind: 'give-back', status, session: null }),
+  cancel: (row, by) => change(pkb, row, { kind: 'cancel', by, isForced: true }),
+  reopen: async (id) => !(await change(pkb, id, { kind: 'reopen' })).hold,
+  openDescendants: async (row) => rowsInTheWay(await pkb.descendants(row)),
+});
