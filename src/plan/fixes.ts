@@ -40,9 +40,7 @@ export class Fixes {
   /** As a list, empty when the commit would land on another branch or take the user's edits along. */
   thenCommit(line: string, message: string, paths: string[] = this.context.todo): string[] {
     if (this.context.files !== 'clean') return this.context.files === 'uncommitted' ? [line] : [];
-    return [
-      `${line} && git commit -m ${shellQuote(message)} -- ${paths.map((path) => shellQuote(`:/${path}`)).join(' ')}`,
-    ];
+    return [`${line} && git commit -m ${shellQuote(message)} -- ${paths.map(pathspecOf).join(' ')}`];
   }
 
   accept(row: string, message: string): string[] {
@@ -51,7 +49,7 @@ export class Fixes {
 
   /** The line is open already, so only the devlog changes. */
   reopenInPlace(row: string): string[] {
-    const devlog = shellQuote(`:/${this.context.devlog}`);
+    const devlog = pathspecOf(this.context.devlog);
     const line = this.run('reopen', row);
     return this.thenCommit(this.context.files === 'clean' ? `${line} && git add ${devlog}` : line, `Reopen ${row}`, [
       this.context.devlog,
@@ -90,6 +88,14 @@ export class Fixes {
   waive(key: string, reason: string): string {
     return this.run('resolve', key, '--waive', '--reason', reason);
   }
+}
+
+/**
+ * A shell word that names this path, and no other, to git from any folder. After the short `:/`, git would take
+ * a leading sign such as `_` or `!` for more magic, and `*`, `?`, `[` or a backslash for a pattern.
+ */
+export function pathspecOf(path: string): string {
+  return shellQuote(/^[\p{L}\p{N}.][^*?[\\]*$/u.test(path) ? `:/${path}` : `:(top,literal)${path}`);
 }
 
 /** Makes the commands in a message run as printed. */

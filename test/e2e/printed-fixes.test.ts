@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { failing } from '../support/faults.js';
-import { firstFix, threeTasks } from '../support/sandbox.js';
+import { firstFix, Sandbox, THREE_TASKS, threeTasks } from '../support/sandbox.js';
 
 const tick = (mark) => `sed "/One/s/\\[ \\]/[${mark}]/" todo.md > new && mv new todo.md && git commit -am tick`;
 
@@ -29,3 +29,38 @@ test('with a read-only PKB the push is blocked, and the first fix lets it pass',
   repo.sh(firstFix(out));
   expect(repo.push().code).toBe(0);
 });
+
+test.each(['_notes/', '-', ':', '!', '^', '#', '.notes/', "it's my ", 'a[b]', 'é'])(
+  'the fixes that commit run as printed where the files start with %j, and take no other file',
+  (start) => {
+    const box = new Sandbox();
+    for (const id of ['t-1', 't-2', 't-3']) box.addRow(id);
+    const [todo, kept, devlog] = ['todo', 'spec', 'log'].map((name) => `${start}${name}.md`);
+    const config = `version: 1\ntodo: ${JSON.stringify(todo)}\nkeep: ${JSON.stringify(kept)}\ndevlog: ${JSON.stringify(devlog)}\n`;
+    const bystanders = ['todo.md', 'abtodo.md', 'ablog.md'];
+    const files = {
+      '.pkb-sync.yaml': config,
+      [todo]: '# Todo\n',
+      [kept]: THREE_TASKS,
+      ...Object.fromEntries(bystanders.map((name) => [name, ''])),
+    };
+    const repo = box.repo(null, { files });
+    const runFix = (words) => {
+      const fix = repo
+        .json('check')
+        .drift.flatMap((each) => each.fix)
+        .find((line) => line.includes(words));
+      expect(fix).toContain('git commit');
+      for (const name of bystanders) repo.append(name, 'mine\n');
+      repo.in('sub').sh(fix);
+      expect([repo.kinds(), repo.dirty()]).toEqual([[], ' M ablog.md\n M abtodo.md\n M todo.md\n']);
+    };
+    repo.tick('Two', 'x', kept);
+    repo.append(todo, '- [ ] Odd <!-- pkb: gone-1 -->\n');
+    repo.commit();
+    runFix('--accept');
+    repo.tick('Two', ' ', kept);
+    repo.commit();
+    runFix('git add');
+  },
+);
