@@ -13,7 +13,7 @@ import { findAgain } from '../todo/identity.js';
 import { moveUnder } from '../todo/move.js';
 import type { Task, Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
-import { wordingOf } from '../todo/wording.js';
+import { plainLinesBelow, splitWording, withoutLines, wordingOf } from '../todo/wording.js';
 import { changesOr } from '../view/tasks.js';
 import { AFTER, type Command, PRIORITY, refuseEmpty, TASK } from './command.js';
 
@@ -84,14 +84,16 @@ async function run(context: Context, input: EditInput): Promise<{ pkbId: string 
   if (id !== null) {
     const pkb = context.requirePkb();
     await pkb.withRow(id, async (row) => {
-      const patch = await patchFor(context, row, { ...input, title, goal });
+      const line = find(todo);
+      const rowTitle = title && keepingLines(title, row, line ? plainLinesBelow(todo, line) : []);
+      const patch = await patchFor(context, row, { ...input, title: rowTitle, goal });
       withEdits(todo);
       if (Object.keys(patch).length > 0) await pkb.patch(row, patch);
       await pkb.whenKept(() => changes.push(...describe(row, patch)));
       // Other branches still have the old wordings, and should follow the row.
-      const old = [row.title, find(todo)?.title ?? row.title];
-      if (title)
-        await pkb.whenKept(() => context.titles.agree(id, ...[...old, title].map((each) => wordingOf(each, id))));
+      const old = [row.title, line?.title ?? row.title];
+      if (rowTitle)
+        await pkb.whenKept(() => context.titles.agree(id, ...[...old, rowTitle].map((each) => wordingOf(each, id))));
     });
   }
   if (withEdits(todo).text !== todo.text) {
@@ -100,6 +102,15 @@ async function run(context: Context, input: EditInput): Promise<{ pkbId: string 
     changes.push(`Changed its line in ${todo.name}`);
   }
   return { pkbId: id, changes };
+}
+
+/** Only a task's first line is reworded, so the row's title keeps what it has of the lines below that. */
+function keepingLines(title: string, row: Row, below: string[]): string {
+  const linesIn = (text: string): string => {
+    const { words } = splitWording(text, row.id);
+    return words.slice(withoutLines(words, below).length);
+  };
+  return linesIn(title) === '' ? title + linesIn(row.title) : title;
 }
 
 /** Only what differs from the row. */

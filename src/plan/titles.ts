@@ -1,6 +1,6 @@
 // Which side changed, when a line and its row have different titles.
 import type { Row } from '../pkb/row.js';
-import { wordingOf } from '../todo/wording.js';
+import { withoutLines, wordingOf } from '../todo/wording.js';
 import { headingOf } from './row-body.js';
 
 export interface TitleHistory {
@@ -12,8 +12,14 @@ export interface TitleHistory {
 
 export type Changed = 'neither' | 'line' | 'row' | 'both' | 'always differed';
 
-export function whatChanged(title: string, row: Row, { agreed, was }: TitleHistory): Changed {
-  const [line, stored, heading] = [title, row.title, headingOf(row) ?? ''].map((text) => wordingOf(text, row.id));
+/** A row may or may not have the plain lines `below` the task's first in its title, so they make no difference. */
+export function whatChanged(title: string, row: Row, history: TitleHistory, below: string[]): Changed {
+  const lines = below.map((line) => wordingOf(line, row.id));
+  const firstLine = (wording: string): string => withoutLines(wording, lines);
+  const [agreed, was] = [history.agreed.map(firstLine), history.was.map(firstLine)];
+  const [line, stored, heading] = [title, row.title, headingOf(row) ?? ''].map((text) =>
+    firstLine(wordingOf(text, row.id)),
+  );
   if (line === stored) return 'neither';
   if (line === '') return 'always differed';
   if (was.includes(stored as string)) return 'line';

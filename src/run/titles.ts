@@ -1,6 +1,7 @@
 // Keeps the titles of lines and rows together.
 import { groupBy, mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
+import { itemOf } from '../devlog/entry.js';
 import type { Row } from '../pkb/row.js';
 import type { Finding } from '../plan/finding.js';
 import type { Fixes } from '../plan/fixes.js';
@@ -12,7 +13,7 @@ import { isExtended } from '../todo/identity.js';
 import { readTodo, type Task, type Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
 import { isResolved } from '../todo/states.js';
-import { splitWording, wordingOf } from '../todo/wording.js';
+import { plainLinesBelow, splitWording, wordingOf } from '../todo/wording.js';
 import type { Context } from './context.js';
 import { editTodo } from './recover.js';
 
@@ -70,7 +71,7 @@ export function noteRewordings(context: Context, committed: string, staged: Todo
 export async function sendRewordings(context: Context, head: Tree): Promise<TitleReport> {
   const due = context.titles.due();
   if (due.length === 0) return { retitled: [], warnings: [] };
-  const { failed, retitled, warnings } = await compare(context, head.links(due));
+  const { failed, retitled, warnings } = await compare(context, head, head.links(due));
   context.titles.setDue(failed);
   return { retitled: retitled.filter(({ changed }) => changed === 'row'), warnings };
 }
@@ -82,6 +83,7 @@ export async function syncTitles(context: Context): Promise<TitleReport> {
   const links = tree.links([...tree.linked.keys(), ...due]);
   const { failed, retitled, warnings } = await compare(
     context,
+    tree,
     links.filter((link) => due.has(link.row) || isOpenLine(link)),
   );
   context.titles.setDue(failed.filter((row) => due.has(row)));
@@ -122,15 +124,16 @@ export function noteAgreement(context: Context, row: Pick<Row, 'id' | 'title'>):
 const isOpenLine = ({ inTodo, task }: Link): boolean => inTodo.length === 1 && !isResolved(task.state);
 
 /** Retitles the rows whose lines changed. Lines that should follow their rows are only reported. */
-async function compare(context: Context, links: Link[]): Promise<TitleReport & { failed: string[] }> {
+async function compare(context: Context, tree: Tree, links: Link[]): Promise<TitleReport & { failed: string[] }> {
   const { pkb, titles } = context;
   const report = { retitled: [] as Retitling[], warnings: [] as string[], failed: [] as string[] };
   if (!pkb) return report;
   const rows = await mapInParallel(links, ({ row }) => attempt(() => pkb.get(row)));
-  for (const [at, { row: pkbId, task, inTodo }] of links.entries()) {
+  for (const [at, { row: pkbId, task, inTodo, archived }] of links.entries()) {
+    const todo = archived && inTodo.length === 0 ? itemOf(archived.entry).todo : tree.at(task.file).todo;
     const settle = async (row: Row | null | undefined, isHeld = false): Promise<void> => {
       if (!row || inTodo.length > 1) return;
-      const changed = whatChanged(task.title, row, titles.read(pkbId));
+      const changed = whatChanged(task.title, row, titles.read(pkbId), plainLinesBelow(todo, task));
       if (changed === 'neither') noteAgreement(context, row);
       if (changed === 'row') report.retitled.push({ pkbId, title: row.title, changed: 'line' });
       if (changed === 'both') report.warnings.push(`${bothChanged(task, row)} \`pkb-sync status\` offers either.`);
@@ -163,7 +166,8 @@ export function titleClashes(context: Context, tree: Tree, rows: Row[], fixes: F
     const { id } = row;
     const [task, twin] = tree.linked.get(id) ?? [];
     if (!task || twin || isResolved(task.state) || task.title === row.title) return [];
-    if (whatChanged(task.title, row, context.titles.read(id)) !== 'both') return [];
+    const below = plainLinesBelow(tree.at(task.file).todo, task);
+    if (whatChanged(task.title, row, context.titles.read(id), below) !== 'both') return [];
     const fix = [
       fixes.run('edit', id, '--title', splitWording(task.title, id).words),
       ...fixes.in([task.file]).thenCommit(fixes.run('edit', id, '--title', row.title), `Retitle ${id}`),
