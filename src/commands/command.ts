@@ -1,7 +1,8 @@
 import { SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
+import { fileFor } from '../plan/concerns.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
-import { idFor, idsFor } from '../run/find-row.js';
+import { betterThanPart, idFor, idOf, idsFor } from '../run/find-row.js';
 import { focusOn, inNearestFile } from '../run/focus.js';
 import { checkCanFinish } from '../run/writable.js';
 import type { Colors } from '../view/colors.js';
@@ -125,6 +126,15 @@ export async function runIn<Input, Result extends object>(
       ? idsFor(context, queries, anyRepository)
       : idFor(context, queries, anyRepository));
   }
+  if (command.params.task === TASK) {
+    const reachesDevlog = command.name === 'reopen';
+    const whole = await betterThanPart(context, given.task as string, reachesDevlog);
+    if (typeof whole === 'object' && reachesDevlog) {
+      const held = fileFor(await context.files.read('work', true), whole.entry.meta.file);
+      return runWith(held ? context.at(held) : context, command, given);
+    }
+    if (whole) given.task = idOf(whole);
+  }
   const subject = ['task', 'id', 'key', 'parent'].find((name) => typeof given[name] === 'string');
   // A new line goes beside its parent's, unless that is in a kept file.
   if (hasFiles && subject && file === undefined) {
@@ -132,6 +142,14 @@ export async function runIn<Input, Result extends object>(
     if (subject !== 'parent' || policyOf(focused.config, focused.config.todo) === 'todo')
       [context, given[subject]] = [focused, query];
   }
+  return runWith(context, command, given);
+}
+
+async function runWith<Input, Result extends object>(
+  context: Context,
+  command: Command<Input, Result>,
+  given: Record<string, unknown>,
+): Promise<Result> {
   if (command.access === 'writes') checkCanFinish(context, command.name, given);
   const running = command.run(context, given as Input);
   if (command.surveysRows) context.pkb?.expectMany();

@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { printable, shellQuote } from '../base/text.js';
-import { isHandedOff, type Row } from '../pkb/row.js';
+import { alreadyClosed } from '../pkb/pkb.js';
+import { isClosed, isHandedOff, type Row } from '../pkb/row.js';
 import { fateOfEarlierTick } from '../plan/decide.js';
 import { isSettled } from '../plan/ledger.js';
 import type { Tree } from '../plan/tree.js';
@@ -10,7 +11,7 @@ import { editTodo } from '../run/recover.js';
 import { setState } from '../todo/edit.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task } from '../todo/parse.js';
-import { findTask, linkedTask, matchTasks, noSuchTask } from '../todo/select.js';
+import { findTask, linkedTask, noSuchTask, titledExactly } from '../todo/select.js';
 import type { KnownState } from '../todo/states.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { box, echoFailures, echoWords, movementLines } from '../view/sync.js';
@@ -87,19 +88,22 @@ function markCommand(name: string, state: Mark, summary: string, description: st
 export async function mark(context: Context, state: Mark, input: MarkInput, byIdOnly = false): Promise<MarkResult> {
   if (input.by !== undefined) await checkSuccessor(context, input.by);
   const work = await context.files.read('work');
-  const isId = byIdOnly || work.isArchivedId(input.task);
+  const bareRow = await rowWithNoLine(context, work, input.task);
+  const isId = byIdOnly || bareRow !== null || work.isArchivedId(input.task);
   let marked: Task | undefined;
-  const unlisted = state === 'done' ? await handedOffWithNoLine(context, work, input.task) : null;
+  // Work that was merged with no tick may have had its line only on that branch.
+  const isMerged = bareRow && state === 'done' && isHandedOff(bareRow) && (await context.trunk.is(context.repo.branch));
+  const unlisted = isMerged ? bareRow : null;
   const todo = await editTodo(context, (old) => {
     const before =
       unlisted && !linkedTask(old, unlisted.id) ? insertItem(old, newItem(unlisted.id, unlisted.title)) : old;
-    marked = isId || unlisted ? linkedTask(before, input.task) : findTask(before, input.task);
+    marked = isId ? linkedTask(before, input.task) : findTask(before, input.task);
     return marked ? setState(before, [marked], state, input.by) : before;
   });
   const tree = await context.files.read('work');
   const link = marked?.pkbId === null ? null : tree.link(marked?.pkbId ?? input.task);
   if (!marked && link?.task.state !== state) {
-    if (!link) throw noSuchTask(todo, input.task);
+    if (!link) throw bareRow ? hasNoLine(bareRow, todo.name) : noSuchTask(todo, input.task);
     throw new SyncError(
       'refused',
       `${link.row} is in the devlog as ${link.task.state}.`,
@@ -129,13 +133,17 @@ export async function mark(context: Context, state: Mark, input: MarkInput, byId
   };
 }
 
-/** Work that was merged with no tick may have had its line only on that branch. */
-async function handedOffWithNoLine(context: Context, work: Tree, query: string): Promise<Row | null> {
-  if (!/^(?!\d+$)\S+$/.test(query) || work.link(query) || matchTasks(work.tasks, query).length > 0) return null;
+/** The row with this id, where no task links it or has the id as its title. */
+async function rowWithNoLine(context: Context, work: Tree, query: string): Promise<Row | null> {
+  if (!/^(?!\d+$)\S+$/.test(query) || work.link(query) || titledExactly(work.tasks, query).length > 0) return null;
   const row = await attempt(() => context.pkb?.get(query));
-  return row && !(row instanceof SyncError) && isHandedOff(row) && (await context.trunk.is(context.repo.branch))
-    ? row
-    : null;
+  return row instanceof SyncError ? null : (row ?? null);
+}
+
+function hasNoLine(row: Row, file: string): SyncError {
+  if (isClosed(row)) return alreadyClosed(row);
+  const next = `Run \`pkb-sync pull ${shellQuote(row.id)}\` to give it one.`;
+  return new SyncError('usage', `${row.id} "${row.title}" has no line in ${file}.`, next);
 }
 
 /** Gives back warnings. */

@@ -1,5 +1,6 @@
 import { printable } from '../base/text.js';
 import { itemOf } from '../devlog/entry.js';
+import { dayOf } from '../pkb/query.js';
 import { goalOf } from '../pkb/row.js';
 import { descriptionOf, type HandOff, handOffLines, lastHandOff, notesOf, type Section } from '../plan/row-body.js';
 import type { Context } from '../run/context.js';
@@ -94,7 +95,7 @@ function showLines(row: ShowResult, colors: Colors): string[] {
     ['Waits for', row.waitsFor.map(briefWords)],
     ['Claimed by', [holder && holderWords(holder), where?.filter(Boolean).join(' ')]],
     ['Hand-off', row.handOff ? handOffLines(row.handOff) : [row.pr && `PR: ${row.pr}`]],
-    ['Notes', row.rowNotes.flatMap(({ at, text }) => `${at.slice(0, 10)} ${text}`.split('\n'))],
+    ['Notes', row.rowNotes.flatMap(({ at, text }) => `${dayOf(at)} ${text}`.split('\n'))],
     ['Line', line ? [`${line.file}:${line.line}, ${line.state}`, ...line.notes.filter(isNotGoal)] : []],
     [
       'Devlog',

@@ -1,3 +1,4 @@
+import { foldText } from '../base/fold.js';
 import { localDate } from '../base/time.js';
 import type { ListedRow, RowQuery } from './backend.js';
 import { type Fields, textField } from './row.js';
@@ -18,17 +19,12 @@ export function matches(row: ListedRow & { body?: string }, { statuses, words = 
 }
 
 export function holdsWords(text: string, words: string[]): boolean {
-  const folded = words.length === 0 ? '' : fold(text);
-  return words.every((word) => folded.includes(fold(word)));
-}
-
-/** Lower case alone would keep ß from SS, ς from σ and İ from i. */
-function fold(text: string): string {
-  return text.toLowerCase().toUpperCase().normalize().replaceAll('İ', 'I');
+  const folded = words.length === 0 ? '' : foldText(text);
+  return words.every((word) => folded.includes(foldText(word)));
 }
 
 /** On the user's calendar. Empty when it is no time. */
-function dayOf(time: string): string {
+export function dayOf(time: string): string {
   if (/^\d{4}-\d\d-\d\d$/.test(time)) return time;
   const date = new Date(time);
   return Number.isNaN(date.getTime()) ? '' : localDate(date);

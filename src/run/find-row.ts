@@ -2,12 +2,13 @@ import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { nearest } from '../base/suggest.js';
 import { oneLine, shellQuote } from '../base/text.js';
+import type { ArchivedTask } from '../devlog/history.js';
 import type { ListedRow } from '../pkb/backend.js';
 import { isClosed } from '../pkb/row.js';
 import type { Tree } from '../plan/tree.js';
 import { looksLikeId } from '../todo/link.js';
 import type { Task, Todo } from '../todo/parse.js';
-import { findTask, matchTasks, noSuchTask } from '../todo/select.js';
+import { findTask, matchTasks, noSuchTask, titledExactly } from '../todo/select.js';
 import type { Context } from './context.js';
 import { copyLine } from './copy-rows.js';
 import { findAnywhere } from './focus.js';
@@ -35,12 +36,15 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   const exact = isWord && !line ? await attempt(() => pkb?.get(query)) : null;
   // With the PKB away nothing shows that the word is no id, and a guess must not reach a row.
   if (exact) return query;
+  const whole = line ? undefined : await titledWithNoLine(context, tree, query, anyRepository);
+  if (whole) return idOf(whole);
   const task = line ?? (tree && findAnywhere(context, tree, query));
   if (task?.pkbId) return task.pkbId;
   const row = line || !pkb ? undefined : await byTitle(context, query);
   if (row && (!task || row.title === task.title)) return row.id;
   if (task) {
-    const next = `Run \`pkb-sync link ${context.config.lists ? `${task.file}:` : ''}${task.start + 1}\` to give it one.`;
+    const place = `${context.config.lists ? `${task.file}:` : ''}${task.start + 1}`;
+    const next = `Run \`pkb-sync link ${place.startsWith('-') ? '-- ' : ''}${shellQuote(place)}\` to give it one.`;
     throw new SyncError('usage', `"${task.title}" is only a line in ${task.file}, and has no row.`, next);
   }
   if (tree && /^\d+$/.test(query)) throw noSuchTask(tree.todo, query);
@@ -75,16 +79,69 @@ async function byTitle(context: Context, query: string): Promise<ListedRow | und
   const { rows } = await context.requirePkb().list({ words: query.toLowerCase().split(/\s+/).filter(Boolean) });
   const matches = titled(await (await Repositories.seenFrom(context, context.repo.isAbsent)).inSight(rows), query);
   if (matches.length <= 1) return matches[0];
-  throw new SyncError('usage', `"${query}" matches ${matches.length} rows:${listed(matches)}`, 'Give the id of one.');
+  throw severalRows(query, matches);
 }
 
-/** Closed rows count only where no open one matches. */
-function titled(rows: ListedRow[], query: string): ListedRow[] {
-  const all = matchTasks(
-    rows.map((row) => ({ ...row, pkbId: row.id })),
-    query,
+function severalRows(query: string, rows: ListedRow[]): SyncError {
+  return new SyncError('usage', `"${query}" matches ${rows.length} rows:${listed(rows)}`, 'Give the id of one.');
+}
+
+/** A row's id, or a task in the devlog that never had a row. */
+export type Lineless = string | ArchivedTask;
+
+/** The row or archived task whose whole title this is, unless a line has that title too. */
+async function titledWithNoLine(
+  context: Context,
+  tree: Tree | null,
+  query: string,
+  anyRepository = false,
+): Promise<Lineless | undefined> {
+  if (/^\d*$/.test(query.trim()) || titledExactly(tree?.tasks ?? [], query).length > 0) return undefined;
+  // Lines can be marked while the PKB is away.
+  const listing = await attempt(() => context.pkb?.list({}));
+  const all = titledExactly(named(listing instanceof SyncError ? [] : (listing?.rows ?? [])), query);
+  const own = all.length > 0 ? await (await Repositories.seenFrom(context, context.repo.isAbsent)).inSight(all) : [];
+  const rows = openFirst<ListedRow>(own.length === 0 && anyRepository ? all : own);
+  if (rows.length > 1) throw severalRows(query, rows);
+  if (rows[0]) return rows[0].id;
+  const tasks = (tree?.history.tasks() ?? []).map((archived) => ({ ...archived.task, archived }));
+  const latest = titledExactly(tasks, query).at(-1);
+  return latest && (latest.pkbId ?? latest.archived);
+}
+
+/** What has this whole title, where a look at the task files alone would take a part of another task's title for it. */
+export async function betterThanPart(
+  context: Context,
+  query: string,
+  orArchived = false,
+): Promise<Lineless | undefined> {
+  const tree = await treeIfAny(context);
+  if (!tree || /^(?:.+:)?\d+$/.test(query) || tree.link(query)) return undefined;
+  const tasks = [...tree.tasks, ...(orArchived ? tree.history.tasks().map(({ task }) => task) : [])];
+  return matchTasks(tasks, query).length > 0 ? titledWithNoLine(context, tree, query) : undefined;
+}
+
+export function idOf(found: Lineless): string {
+  if (typeof found === 'string') return found;
+  const { title, state } = found.task;
+  throw new SyncError(
+    'usage',
+    `"${title}" is in the devlog as ${state}, and has no row.`,
+    `To work on it again, run \`pkb-sync reopen ${title.startsWith('-') ? '-- ' : ''}${shellQuote(title)}\`.`,
   );
-  return all.some((row) => !isClosed(row)) ? all.filter((row) => !isClosed(row)) : all;
+}
+
+function named(rows: ListedRow[]): (ListedRow & { pkbId: string })[] {
+  return rows.map((row) => ({ ...row, pkbId: row.id }));
+}
+
+function titled(rows: ListedRow[], query: string): ListedRow[] {
+  return openFirst(matchTasks(named(rows), query));
+}
+
+/** Closed rows count only where there is no open one. */
+function openFirst<T extends ListedRow>(rows: T[]): T[] {
+  return rows.some((row) => !isClosed(row)) ? rows.filter((row) => !isClosed(row)) : rows;
 }
 
 function listed(rows: ListedRow[]): string {

@@ -1,19 +1,37 @@
 import { SyncError } from '../base/errors.js';
+import { foldText } from '../base/fold.js';
 import { nearest } from '../base/suggest.js';
 import { oneLine, shellQuote } from '../base/text.js';
 import { looksLikeId } from './link.js';
 import type { Task, Todo } from './parse.js';
+import { splitWording } from './wording.js';
+
+type Named = Pick<Task, 'pkbId' | 'title'>;
 
 const fold = (text: string): string => oneLine(text).normalize().toLowerCase();
 
+/** Tasks whose whole title this is. Accents, character width and tags count only where they tell two apart. */
+export function titledExactly<T extends Named>(tasks: T[], query: string): T[] {
+  const [text, loose] = [fold(query), foldText(oneLine(query))];
+  const exact = tasks.filter((task) => fold(task.title) === text);
+  if (exact.length > 0 || text === '') return exact;
+  return tasks.filter(({ title, pkbId }) => {
+    const whole = foldText(oneLine(title));
+    return whole === loose || (whole.includes(loose) && foldText(splitWording(title, pkbId ?? '').words) === loose);
+  });
+}
+
 /** Tasks with this link, else those with this title, else those whose title holds this text. */
-export function matchTasks<T extends Pick<Task, 'pkbId' | 'title'>>(tasks: T[], query: string): T[] {
+export function matchTasks<T extends Named>(tasks: T[], query: string): T[] {
   const linked = tasks.filter((task) => task.pkbId === query);
   if (linked.length > 0) return linked;
   const text = fold(query);
-  const exact = tasks.filter((task) => fold(task.title) === text);
+  const exact = titledExactly(tasks, query);
   if (exact.length > 0 || text === '') return exact;
-  if (!/^[\w.-]+$/.test(text) || !looksLikeId(text)) return tasks.filter((task) => fold(task.title).includes(text));
+  if (!/^[\w.-]+$/.test(text) || !looksLikeId(text)) {
+    const [holding, loose] = [tasks.filter((task) => fold(task.title).includes(text)), foldText(text)];
+    return holding.length > 0 ? holding : tasks.filter((task) => foldText(oneLine(task.title)).includes(loose));
+  }
   // An id that appears in a title names another task. It may be a ticket's, but that guess must never reach a row.
   if (/[-_][0-9a-f]{8}(?:\.\d+)?$/.test(text)) return [];
   return tasks.filter(
