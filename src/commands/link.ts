@@ -1,13 +1,19 @@
-import { posix } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { SyncError } from '../base/errors.js';
-import { goalOf, type Row } from '../pkb/row.js';
+import { oneLine, shellQuote } from '../base/text.js';
+import { CONFIG_FILE } from '../config/config.js';
+import { isGlob } from '../config/task-files.js';
+import { staged } from '../git/known.js';
+import { goalOf, OPEN_STATUSES, type Row } from '../pkb/row.js';
 import type { Tree } from '../plan/tree.js';
 import type { Context } from '../run/context.js';
+import { betterThanPart, idOf } from '../run/find-row.js';
 import { findAnywhere, taskFileAt } from '../run/focus.js';
 import { createRow, createRows, defaultParent, type Wanted } from '../run/new-row.js';
 import { editTodo, readRecovered } from '../run/recover.js';
 import { ancestorsOf } from '../run/relatives.js';
+import { Repositories } from '../run/repository.js';
 import { linkTasks } from '../todo/edit.js';
 import { findAgain, keyOf } from '../todo/identity.js';
 import type { Task, Todo } from '../todo/parse.js';
@@ -26,6 +32,7 @@ interface LinkInput {
 interface LinkResult {
   linked: TaskSummary[];
   epics?: { pkbId: string; title: string; file: string }[];
+  warnings?: string[];
 }
 
 export const link: Command<LinkInput, LinkResult> = {
@@ -38,7 +45,7 @@ export const link: Command<LinkInput, LinkResult> = {
       positional: 'optional',
       help: `${TASK.help}; or a task file, for all its open tasks`,
     },
-    all: { type: 'flag', help: 'every open task with no link' },
+    all: { type: 'flag', help: 'every open task with no link, in the files that git tracks' },
     parent: { type: 'text', value: 'id', help: 'the parent of tasks with no linked task above them' },
     epic: { type: 'flag', help: "put each file's tasks under an epic of that file" },
   },
@@ -60,7 +67,9 @@ async function run(context: Context, input: LinkInput): Promise<LinkResult> {
   if (queries.length > 0 === Boolean(input.all))
     throw new SyncError('usage', 'link takes tasks or --all.', 'Give one of the two.');
   const tree = await readRecovered(context);
-  const wanted = tasksToLink(context, tree, queries);
+  const { wanted, warnings } = input.all
+    ? await allToLink(context, tree)
+    : { wanted: await namedToLink(context, tree, queries), warnings: [] };
   const epics = new Map<string, { pkbId: string; title: string; file: string }>();
   for (const file of new Set(input.epic ? wanted.map((task) => task.file) : []))
     epics.set(file, await epicOf(context, tree.at(file).todo, input.parent));
@@ -90,23 +99,74 @@ async function run(context: Context, input: LinkInput): Promise<LinkResult> {
   };
   const made = wanted.length > 0 ? await createRows(context, requests, writeLines) : new Map();
   const linked = linksOf(made).map(([task, pkbId]) => ({ ...summarize(task), pkbId }));
-  return { linked, ...(input.epic && { epics: [...epics.values()] }) };
+  return { linked, ...(input.epic && { epics: [...epics.values()] }), ...(warnings.length > 0 && { warnings }) };
 }
 
-function tasksToLink(context: Context, tree: Tree, queries: string[]): Task[] {
-  const files = new Set(queries.length === 0 ? tree.names : []);
-  const named = new Set<Task>();
+/** An unknown mark may be a legend rather than a task, so a whole file's are passed over. */
+const needsLink = ({ state, pkbId }: Task): boolean => pkbId === null && (state === 'active' || state === 'deferred');
+
+/** A PKB may be shared, so a file that its owner keeps out of git goes there only when it is named. */
+async function allToLink(context: Context, tree: Tree): Promise<{ wanted: Task[]; warnings: string[] }> {
+  const { config, files, checkout } = context;
+  const open = tree.tasks.filter(needsLink);
+  const names = [...new Set(open.map(({ file }) => file))];
+  const paths = names.map((name) => files.locateOr(name));
+  const inIndex = await checkout.readStored(paths.map((path) => ({ object: staged(path), path })));
+  const ignored = await files.ignoredAmong(paths);
+  // The repository's one todo.md is untracked between `init` and the first commit.
+  const [only, second] = config.lists?.todo ?? [config.todo];
+  const isTheTodo = (name: string): boolean => !second && name === only && !(config.lists && isGlob(only));
+  const skipped = new Map<string, string>();
+  for (const [at, name] of names.entries()) {
+    if (ignored.includes(paths[at] as string)) skipped.set(name, 'git ignores it');
+    else if (!inIndex[at] && !isTheTodo(name)) skipped.set(name, 'git does not track it');
+  }
+  return {
+    wanted: open.filter(({ file }) => !skipped.has(file)),
+    warnings: [...skipped].map(
+      ([name, why]) =>
+        `${name} was passed over, since ${why}. To send its tasks to the PKB, run \`pkb-sync link ${name.startsWith('-') ? '-- ' : ''}${shellQuote(name)}\`.`,
+    ),
+  };
+}
+
+async function namedToLink(context: Context, tree: Tree, queries: string[]): Promise<Task[]> {
+  const [files, named] = [new Set<string>(), new Set<Task>()];
   for (const query of queries) {
     const file = taskFileAt(context, query);
-    const found = file ?? findAnywhere(context, tree, query);
-    if (!found || (file && tree.faultOf(file))) throw (file && tree.faultOf(file)) || noSuchTask(tree.todo, query);
-    if (typeof found === 'string') files.add(found);
-    else named.add(found);
+    if (file) {
+      const fault = tree.has(file) ? tree.faultOf(file) : skippedByGlobs(file);
+      if (fault) throw fault;
+      files.add(file);
+      continue;
+    }
+    const whole = await betterThanPart(context, query);
+    // It has its row already, or else is in the devlog, which `idOf` refuses.
+    if (whole && idOf(whole)) continue;
+    const task = findAnywhere(context, tree, query);
+    if (!task) throw noTaskFile(context, query) ?? noSuchTask(tree.todo, query);
+    named.add(task);
   }
-  // An unknown mark may be a legend rather than a task, so a whole file's are passed over.
-  const isOpen = ({ state }: Task): boolean => state === 'active' || state === 'deferred';
-  return tree.tasks.filter(
-    (task) => task.pkbId === null && (named.has(task) || (files.has(task.file) && isOpen(task))),
+  return tree.tasks.filter((task) => (named.has(task) ? task.pkbId === null : files.has(task.file) && needsLink(task)));
+}
+
+function skippedByGlobs(file: string): SyncError {
+  return new SyncError(
+    'usage',
+    `${file} is no task file here, since a glob skips ignored files and symbolic links.`,
+    `Add its path under "todo" or "keep" in ${CONFIG_FILE}.`,
+  );
+}
+
+/** For a `path` or `path:line` of a file that the config does not name. */
+function noTaskFile({ cwd, repo, disk }: Context, query: string): SyncError | null {
+  const path = query.replace(/:\d+$/, '');
+  const isFile = (place: string): boolean => disk.has(place) && disk.list(place).length === 0;
+  if (![cwd, repo.root].some((folder) => isFile(resolve(folder, path)))) return null;
+  return new SyncError(
+    'usage',
+    `${path} is no task file here, since ${CONFIG_FILE} does not name it.`,
+    'Add it there, under "keep" if its lines must stay or else under "todo", and run `pkb-sync install`.',
   );
 }
 
@@ -125,7 +185,7 @@ function withLinks(todo: Todo, links: [Task, string][]): Todo {
   return linkTasks(todo, ids);
 }
 
-/** The epic that the file's links are under already, or else a new one, named by its heading or its folder. */
+/** The file's epic where it has one, or else a new one, named by its heading or its folder. */
 async function epicOf(
   context: Context,
   todo: Todo,
@@ -139,6 +199,18 @@ async function epicOf(
   const title = heading || posix.basename(posix.dirname(todo.name)).replace(/^\.$/, todo.name);
   const epic =
     (first ? await ancestorsOf(pkb, first) : []).find((row) => goalOf(row) === goal) ??
+    (await openRowWith(context, title, goal)) ??
     (await createRow(context, { title, type: 'epic', parent, goal }, async () => {}));
   return { pkbId: epic.id, title: epic.title, file: todo.name };
+}
+
+/** A run that was cut short may have made the epic and no link, so only the PKB knows of it. */
+async function openRowWith(context: Context, title: string, goal: string): Promise<Row | undefined> {
+  const pkb = context.requirePkb();
+  const namesakes = (await pkb.list({ statuses: OPEN_STATUSES })).rows.filter((row) => row.title === oneLine(title));
+  for (const { id } of await (await Repositories.seenFrom(context)).inSight(namesakes)) {
+    const row = await pkb.get(id);
+    if (row && goalOf(row) === goal) return row;
+  }
+  return undefined;
 }

@@ -130,3 +130,29 @@ test('a link that the first release left half done makes no second row', async (
   expect([first.pkbId, [...box.rows.keys()]]).toEqual(['task_0000abcd', ['task_0000abcd', second.pkbId]]);
   expect(JSON.parse(repo.read('.git/pkb-sync/ledger.json')).drafts).toEqual([]);
 });
+
+test.each([1, 2, 3])('`link --all --epic` that fails at row %i and is run again makes one epic', async (failing) => {
+  const box = new World();
+  const repo = box.repo('# Shop\n\n- [ ] One\n- [ ] Two\n');
+  box.addRow('w-1', { title: 'Shop', type: 'epic', tags: ['repo:web'] }, 'The tasks of todo.md');
+  const { create } = box.backend;
+  let calls = 0;
+  box.backend.create = (row) => (++calls === failing ? Promise.reject(new Error('killed')) : create(row));
+  await expect(repo.cli('link', '--all', '--epic')).rejects.toThrow('killed');
+  const { epics, linked } = await repo.json('link', '--all', '--epic');
+  expect([
+    [...box.rows.keys()].map((id) => box.row(id).title),
+    linked.map(({ pkbId }) => box.row(pkbId).parent),
+  ]).toEqual([
+    ['Shop', 'Shop', 'One', 'Two'],
+    [epics[0].pkbId, epics[0].pkbId],
+  ]);
+});
+
+test.each(['notes.md', 'notes.md:1'])('`link %s` says that the config does not name that file', async (query) => {
+  const repo = new World().repo('- [ ] One\n', { 'notes.md': '- [ ] Two\n' });
+  expect(await repo.cli('link', query)).toEqual({
+    code: 2,
+    out: expect.stringContaining('notes.md is no task file here, since .pkb-sync.yaml does not name it'),
+  });
+});
