@@ -1,6 +1,6 @@
-import { groupBy, mapInParallel } from '../base/collections.js';
+import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
-import { DAY_MS } from '../base/time.js';
+import { DAY_MS, localDate } from '../base/time.js';
 import type { ListedRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { OPEN_STATUSES, type Row } from '../pkb/row.js';
@@ -9,15 +9,15 @@ import { lastHandOff } from '../plan/row-body.js';
 import type { Context } from '../run/context.js';
 import { holderOf, progressOf, type RowSummary, summarizeRow } from '../run/describe-row.js';
 import { treeIfAny } from '../run/find-row.js';
+import { movedRows } from '../run/moved-rows.js';
 import { readyRows } from '../run/ready.js';
 import { openDependencies } from '../run/relatives.js';
 import { type Placed, Repositories } from '../run/repository.js';
+import { wrongPkbInListing } from '../run/wrong-pkb.js';
 import { type Board, boardLines } from '../view/board.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 
 const DAYS_LATELY = 7;
-/** Past this many epics, one listing is cheaper than reading each family. */
-const MOST_FAMILIES = 30;
 
 export const board: Command<Listing, Board & { warnings: string[] }> = {
   name: 'board',
@@ -40,13 +40,14 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
   const repositories = await Repositories.seenFrom(context, all);
   const tree = await treeIfAny(context);
   const ready = await readyRows(context, tree, repositories);
-  const since = new Date(context.now().getTime() - DAYS_LATELY * DAY_MS).toISOString().slice(0, 10);
+  const since = localDate(new Date(context.now().getTime() - DAYS_LATELY * DAY_MS));
   const [unfinished, finished] = [
     await pkb.list({ statuses: OPEN_STATUSES }),
     await pkb.list({ statuses: ['done'], since }),
   ];
-  const open = (await repositories.inSight(unfinished.rows)).sort((a, b) => a.priority - b.priority);
-  const done = await repositories.inSight(finished.rows);
+  const moved = await movedRows(context, all);
+  const open = moved.without(await repositories.inSight(unfinished.rows)).sort((a, b) => a.priority - b.priority);
+  const done = moved.without(await repositories.inSight(finished.rows));
   const isReady = new Set(ready.rows.map(({ id }) => id));
   const parents = new Set([...open, ...done].map(({ parent }) => parent));
 
@@ -76,7 +77,7 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
   // Later servers have no epics, so whatever has children counts as one.
   const epics = open.filter(({ id, type }) => type === 'epic' || parents.has(id));
   const shown = {
-    ready: ready.rows.map(summarizeRow),
+    ready: moved.without(ready.rows).map(summarizeRow),
     inProgress: await detailed(
       ({ status }) => status === 'in_progress',
       (row) => ({ holder: holderOf(context, row) }),
@@ -89,29 +90,24 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
     epics: await withProgress(pkb, epics),
   };
   const listed = new Set(Object.values(shown).flatMap((rows) => rows.map(({ id }) => id)));
+  const doubts = await wrongPkbInListing(context, tree, [...unfinished.rows, ...finished.rows]);
   return {
     ...shown,
+    ...(doubts.length > 0 && { pkbSeemsWrong: true }),
     ...(tree?.files.lists && { files: progressOfFiles(tree) }),
     done: done.sort((a, b) => Date.parse(b.modified ?? '') - Date.parse(a.modified ?? '')).map(summarizeRow),
     later: open.filter(({ id }) => !listed.has(id)).map(summarizeRow),
-    warnings: [...new Set([...ready.warnings, ...unfinished.warnings, ...finished.warnings])],
+    warnings: [
+      ...new Set([...ready.warnings, ...unfinished.warnings, ...finished.warnings, ...moved.warnings(), ...doubts]),
+    ],
   };
 }
 
-async function withProgress(pkb: Pkb, epics: Placed<ListedRow>[]): Promise<Board['epics']> {
-  const children =
-    epics.length > MOST_FAMILIES ? groupBy((await pkb.list({})).rows, ({ parent }) => parent ?? '') : null;
-  const below = async (id: string): Promise<ListedRow[]> => {
-    if (children) {
-      const found = new Set(children.get(id));
-      for (const row of found) for (const child of children.get(row.id) ?? []) found.add(child);
-      return [...found];
-    }
-    const row = await pkb.get(id);
-    return row ? (await pkb.family(row)).descendants.map((each) => each.row) : [];
-  };
-  return mapInParallel(epics, async (epic) => ({
-    ...summarizeRow(epic),
-    progress: progressOf((await below(epic.id)).map(({ status }) => status)),
-  }));
+/** A listing would not do: it lacks subtasks, and children that are tied to their parent by anything but its id. */
+function withProgress(pkb: Pkb, epics: Placed<ListedRow>[]): Promise<Board['epics']> {
+  return mapInParallel(epics, async (epic) => {
+    const row = await pkb.get(epic.id);
+    const below = row ? (await pkb.family(row)).descendants : [];
+    return { ...summarizeRow(epic), progress: progressOf(below.map((each) => each.row.status)) };
+  });
 }

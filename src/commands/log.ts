@@ -1,11 +1,13 @@
 import { groupBy, mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
+import { foldText } from '../base/fold.js';
 import { compareText, oneLine, printable } from '../base/text.js';
 import { DAY_MS, localDate } from '../base/time.js';
 import type { EntryMeta } from '../devlog/entry.js';
 import { type LogEntry, logEntries, type Stats, statsOf } from '../devlog/summary.js';
 import { lastHandOff } from '../plan/row-body.js';
 import type { Context } from '../run/context.js';
+import { wrongPkbInListing } from '../run/wrong-pkb.js';
 import { RESOLVED_STATES, type ResolvedState } from '../todo/states.js';
 import type { Colors } from '../view/colors.js';
 import { statsLines } from '../view/stats.js';
@@ -49,15 +51,19 @@ export const log: Command<LogInput, LogResult> = {
     const since = input.since === undefined ? '' : dateOf('since', input.since, context.now());
     const until = input.until === undefined ? '9' : dateOf('until', input.until, context.now());
     if (until < since) throw new SyncError('usage', `--until ${until} is before --since ${since}.`, 'Swap them.');
-    const isByAuthor = ({ author = '' }: EntryMeta): boolean =>
-      author.toLowerCase().includes(input.author?.toLowerCase() ?? '');
-    const { history } = await context.files.read('work');
+    const isByAuthor = ({ author = '' }: EntryMeta): boolean => foldText(author).includes(foldText(input.author ?? ''));
+    const tree = await context.files.read('work');
+    const { history } = tree;
     const tasks = history.resolutions(
       history.entries.filter(({ meta }) => meta.date >= since && meta.date <= until && isByAuthor(meta)),
     );
     const entries = logEntries(tasks).filter(({ state }) => !input.state || state === input.state);
     if (input.stats) return { entries, stats: statsOf(entries) };
-    return input.since === undefined ? { entries } : withHandOffs(context, entries);
+    if (input.since === undefined) return { entries };
+    const standUp = await withHandOffs(context, entries);
+    const lacksRows = standUp.entries.some(({ pkbId, rowStatus }) => pkbId !== null && rowStatus === null);
+    const doubts = lacksRows ? await wrongPkbInListing(context, tree, []) : [];
+    return { ...standUp, warnings: [...(standUp.warnings ?? []), ...doubts] };
   },
   render: logLines,
 };

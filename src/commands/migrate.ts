@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { SyncError } from '../base/errors.js';
-import { listOf, plural } from '../base/text.js';
+import { listOf, plural, shellQuote } from '../base/text.js';
 import { CONFIG_FILE } from '../config/config.js';
 import { builtInFolder, checkLocation, labelOf, resolveLocation } from '../pkb/location.js';
 import type { Pkb } from '../pkb/pkb.js';
@@ -8,6 +8,8 @@ import { relinkDevlog } from '../plan/relink.js';
 import { taggedRepos } from '../plan/repository.js';
 import type { Context } from '../run/context.js';
 import { type Copy, copyRows } from '../run/copy-rows.js';
+import { cutTies } from '../run/cut-ties.js';
+import { recordMove } from '../run/moved-rows.js';
 import { readRecovered, withFiles } from '../run/recover.js';
 import { ownTag, Repositories } from '../run/repository.js';
 import { rowsToMove } from '../run/rows-to-move.js';
@@ -57,12 +59,15 @@ async function run(context: Context, input: MigrateInput): Promise<MigrateResult
   const target = context.openPkb(location);
   const copied = source && (await copy(context, source, target, input.all, context.disk.dryRun && created.length > 0));
   if (!copied) await target.get('pkb-sync-migrate');
-  const { copies = [], warnings = [] } = copied ?? {};
+  const { copies = [], warnings = [], ofOthers = [], moved = [] } = copied ?? {};
 
   const fresh = copies.filter(({ isNew }) => isNew).length;
+  if (fresh > 0 || !isCurrent) warnings.push(...ofOthers);
   if (fresh > 0) changes.push(`Copied ${plural(fresh, 'row')} from ${source?.label} to ${target.label}`);
   if (copies.length > fresh && !isCurrent)
     changes.push(`Left ${plural(copies.length - fresh, 'row')} that ${target.label} has already`);
+  const from = hasBuiltIn ? builtInFolder() : context.choice?.location;
+  if (copied && from) warnings.push(...(await recordMove(context, from, location, moved)));
   // The switch comes last, so that a second run still starts from the old PKB.
   changes.push(
     ...(await relink(context, new Map(copies.flatMap(({ from, to }) => (from === to ? [] : [[from, to]]))))),
@@ -75,24 +80,44 @@ async function run(context: Context, input: MigrateInput): Promise<MigrateResult
   return { pkb: labelOf(location), rows: copies.map(({ from, to }) => ({ from, to })), changes, warnings };
 }
 
+interface Copied {
+  copies: Copy[];
+  /** The old ids of the rows that are worked on in the new PKB from now on. */
+  moved: string[];
+  warnings: string[];
+  /** Warnings of what stays behind. */
+  ofOthers: string[];
+}
+
 async function copy(
   context: Context,
   source: Pkb,
   target: Pkb,
   all: boolean | undefined,
   isUnmade: boolean,
-): Promise<{ copies: Copy[]; warnings: string[] }> {
+): Promise<Copied> {
   const tree = await readRecovered(context);
   tree.checkReadable();
-  const { rows, warnings } = await rowsToMove(context, source, tree, all);
-  if (isUnmade) return { copies: rows.map(({ id }) => ({ from: id, to: id, isNew: true })), warnings };
+  const moving = await rowsToMove(context, source, tree, all);
+  const { rows, present, warnings: ofOthers } = await cutTies(moving, isUnmade ? null : target);
+  const { warnings, others } = moving;
+  if (others.length > 0)
+    ofOthers.push(
+      `${source.label} also serves ${listOf(others)}, whose rows stay there. To keep all the rows together, move it whole to a git repository of its own: \`pkb-sync migrate git:<url> --all --pkb ${shellQuote(source.label)}\`, here and in each of those.`,
+    );
+  if (isUnmade)
+    return { copies: rows.map(({ id }) => ({ from: id, to: id, isNew: true })), moved: [], warnings, ofOthers };
   const [repositories, tag] = [await Repositories.seenFrom(context, true, source), await ownTag(context)];
   // In a shared PKB, a row with no repository would be offered to every other.
   for (const [at, row] of rows.entries())
     if (taggedRepos(row).length === 0 && tree.link(row.id) && (await repositories.of(row)).length === 0)
       rows[at] = { ...row, tags: [...row.tags, tag] };
-  const copied = await target.transaction(() => copyRows({ source, target, rows, onStep: context.options.onStep }));
-  return { copies: copied.copies, warnings: [...warnings, ...copied.warnings] };
+  const { onStep } = context.options;
+  const copied = await target.transaction(() => copyRows({ source, target, rows, present, onStep }));
+  // Other repositories still work on the unassigned rows in the old PKB.
+  const own = await (await Repositories.seenFrom(context, all, source)).inSight(rows);
+  const moved = own.filter(({ repo }) => all || repo !== null).map(({ id }) => id);
+  return { copies: copied.copies, moved, warnings: [...warnings, ...copied.warnings], ofOthers };
 }
 
 /** Claims first: once the links are rewritten, a second run no longer knows a row that only a link led to. */

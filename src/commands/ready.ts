@@ -1,7 +1,9 @@
 import { type RowSummary, summarizeRow } from '../run/describe-row.js';
 import { treeIfAny } from '../run/find-row.js';
+import { movedRows } from '../run/moved-rows.js';
 import { readyRows } from '../run/ready.js';
 import { Repositories } from '../run/repository.js';
+import { wrongPkbInListing } from '../run/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 
@@ -20,12 +22,13 @@ export const ready: Command<Listing, RowsResult> = {
   needsNoConfig: true,
   prepare: openAnywhere,
   async run(context, { all }) {
-    const { rows, warnings } = await readyRows(
-      context,
-      await treeIfAny(context),
-      await Repositories.seenFrom(context, all),
-    );
-    return { rows: rows.map(summarizeRow), warnings };
+    const tree = await treeIfAny(context);
+    const { rows, warnings } = await readyRows(context, tree, await Repositories.seenFrom(context, all));
+    const moved = await movedRows(context, all);
+    return {
+      rows: moved.without(rows).map(summarizeRow),
+      warnings: [...warnings, ...moved.warnings(), ...(await wrongPkbInListing(context, tree, rows))],
+    };
   },
   render: ({ rows }, colors, { all = false }) =>
     rows.length > 0

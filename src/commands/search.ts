@@ -1,7 +1,11 @@
 import { SyncError } from '../base/errors.js';
+import { holdsWords } from '../pkb/query.js';
 import { canonicalStatus, isClosed, STATUSES } from '../pkb/row.js';
 import { summarizeRow } from '../run/describe-row.js';
+import { treeIfAny } from '../run/find-row.js';
+import { movedRows } from '../run/moved-rows.js';
 import { Repositories } from '../run/repository.js';
+import { wrongPkbInListing } from '../run/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 import type { RowsResult } from './ready.js';
@@ -15,7 +19,7 @@ export const search: Command<SearchInput, RowsResult> = {
   name: 'search',
   summary: 'find the rows whose title or body holds every word',
   params: {
-    words: { type: 'words', positional: 'required', help: 'in any order and letter case' },
+    words: { type: 'words', positional: 'required', help: 'in any order and letter case, with or without accents' },
     all: ALL,
     status: { type: 'text', value: 'status', suggestions: STATUSES, help: 'only rows with this status' },
   },
@@ -32,8 +36,9 @@ export const search: Command<SearchInput, RowsResult> = {
     const { rows, warnings } = await context
       .requirePkb()
       .list({ words, statuses: status === undefined ? undefined : [status] });
-    const found = await (await Repositories.seenFrom(context, input.all)).inSight(rows);
-    const inTitle = (title: string): number => words.filter((word) => title.toLowerCase().includes(word)).length;
+    const moved = await movedRows(context, input.all);
+    const found = moved.without(await (await Repositories.seenFrom(context, input.all)).inSight(rows));
+    const inTitle = (title: string): number => words.filter((word) => holdsWords(title, [word])).length;
     found.sort(
       (a, b) =>
         Number(isClosed(a)) - Number(isClosed(b)) ||
@@ -41,7 +46,8 @@ export const search: Command<SearchInput, RowsResult> = {
         a.priority - b.priority ||
         (a.id < b.id ? -1 : 1),
     );
-    return { rows: found.map(summarizeRow), warnings };
+    const doubts = await wrongPkbInListing(context, await treeIfAny(context), rows);
+    return { rows: found.map(summarizeRow), warnings: [...warnings, ...moved.warnings(), ...doubts] };
   },
   render: ({ rows }, colors, { all = false }) =>
     rows.length > 0

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import type { Repo } from '../git/repo.js';
 import { withoutCredentials } from './git/address.js';
@@ -38,12 +38,26 @@ export function resolveLocation(location: string, base: string): string {
 
 /** Throws on a location that could never work, or that would put a password in git config. */
 export function checkLocation(location: string): void {
-  if (isFolder(location)) return;
+  if (isFolder(location)) return void checkFolder(location);
   if (!/^(?:git:(?!\/\/)|github:)/i.test(location)) return void serverAt(location);
   const isWhole = /^(?:git:[^\s#-]|github:[\w-]+\/[\w.-]+$)/i.test(location);
   const problem = !isWhole ? 'is not complete' : /\/\/[^/]*:[^/]*@/.test(location) ? 'holds a password' : null;
   const next = "Give git:<url or remote>[#branch], which uses git's own credentials, or github:<owner>/<repo>.";
   if (problem) throw new SyncError('usage', `The PKB location ${labelOf(location)} ${problem}.`, next);
+}
+
+/** What a tracker's export or database is called. Whoever names one that is missing does not want a folder made. */
+const DATA_FILE = /\.(?:jsonl?|ndjson|[ct]sv|md|txt|ya?ml|db|sqlite3?)$/i;
+
+function checkFolder(location: string): void {
+  let nearest = location;
+  while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  const problem =
+    statSync(nearest, { throwIfNoEntry: false })?.isDirectory() === false
+      ? `${nearest} is a file`
+      : nearest !== location && DATA_FILE.test(location) && `${location} is the name of a file`;
+  const next = 'Give a folder, git:<url or remote>, github:<owner>/<repo> or a server.';
+  if (problem) throw new SyncError('usage', `${problem}, and a PKB cannot be kept in one.`, next);
 }
 
 export function isFolder(location: string): boolean {

@@ -26,6 +26,8 @@ export interface Copying {
   target: Pkb;
   /** Parents before their children, each with the tags that its copy gets. */
   rows: Row[];
+  /** Rows that are not copied, and that a copy may still name, since the target has them. */
+  present: Set<string>;
   onStep?: ((message: string) => void) | undefined;
 }
 
@@ -33,10 +35,12 @@ export async function copyRows({
   source,
   target,
   rows,
+  present,
   onStep,
 }: Copying): Promise<{ copies: Copy[]; warnings: string[] }> {
   const made = new Map<string, Row>();
   const idOf = (id: string): string => made.get(id)?.id ?? id;
+  const isThere = (id: string): boolean => made.has(id) || present.has(id);
   const found = new Map(await mapInParallel(rows, async ({ id }) => [id, await target.get(id)] as const));
   // A file names other rows by their old ids.
   const hasClash = rows.some((row) => !isSameRow(row, found.get(row.id) ?? row));
@@ -58,7 +62,7 @@ export async function copyRows({
       title,
       priority,
       type: row.type === 'epic' ? 'epic' : 'task',
-      parent: made.get(row.parent ?? '')?.id,
+      parent: row.parent !== null && isThere(row.parent) ? idOf(row.parent) : undefined,
       goal: goalOf(row) ?? undefined,
       tags: [...row.tags, UNFINISHED],
     };
@@ -79,7 +83,7 @@ export async function copyRows({
     await target.withRow(idOf(row.id), (copy) =>
       target.patch(copy, {
         tags: copy.tags.filter((tag) => tag !== UNFINISHED),
-        ...(row.dependsOn.length > 0 && { dependsOn: row.dependsOn.filter((id) => made.has(id)).map(idOf) }),
+        ...(row.dependsOn.length > 0 && { dependsOn: row.dependsOn.filter(isThere).map(idOf) }),
       }),
     );
     onStep?.(`Copied ${at + 1} of ${unfinished.length} rows`);
@@ -90,7 +94,7 @@ export async function copyRows({
   };
 }
 
-function isSameRow(row: Row, there: Row): boolean {
+export function isSameRow(row: Row, there: Row): boolean {
   return (
     /[-_][0-9a-f]{8}(?:\.\d+)?$/.test(row.id) || there.title === row.title || there.body.includes(copyLine(row.id))
   );

@@ -7,13 +7,21 @@ import type { Context } from './context.js';
 
 const SAMPLE = 20;
 
-/** A warning, where most links name rows that this PKB lacks. */
-export async function wrongPkbWarnings({ config, choice }: Context, pkb: Pkb | null, tree: Tree): Promise<string[]> {
+/** A warning, where most links name rows that this PKB lacks. Those that a listing has `seen` are not looked up. */
+export async function wrongPkbWarnings(
+  { config, choice }: Context,
+  pkb: Pkb | null,
+  tree: Tree,
+  seen: { id: string }[] = [],
+): Promise<string[]> {
   const open = [...tree.linked.keys()];
   const archived = open.length < SAMPLE ? tree.rowsIn(tree.history.recent(SAMPLE)).reverse() : [];
   const ids = [...new Set([...open, ...archived])].slice(0, SAMPLE);
   if (!pkb || ids.length === 0) return [];
-  const rows = await mapInParallel(ids, (id) => attempt(() => pkb.get(id)));
+  const unseen = new Set(ids);
+  for (const { id } of seen) unseen.delete(id);
+  if (unseen.size * 2 <= ids.length) return [];
+  const rows = await mapInParallel([...unseen], (id) => attempt(() => pkb.get(id)));
   const missing = rows.filter((row) => row === null).length;
   if (missing * 2 <= ids.length) return [];
   const next =
@@ -23,6 +31,15 @@ export async function wrongPkbWarnings({ config, choice }: Context, pkb: Pkb | n
   return [
     `${pkb.label} lacks ${missing} of the ${ids.length} linked rows that were looked up, so it is probably the wrong PKB. ${next}`,
   ];
+}
+
+/** The same for a listing, which may run where there is no task file. */
+export async function wrongPkbInListing(
+  context: Context,
+  tree: Tree | null,
+  seen: { id: string }[],
+): Promise<string[]> {
+  return tree ? wrongPkbWarnings(context, context.pkb, tree, seen) : [];
 }
 
 /** Set in CI, Claude Code on the web, Codex's cloud, Codespaces and Gitpod. */

@@ -15,6 +15,7 @@ export interface Board {
   later: RowSummary[];
   /** Where there are several task files. */
   files?: FileProgress[];
+  pkbSeemsWrong?: true;
 }
 
 const MOST_IN_A_LIST = 8;
@@ -71,6 +72,8 @@ export function boardLines(
         ]
       : []),
   ];
+  if (lines.length === 0 && board.pkbSeemsWrong)
+    return [`${colors.yellow('!')} This PKB lacks most of the linked rows.`];
   return lines.length > 0
     ? lines.slice(1)
     : [`There is no open work${showsRepo ? '' : ' in this repository'}.`, 'Add some: `pkb-sync add <title>`'];

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { put, Sandbox, snapshot } from '../support/sandbox.js';
+import { put, Repo, Sandbox, snapshot } from '../support/sandbox.js';
 
 function onOneMachine() {
   const box = new Sandbox();
@@ -92,4 +92,56 @@ test('`init --team --pkb` shares a PKB that is on one of the remotes', () => {
   const repo = new Sandbox().emptyRepo();
   repo.ok('init', '--team', '--pkb', 'git:origin#tasks');
   expect(repo.read('.pkb-sync.yaml')).toContain('pkb: git:origin#tasks');
+});
+
+test('after a migration, a listing outside any repository leaves out the old copies, until they move back', () => {
+  const { box, repo, builtIn } = onOneMachine();
+  const outside = new Repo(box, box.home);
+  repo.ok('migrate', 'git:origin');
+  expect(outside.json('ready', '--all')).toEqual({
+    rows: [],
+    warnings: [expect.stringContaining('moved to git:origin')],
+  });
+  repo.ok('migrate', builtIn);
+  expect(outside.json('ready', '--all')).toMatchObject({ rows: [{ title: 'One' }], warnings: [] });
+});
+
+test('`migrate` refuses a file before anything changes', () => {
+  const { box, repo } = onOneMachine();
+  for (const name of ['issues.jsonl', 'export']) repo.write(name, '{}\n');
+  const before = snapshot(box.root);
+  for (const name of ['issues.jsonl', 'export', 'export/below', 'missing.jsonl'])
+    expect(repo.cli('migrate', name), name).toMatchObject({
+      code: 2,
+      out: expect.stringContaining('a file, and a PKB cannot'),
+    });
+  expect([snapshot(box.root), repo.has('missing.jsonl')]).toEqual([before, false]);
+});
+
+test('`link --all` sends an untracked or ignored file only when it is named', () => {
+  const files = {
+    '.pkb-sync.yaml': 'version: 1\ntodo:\n  - "**/todo.md"\n  - private.md\n  - draft.md\n',
+    '.gitignore': 'private.md\nhidden/\n',
+  };
+  const repo = new Sandbox().repo('- [ ] Tracked\n', { files });
+  for (const name of ['my scratch/todo.md', 'private.md', 'draft.md', 'hidden/todo.md', 'staged/todo.md'])
+    repo.write(name, `- [ ] In ${name}\n`);
+  repo.git('add', 'staged');
+  const { linked, warnings } = repo.json('link', '--all');
+  const titles = () =>
+    repo
+      .json('ready')
+      .rows.map(({ title }) => title)
+      .sort();
+  expect([linked.length, titles()]).toEqual([2, ['In staged/todo.md', 'Tracked']]);
+  for (const warning of warnings) repo.sh(/`(.*)`/.exec(warning)[1]);
+  expect(titles()).toEqual(['In draft.md', 'In my scratch/todo.md', 'In private.md', 'In staged/todo.md', 'Tracked']);
+  expect(repo.cli('link', 'hidden/todo.md').out).toContain('a glob skips ignored files');
+});
+
+test('`link --all` takes the todo.md that `init` has just made', () => {
+  const repo = new Sandbox().emptyRepo();
+  repo.ok('init');
+  repo.append('todo.md', '- [ ] First\n');
+  expect(repo.json('link', '--all').linked).toMatchObject([{ title: 'First' }]);
 });

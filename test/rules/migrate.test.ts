@@ -172,3 +172,63 @@ test('copies are made in the order of the work, and a goal is not repeated as a 
   expect([...target.rows.keys()].map((id) => target.row(id).title)).toEqual(['One', 'Two', 'A', 'B']);
   expect(target.rowText('GH-1').match(/Aim/g)).toHaveLength(1);
 });
+
+/** Our rows, tied in every way to those of the repository `web`. */
+function entangled(target) {
+  const box = new World();
+  box.others.set(TARGET, target);
+  const add = (id, repo, fields = {}) =>
+    box.addRow(id, { title: id, tags: repo && [`repo:${repo}`], ...fields }, repo === 'app' ? '' : 'Secret');
+  add('w-need', 'web');
+  add('w-epic', 'web');
+  add('a-waits', 'app', { depends_on: ['w-need', 'a-child'] });
+  add('a-child', 'app', { parent: 'w-epic' });
+  add('w-sibling', undefined, { parent: 'w-epic' });
+  add('w-child', 'web', { parent: 'a-waits' });
+  add('a-grandchild', 'app', { parent: 'w-child' });
+  add('w-waits', 'web', { depends_on: ['a-child'] });
+  return { box, repo: box.repo('# Todo\n') };
+}
+
+test("another repository's rows stay behind, and each is named with what becomes of the tie", async () => {
+  const target = new MemoryPkb();
+  const { repo } = entangled(target);
+  const dry = await repo.json('migrate', TARGET, '--dry-run');
+  const { warnings } = await repo.json('migrate', TARGET);
+  expect([...target.rows.keys()].sort().map((id) => [id, target.read(id).parent, target.read(id).dependsOn])).toEqual([
+    ['a-child', null, []],
+    ['a-grandchild', null, []],
+    ['a-waits', null, ['a-child']],
+  ]);
+  expect(dry.warnings).toEqual(warnings);
+  for (const part of [
+    /^w-need .* stays behind.*a-waits.* no longer waits for it/,
+    /^w-epic .*a-child.* has no parent/,
+    /^w-child .*a-waits.* does not have it as a child/,
+    /^w-child .*a-grandchild.* has no parent/,
+    /^w-waits .* still waits for the old row of a-child/,
+    /also serves web.*move it whole.*--all/,
+  ])
+    expect(warnings).toContainEqual(expect.stringMatching(part));
+});
+
+test("a tie to another repository's row holds where the new PKB has that row", async () => {
+  const target = new MemoryPkb();
+  for (const id of ['w-need', 'w-epic']) target.addRow(id, { title: id });
+  await entangled(target).repo.ok('migrate', TARGET);
+  expect([target.read('a-waits').dependsOn, target.read('a-child').parent]).toEqual([['w-need', 'a-child'], 'w-epic']);
+});
+
+test('the old copies are left out of every listing with --all, which says where they went', async () => {
+  const { box, repo } = entangled(new MemoryPkb());
+  await repo.ok('migrate', TARGET);
+  const web = box.clone('web');
+  for (const line of ['ready --all', 'board --all', 'search child --all']) {
+    const { result } = await web.cli(...line.split(' '));
+    expect(JSON.stringify(result)).toContain('"id":"w-child"');
+    expect(JSON.stringify(result)).not.toContain('"id":"a-');
+    expect(result.warnings).toEqual([expect.stringMatching(/leaves out .* moved to http:.*\/world\/app/)]);
+  }
+  expect((await web.json('ready')).warnings).toEqual([]);
+  expect(await repo.ok('ready')).toMatch(/a-child.*only old copies/s);
+});

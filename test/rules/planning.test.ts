@@ -308,3 +308,50 @@ test('`show` leaves receipts out of the notes', async () => {
   box.addRow('a-1', {}, '**2026-01-01 10:00 UTC**\n\nCancelled.\nReceipt: pkb-sync 3c0a482abd27\n');
   expect((await repo.json('show', 'a-1')).rowNotes).toMatchObject([{ text: 'Cancelled.' }]);
 });
+
+test.each([
+  ['cancion', 'La canción', true],
+  ['CANCIÓN', 'La cancion', true],
+  ['canción', 'La cancio\u0301n', true],
+  ['lodz', 'Łódź', true],
+  ['viet', 'Việt', true],
+  ['istanbul', 'İstanbul', true],
+  ['οδος', 'Οδός', true],
+  ['еж', 'Ёж', true],
+  ['api2', 'ＡＰＩ２', true],
+  ['ａｐｉ', 'API', true],
+  ['ガイド', 'ｶﾞｲﾄﾞ', true],
+  ['かき', 'かぎ', false],
+  ['мои', 'мой', false],
+  ['하', '한', false],
+])('`search %s` finds "%s": %s', async (word, text, isFound) => {
+  const { box, titles } = start();
+  box.addRow('a-1', { title: 'In the body' }, text);
+  box.addRow('a-2', { title: text });
+  expect(await titles('search', word)).toEqual(isFound ? [text, 'In the body'] : []);
+});
+
+test.each([1, 30, 31, 60])("an epic's progress is the same among %i epics", async (count) => {
+  const { box, repo } = start();
+  for (let at = 0; at < count; at++) box.addRow(`e-${at}`, { type: 'epic', ...(at === 0 && { children: ['c-4'] }) });
+  box.nameFile('e-0', 'first-epic');
+  box.addRow('c-1', { parent: 'e-0', status: 'done' });
+  box.addRow('c-2', { parent: 'e-0', type: 'subtask' });
+  box.addRow('c-3', { parent: 'first-epic', status: 'done' });
+  box.addRow('c-4');
+  expect((await repo.json('board')).epics[0]).toMatchObject({ id: 'e-0', progress: { done: 2, total: 4 } });
+});
+
+test.each(['board', 'ready', 'ready --all', 'search One', 'log --since today'])(
+  '`%s` gives the warning of `status` on a machine without the rows',
+  async (line) => {
+    const { box, repo, add } = start();
+    for (const title of ['One', 'Two']) await add(title);
+    await repo.run('tick Two && commit');
+    expect((await repo.json(...line.split(' '))).warnings).toEqual([]);
+    box.rows.clear();
+    const warning = (await repo.json('status')).notes.find((note) => note.includes('wrong PKB'));
+    const { result, out } = await repo.cli(...line.split(' '));
+    expect([result.warnings, out.includes('no open work')]).toEqual([[warning], false]);
+  },
+);
