@@ -77,7 +77,7 @@ export async function copyRows({
   for (const [at, row] of unfinished.toReversed().entries()) {
     const failure = await attempt(() => target.withRow(idOf(row.id), (copy) => fillIn(target, row, copy)));
     if (failure instanceof SyncError) {
-      if (failure.kind === 'unreachable' || !failure.problem.includes('open rows below it')) throw failure;
+      if (failure.kind !== 'refused' || !(await waitsForChildren(target, row, idOf(row.id)))) throw failure;
       warnings.push(`${row.id} is ${row.status}, but its copy stays open: ${failure.problem}`);
     }
     await target.withRow(idOf(row.id), (copy) =>
@@ -92,6 +92,12 @@ export async function copyRows({
     copies: rows.map((row) => ({ from: row.id, to: idOf(row.id), isNew: whole.has(row.id) || isUnfinished(row) })),
     warnings,
   };
+}
+
+/** Whether all that the copy lacks is its closed status, which open rows below it rule out. */
+async function waitsForChildren(target: Pkb, row: Row, copyId: string): Promise<boolean> {
+  const copy = await target.require(copyId);
+  return isClosed(row) && copy.body.includes(copyLine(row.id)) && (await target.openDescendants(copy)).length > 0;
 }
 
 export function isSameRow(row: Row, there: Row): boolean {

@@ -232,3 +232,27 @@ test('the old copies are left out of every listing with --all, which says where 
   expect((await web.json('ready')).warnings).toEqual([]);
   expect(await repo.ok('ready')).toMatch(/a-child.*only old copies/s);
 });
+
+test.each([
+  [false, 0, 'e-1 is done, but its copy stays open'],
+  [true, 1, 'read-only'],
+])(
+  'a done row with an open child is only warned of, and another refusal (%s) ends the run',
+  async (refusesNotes, code, words) => {
+    const [box, target] = [new World(), new MemoryPkb()];
+    box.others.set(TARGET, target);
+    box.addRow('e-1', { status: 'done', tags: ['repo:app'] });
+    box.addRow('c-1', { parent: 'e-1' });
+    const { note } = target.backend;
+    target.backend.note = (row, text) => {
+      target.isReadOnly = refusesNotes && row.id === 'e-1';
+      return note(row, text).finally(() => {
+        target.isReadOnly = false;
+      });
+    };
+    expect(await box.repo('# Todo\n').cli('migrate', TARGET)).toMatchObject({
+      code,
+      out: expect.stringContaining(words),
+    });
+  },
+);
