@@ -1,5 +1,6 @@
 // What to do before and after an agent's shell runs git without its hooks.
-import { shellQuote } from '../base/text.js';
+
+import { pathspecOf } from '../plan/fixes.js';
 import { type GitCall, pushedRevisions } from '../plan/git-calls.js';
 import type { Context } from '../run/context.js';
 import { catchUpWithCommits, catchUpWithTrunk, gateCall } from '../run/unhooked.js';
@@ -76,7 +77,7 @@ async function commitAdvice({ files }: Context, devlogs: string[]): Promise<stri
   const ignored = await files.ignoredAmong(devlogs);
   const paths = [...new Set([...changed.map((name) => files.locateOr(name)), ...devlogs])]
     .filter((path) => !ignored.includes(path))
-    .map((path) => shellQuote(`:/${path}`))
+    .map(pathspecOf)
     .join(' ');
   const command = paths && ` Commit that: git add -- ${paths} && git commit -m 'Archive resolved tasks' -- ${paths}`;
   return `pkb-sync: git ran no hook, so this was archived after the commit.${command}`;

@@ -91,7 +91,12 @@ interface Reported {
 export async function runAndPrint(command: Command, input: object, { json, ...options }: GlobalOptions): Promise<void> {
   try {
     const work = async (): Promise<[object, string[]]> => {
-      const result = await execute(command, input, { ...options, onProgress: showProgress, onStep: showStep });
+      const result = await execute(command, input, {
+        ...options,
+        isForText: !json,
+        onProgress: showProgress,
+        onStep: showStep,
+      });
       const render = (): string[] => command.render(result, colorsFor(STDOUT), input, terminalWidth()).map(runnable);
       return [result, json ? [toJson(result)] : render()];
     };

@@ -14,7 +14,7 @@ import { readyRows } from '../run/ready.js';
 import { openDependencies } from '../run/relatives.js';
 import { type Placed, Repositories } from '../run/repository.js';
 import { wrongPkbInListing } from '../run/wrong-pkb.js';
-import { type Board, boardLines } from '../view/board.js';
+import { type Board, boardLines, MOST_IN_A_LIST } from '../view/board.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 
 const DAYS_LATELY = 7;
@@ -76,6 +76,8 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
   );
   // Later servers have no epics, so whatever has children counts as one.
   const epics = open.filter(({ id, type }) => type === 'epic' || parents.has(id));
+  // Progress costs a read of every row below the epic.
+  const uncounted = context.options.isForText ? epics.splice(MOST_IN_A_LIST) : [];
   const shown = {
     ready: moved.without(ready.rows).map(summarizeRow),
     inProgress: await detailed(
@@ -88,6 +90,7 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
       (row) => ({ pr: lastHandOff(row)?.pr ?? row.prUrl, branch: row.branch }),
     ),
     epics: await withProgress(pkb, epics),
+    ...(uncounted.length > 0 && { moreEpics: uncounted.map(summarizeRow) }),
   };
   const listed = new Set(Object.values(shown).flatMap((rows) => rows.map(({ id }) => id)));
   const doubts = await wrongPkbInListing(context, tree, [...unfinished.rows, ...finished.rows]);

@@ -10,7 +10,7 @@ import { setState } from '../todo/edit.js';
 import { findAgain } from '../todo/identity.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task, Todo } from '../todo/parse.js';
-import { findTask, linkedTask, matchTasks, noSuchTask } from '../todo/select.js';
+import { findTask, linkedTask, matchTasks, noSuchTask, titledExactly } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { taskLine } from '../view/tasks.js';
 import { type Command, TASK } from './command.js';
@@ -37,7 +37,8 @@ export const reopen: Command<{ task: string }, ReopenResult> = {
 
 async function run(context: Context, input: { task: string }): Promise<ReopenResult> {
   const tree = await readRecovered(context);
-  const inTodo = tree.isArchivedId(input.task) ? linkedTask(tree.todo, input.task) : findTask(tree.todo, input.task);
+  const isArchived = tree.isArchivedId(input.task) || isArchivedTitle(tree, input.task);
+  const inTodo = isArchived ? linkedTask(tree.todo, input.task) : findTask(tree.todo, input.task);
   // An open local task has nothing to reopen, so an archived one of that name is meant.
   const isMeant = inTodo && (inTodo.state !== 'active' || inTodo.pkbId !== null || /^\d+$/.test(input.task));
   const archived = isMeant ? archivedTwin(tree, inTodo) : findArchived(tree, input.task);
@@ -64,6 +65,13 @@ async function run(context: Context, input: { task: string }): Promise<ReopenRes
   const task = locate(todo);
   if (!task) throw noSuchTask(todo, input.task);
   return { task: summarize(task), fromDevlog: archived !== undefined, rowReopened };
+}
+
+/** A whole title in the devlog beats a part of one in todo.md. */
+function isArchivedTitle(tree: Tree, query: string): boolean {
+  if (/^\d+$/.test(query) || titledExactly(tree.todo.tasks, query).length > 0) return false;
+  const archived = tree.history.tasks().map(({ task }) => task);
+  return titledExactly(archived, query).length > 0;
 }
 
 /** The entry of a line that was kept, or that a merge or a run cut short has put beside it. */

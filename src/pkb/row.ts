@@ -106,7 +106,8 @@ export function textField(fields: Fields, key: string): string | null {
   const value = fields[key];
   if (typeof value !== 'string' && typeof value !== 'number') return null;
   const text = String(value).trim();
-  return /^(?:|~|null)$/.test(text) ? null : text;
+  // Front matter is read as strings, so YAML's null arrives as a word. A task may be called that.
+  return text === '' || (key !== 'title' && /^(?:~|null)$/.test(text)) ? null : text;
 }
 
 /** A list, or one string with commas. A server may list rows whole. */

@@ -1,6 +1,7 @@
 // What we and the server append to a row's body, read back.
 import { oneLine } from '../base/text.js';
 import { STAMP } from '../pkb/body.js';
+import { dayOf } from '../pkb/query.js';
 import type { Row } from '../pkb/row.js';
 
 const STAMP_LINE = new RegExp(`${STAMP.source}[ \\t]*\\r?$`, 'gm');
@@ -102,7 +103,7 @@ export function lastHandOff(row: Row): HandOff | null {
 export function handOffLines(handOff: HandOff | null): string[] {
   if (!handOff) return [];
   const { status, at, summary, reason, pr, branch } = handOff;
-  const when = `${at ? ` on ${at.slice(0, 10)}` : ''}${branch ? `, from ${branch}` : ''}`;
+  const when = `${at ? ` on ${dayOf(at) || at}` : ''}${branch ? `, from ${branch}` : ''}`;
   return [
     `Last handed off as ${status}${when}${summary ? `: ${oneLine(summary)}` : '.'}`,
     ...(reason ? [`Reason: ${reason}`] : []),
@@ -113,5 +114,5 @@ export function handOffLines(handOff: HandOff | null): string[] {
 const LATEST_NOTES = 3;
 
 export function noteLines(notes: Section[]): string[] {
-  return notes.slice(-LATEST_NOTES).map(({ at, text }) => `Note of ${at.slice(0, 10)}: ${oneLine(text)}`);
+  return notes.slice(-LATEST_NOTES).map(({ at, text }) => `Note of ${dayOf(at)}: ${oneLine(text)}`);
 }

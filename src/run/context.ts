@@ -27,6 +27,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   cwd?: string | undefined;
   pkb?: string | undefined;
   session?: string | undefined;
+  /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
+  isForText?: boolean | undefined;
 }
 
 /** All that a run knows of the world. `withContext` gives the real one. */

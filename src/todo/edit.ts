@@ -15,7 +15,7 @@ import {
 import { readTodo, type Task, type Todo } from './parse.js';
 import { rewrite, type Source } from './rewrite.js';
 import { type KnownState, TASK_STATUSES } from './states.js';
-import { splitWording, wordingOf } from './wording.js';
+import { plainLinesBelow, splitFirstLine, splitWording, withoutLines, wordingOf } from './wording.js';
 
 /** What stands before the mark, the mark with any escape, and what stands between it and the title. */
 const UP_TO_TITLE = /^([^[]*\[)([^\]]+?)(\\?\](?:\\?[*_])?\s*)([\s\S]*)$/;
@@ -67,19 +67,22 @@ export function unlinkTasks(todo: Todo, tasks: Task[]): Todo {
   return editTasks(todo, tasks, ({ text }, task) => ({ text: withoutLink(text, task.pkbId ?? '') }));
 }
 
-/** Changes the words of a line. Its link, tags, comments and block id stay. */
-export function retitleTask(todo: Todo, task: Task, title: string): Todo {
+/** Changes the words of a task's first line. Its link, tags, comments and block id stay, and so do the lines below. */
+export function retitleTask(todo: Todo, task: Task, whole: string): Todo {
   const row = task.pkbId ?? '';
-  if (task.title === title || wordingOf(task.title, row) === title) return todo;
+  if (task.title === whole || wordingOf(task.title, row) === whole) return todo;
+  const below = plainLinesBelow(todo, task);
+  const title = withoutLines(whole, below);
+  if (withoutLines(splitWording(task.title, row).words, below) === title) return todo;
   return editTasks(todo, [task], ({ text }) => {
-    const lead = leadingLink(text);
-    const kept = splitWording(text.slice(lead.length), row).trimmings.filter(
+    const [first, rest] = splitFirstLine(text, row);
+    // A link may have the first line to itself.
+    const lead = first !== '' && leadingLink(first) === first ? `${first} ` : leadingLink(first);
+    const kept = splitWording(first.slice(lead.length), row).trimmings.filter(
       (each) => !title.split(' ').includes(each),
     );
-    const line = [
-      (/[^\w\s]\s*$/.test(lead) ? lead : lead && `${lead.trimEnd()} — `) + asPlainText(title),
-      ...kept,
-    ].join(' ');
+    const words = (/[^\w\s]\s*$/.test(lead) ? lead : lead && `${lead.trimEnd()} — `) + asPlainText(title);
+    const line = [words, ...kept].join(' ') + rest.replace(/^(?=\S)/, ' ');
     // A title may hold words that read as a link.
     if (readTaskText(line).pkbId === task.pkbId) return { text: line };
     const plain = withoutLink(line, readTaskText(line).pkbId ?? '');

@@ -11,6 +11,8 @@ export interface Board {
   inReview: (RowSummary & { pr: string | null; branch: string | null })[];
   done: RowSummary[];
   epics: (RowSummary & { progress: Progress })[];
+  /** The epics past those that the text shows. JSON has them in `epics`. */
+  moreEpics?: RowSummary[];
   /** Open rows that are in no other list: not queued yet, put off here, or in a family that a session holds. */
   later: RowSummary[];
   /** Where there are several task files. */
@@ -18,7 +20,7 @@ export interface Board {
   pkbSeemsWrong?: true;
 }
 
-const MOST_IN_A_LIST = 8;
+export const MOST_IN_A_LIST = 8;
 const BAR = 10;
 /** A title gives way to its details only down to this. Then they get a line of their own. */
 const LEAST_TITLE = 24;
@@ -63,7 +65,12 @@ export function boardLines(
     ...section('In review', board.inReview, ({ pr, branch }) => pr ?? (branch && `on ${branch}`)),
     ...section('Later', board.later, ({ status }) => status, MOST_IN_A_LIST),
     ...section('Done lately', board.done, () => null, MOST_IN_A_LIST),
-    ...section('Epics', board.epics, ({ progress }) => progressWords(progress), MOST_IN_A_LIST),
+    ...section<RowSummary & { progress?: Progress }>(
+      'Epics',
+      [...board.epics, ...(board.moreEpics ?? [])],
+      ({ progress }) => (progress ? progressWords(progress) : null),
+      MOST_IN_A_LIST,
+    ),
     ...(board.files?.length
       ? [
           '',

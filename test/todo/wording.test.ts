@@ -18,7 +18,13 @@ test.each([
 
 test.each([
   ['- [ ] PKB t-1 — Old #tag ^id\r\n', 'New', '- [ ] PKB t-1 — New #tag ^id\r\n'],
-  ['* [-] pkb: t-1: Old\n  wrapped\n  - note\n', 'New', '* [-] pkb: t-1: New\n  - note\n'],
+  ['* [-] pkb: t-1: Old\n  wrapped\n  - note\n', 'New', '* [-] pkb: t-1: New\n  wrapped\n  - note\n'],
+  ['- [ ] Old #a  \r\n  one #b\r\n  two\r\n', 'New', '- [ ] New #a  \r\n  one #b\r\n  two\r\n'],
+  ['> - [ ] Old\n>   wrapped\n', 'New wrapped', '> - [ ] New\n>   wrapped\n'],
+  ['- [ ] Old <!-- pkb:\n  t-1 --> more\n', 'New', '- [ ] New <!-- pkb:\n  t-1 --> more\n'],
+  ['- [ ] Old (PKB\n  t-1) more\n', 'New', '- [ ] New (PKB\n  t-1) more\n'],
+  ['- [ ] Old ^id\n  note <!-- pkb: t-1 -->\n', 'New', '- [ ] New ^id\n  note <!-- pkb: t-1 -->\n'],
+  ['- [ ] PKB t-1 —\n  note\n', 'New', '- [ ] PKB t-1 — New\n  note\n'],
   ['- [ ] Old <!-- pkb: x --> ^id\n', 'New <!-- pkb: y -->', '- [ ] New \\<!-- pkb: y --> <!-- pkb: x --> ^id\n'],
   ['- [ ] Old (PKB t-1)\n', 'After PKB t-2', '- [ ] After `PKB t-2` (PKB t-1)\n'],
   ['- [ ] Local\n', 'See PKB t-2', '- [ ] See `PKB t-2`\n'],

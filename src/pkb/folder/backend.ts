@@ -17,7 +17,7 @@ import type {
 } from '../backend.js';
 import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
-import { listField, type Row } from '../row.js';
+import { listField, type Row, textField } from '../row.js';
 import type { HeadStart } from './head-start.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
@@ -39,15 +39,19 @@ export class FolderBackend implements Backend {
       const { path, opening, yaml, closing, body } = (await this.existing(id)).file;
       return { name: basename(path), text: opening + yaml + closing + body };
     },
-    add: async ({ id, parent, tags }, { name, text }) => {
+    add: async ({ id, parent, tags, dependsOn }, { name, text }) => {
       this.reader.checkReachable();
       const place = (existsSync(join(this.root, 'tasks')) ? 'tasks/' : '') + name;
       const file = parseRowFile(text, join(this.root, place));
       if (existsSync(file.path)) return null;
-      this.disk.write(
-        file.path,
-        listField(file.fields, 'tags').length === tags.length ? text : editRowFile(file, { tags }),
-      );
+      // A copy may gain a tag, and lose its ties to rows that stay behind.
+      const differs = (key: string, items: string[]): boolean => listField(file.fields, key).length !== items.length;
+      const changes: FieldChanges = {
+        ...(differs('tags', tags) && { tags }),
+        ...(differs('depends_on', dependsOn) && { depends_on: patchedFields({ dependsOn }).depends_on }),
+        ...(parent === null && textField(file.fields, 'parent') !== null && { parent: null }),
+      };
+      this.disk.write(file.path, Object.keys(changes).length === 0 ? text : editRowFile(file, changes));
       await this.reader.remember(id, parent ?? undefined, place);
       return (await this.existing(id)).row;
     },

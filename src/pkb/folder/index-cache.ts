@@ -8,7 +8,7 @@ import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js'
 import { Stamps } from './stamps.js';
 
 /** Raised whenever what is kept here, or how it is worked out, changes. */
-const VERSION = 2;
+const VERSION = 3;
 /** The first line: the edition, and the ignore rules that let its rows through. */
 const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) (.*)$`, 's');
 /** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */
