@@ -1,8 +1,9 @@
 import { SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
+import { fileFor } from '../plan/concerns.js';
 import { catchUp } from '../run/catch-up.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
-import { idFor, idsFor } from '../run/find-row.js';
+import { betterThanPart, idFor, idOf, idsFor } from '../run/find-row.js';
 import { focusOn, inNearestFile } from '../run/focus.js';
 import { checkCanFinish } from '../run/writable.js';
 import type { Colors } from '../view/colors.js';
@@ -107,20 +108,35 @@ export async function runIn<Input, Result extends object>(
   command: Command<Input, Result>,
   input: Input,
 ): Promise<Result> {
-  let context = opened;
   // A repository that is not set up hears that first.
-  if (!command.needsNoConfig) void context.config;
-  if (context.repo.isAbsent && command.params.all === ALL && !(input as Listing).all)
+  if (!command.needsNoConfig) void opened.config;
+  if (opened.repo.isAbsent && command.params.all === ALL && !(input as Listing).all)
     throw new SyncError(
       'usage',
-      `${context.repo.root} is not in a git work tree.`,
+      `${opened.repo.root} is not in a git work tree.`,
       "Change to one, or add --all to see every repository's rows.",
     );
-  if (command.access === 'reads' && !command.needsLivePkb) context.pkb?.acceptOldCopy();
+  if (command.access === 'reads' && !command.needsLivePkb) opened.pkb?.acceptOldCopy();
+  const news = hasTaskFiles(opened) && !command.skipsCatchUp && !opened.options.onlyLooks ? await catchUp(opened) : [];
   const given: Record<string, unknown> = { ...(input as object) };
-  const hasFiles = !context.repo.isBare && context.hasSoundConfig;
+  const context = await findSubjects(opened, command, given);
+  if (command.access === 'writes') checkCanFinish(context, command.name, given);
+  const running = command.run(context, given as Input);
+  if (command.surveysRows) context.pkb?.expectMany();
+  const result: Result & { warnings?: string[] } = await running;
+  const ofPkb = [...news, ...(context.pkb?.warnings() ?? [])];
+  return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
+}
+
+function hasTaskFiles(context: Context): boolean {
+  return !context.repo.isBare && context.hasSoundConfig;
+}
+
+/** Turns the lines and titles in `given` into ids, and gives back the context of the file that the command is about. */
+async function findSubjects(opened: Context, command: Grammar, given: Record<string, unknown>): Promise<Context> {
+  let context = opened;
+  const hasFiles = hasTaskFiles(context);
   const file = command.params.file === FILE ? (given.file as string | undefined) : undefined;
-  const news = hasFiles && !command.skipsCatchUp && !context.options.onlyLooks ? await catchUp(context) : [];
   if (hasFiles) context = inNearestFile(context, file);
   for (const [name, { value, anyRepository }] of Object.entries<Param>(command.params)) {
     const queries = given[name] as string | string[] | undefined;
@@ -129,6 +145,15 @@ export async function runIn<Input, Result extends object>(
       ? idsFor(context, queries, anyRepository)
       : idFor(context, queries, anyRepository));
   }
+  if (command.params.task === TASK) {
+    const reachesDevlog = command.name === 'reopen';
+    const whole = await betterThanPart(context, given.task as string, reachesDevlog);
+    if (typeof whole === 'object' && reachesDevlog) {
+      const held = fileFor(await context.files.read('work', true), whole.entry.meta.file);
+      return held ? context.at(held) : context;
+    }
+    if (whole) given.task = idOf(whole);
+  }
   const subject = ['task', 'id', 'key', 'parent'].find((name) => typeof given[name] === 'string');
   // A new line goes beside its parent's, unless that is in a kept file.
   if (hasFiles && subject && file === undefined) {
@@ -136,10 +161,5 @@ export async function runIn<Input, Result extends object>(
     if (subject !== 'parent' || policyOf(focused.config, focused.config.todo) === 'todo')
       [context, given[subject]] = [focused, query];
   }
-  if (command.access === 'writes') checkCanFinish(context, command.name, given);
-  const running = command.run(context, given as Input);
-  if (command.surveysRows) context.pkb?.expectMany();
-  const result: Result & { warnings?: string[] } = await running;
-  const ofPkb = [...news, ...(context.pkb?.warnings() ?? [])];
-  return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
+  return context;
 }

@@ -2,7 +2,7 @@
 
 import { headingIn } from '../pkb/body.js';
 import type { Row } from '../pkb/row.js';
-import { wordingOf } from '../todo/wording.js';
+import { withoutLines, wordingOf } from '../todo/wording.js';
 
 export interface TitleHistory {
   /** The wordings that a line and the row have shared, oldest first. */
@@ -13,8 +13,14 @@ export interface TitleHistory {
 
 export type Changed = 'neither' | 'line' | 'row' | 'both' | 'always differed';
 
-export function whatChanged(title: string, row: Row, { agreed, was }: TitleHistory): Changed {
-  const [line, stored, heading] = [title, row.title, headingIn(row.body) ?? ''].map((text) => wordingOf(text, row.id));
+/** A row may or may not have the plain lines `below` the task's first in its title, so they make no difference. */
+export function whatChanged(title: string, row: Row, history: TitleHistory, below: string[]): Changed {
+  const lines = below.map((line) => wordingOf(line, row.id));
+  const firstLine = (wording: string): string => withoutLines(wording, lines);
+  const [agreed, was] = [history.agreed.map(firstLine), history.was.map(firstLine)];
+  const [line, stored, heading] = [title, row.title, headingIn(row.body) ?? ''].map((text) =>
+    firstLine(wordingOf(text, row.id)),
+  );
   if (line === stored) return 'neither';
   if (line === '') return 'always differed';
   if (was.includes(stored as string)) return 'line';

@@ -30,6 +30,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   session?: string | undefined;
   /** The caller was promised that nothing is written, as an agent is by a read-only tool. */
   onlyLooks?: boolean | undefined;
+  /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
+  isForText?: boolean | undefined;
 }
 
 /** All that a run knows of the world. `withContext` gives the real one. */
