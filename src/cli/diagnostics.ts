@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isDebugging } from '../base/debug.js';
 import { fileError, isDenied, messageOf, SyncError } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { withInvocation } from '../plan/fixes.js';
@@ -22,7 +23,7 @@ export function describeError(error: unknown): string {
   const { path, syscall = '' } = (error ?? {}) as NodeJS.ErrnoException;
   if (path && isDenied(error) && /^(?:mkdir|mkdtemp|rmdir|rename|unlink|chmod|symlink|copyfile)$/.test(syscall))
     return fileError('write', path, error).message;
-  const trace = process.env.PKB_SYNC_DEBUG && error instanceof Error ? error.stack : undefined;
+  const trace = isDebugging() && error instanceof Error ? error.stack : undefined;
   return (
     trace ??
     `${messageOf(error).replace(/\.?$/, '.')} Try again; if it persists, PKB_SYNC_DEBUG=1 shows where it failed.`

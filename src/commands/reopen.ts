@@ -57,17 +57,11 @@ async function run(context: Context, input: { task: string }): Promise<ReopenRes
   // The row goes first: if the PKB fails, nothing has changed.
   const id = known ? known.pkbId : input.task;
   const { wasShut: rowReopened, sentBackTo } = await reopenItsRow(context, id);
-  const sentBack = sentBackTo !== null && { sentBackTo };
-  if (sentBack && bareRow) {
-    const task = {
-      file: context.config.todo,
-      line: null,
-      depth: 0,
-      state: 'active',
-      title: bareRow.title,
-      pkbId: id,
-    } as const;
-    return { task, fromDevlog: false, rowReopened, ...sentBack };
+  if (sentBackTo !== null) {
+    // The work goes on in its author's files, so these stay as they are.
+    const title = known?.title ?? bareRow?.title ?? '';
+    const task = { file: context.config.todo, line: null, depth: 0, state: 'active', title, pkbId: id } as const;
+    return { task, fromDevlog: false, rowReopened, sentBackTo };
   }
   if (archived)
     await withFiles(context, () =>
@@ -84,7 +78,7 @@ async function run(context: Context, input: { task: string }): Promise<ReopenRes
   });
   const task = locate(todo);
   if (!task) throw noSuchTask(todo, input.task);
-  return { task: summarize(task), fromDevlog: archived !== undefined, rowReopened, ...sentBack };
+  return { task: summarize(task), fromDevlog: archived !== undefined, rowReopened };
 }
 
 /** A whole title in the devlog beats a part of one in todo.md. */

@@ -18,6 +18,12 @@ export interface Changed {
   hold: Hold | null;
 }
 
+const describe = ({ kind }: Intent, { id, status }: Row): string => `${kind} on ${id}, which is ${status}`;
+
+export function debugHold(intent: Intent, row: Row, hold: Hold): void {
+  debug(`${describe(intent, row)}: not written (${Object.values(hold).join(': ')})`);
+}
+
 /** What `changeRow` would do with this row. It writes nothing. */
 export async function foresee(actor: Actor, row: Row, intent: Intent): Promise<Transition> {
   const claimant = actor.claimant();
@@ -36,13 +42,12 @@ export async function changeRow(
   if (typeof subject === 'string') return pkb.withRow(subject, (row) => changeRow(actor, row, wish));
   const intent = typeof wish === 'function' ? await wish(subject) : wish;
   const result = await foresee(actor, subject, intent);
-  const what = `${intent.kind} on ${subject.id}, which is ${subject.status}`;
   if ('hold' in result) {
-    debug(`${what}: not written (${Object.values(result.hold).join(': ')})`);
+    debugHold(intent, subject, result.hold);
     return { row: subject, status: subject.status, intent, hold: result.hold };
   }
   const status = await pkb.writeTransition(subject, result.write);
-  debug(`${what}: written (${result.write.kind}), and now ${status}`);
+  debug(`${describe(intent, subject)}: written (${result.write.kind}), and now ${status}`);
   return { row: subject, status, intent, hold: null };
 }
 

@@ -1,4 +1,5 @@
 import { mapInParallel } from '../base/collections.js';
+import { debug } from '../base/debug.js';
 import { attempt, SyncError } from '../base/errors.js';
 import type { Evidence } from '../pkb/history/write.js';
 import { awaitsWork, isClaimed, isClosed, type Row } from '../pkb/row.js';
@@ -11,7 +12,7 @@ import { owed, type Scope } from '../plan/owed.js';
 import { fateOf, newReceipt } from '../plan/receipt.js';
 import { NEEDS_CHILDREN, transition } from '../plan/transition.js';
 import type { Tree } from '../plan/tree.js';
-import { type Changed, changeRow } from './change-row.js';
+import { type Changed, changeRow, debugHold } from './change-row.js';
 import type { Context } from './context.js';
 import { commitsOfTicks } from './past.js';
 
@@ -58,6 +59,7 @@ export async function reconcile(
     const record = ledger.recordFor(link);
     const isDue = !record || !isSettled(record.outcome) || occasion.isAsked || scope.doubted?.has(link.row);
     if (isDue || (mayLand(record) && (await context.trunk.holds(link)))) due.push(link);
+    else debug(`tick on ${link.row}: not sent, since this clone has it as ${record.outcome}`);
   }
   if (due.length === 0) return [];
 
@@ -145,8 +147,13 @@ class Sender {
         stage,
       });
       answers.set(link.row, judge(found));
-      const plan = first && transition(tickIntent(link, record, stage, claimant.session), first, { claimant });
-      if (!first || !plan || (plan !== NEEDS_CHILDREN && 'hold' in plan)) return;
+      if (!first)
+        return debug(
+          `tick on ${link.row}: not written (${found instanceof SyncError ? found.problem : 'no such row'})`,
+        );
+      const intent = tickIntent(link, record, stage, claimant.session);
+      const plan = transition(intent, first, { claimant });
+      if (plan !== NEEDS_CHILDREN && 'hold' in plan) return debugHold(intent, first, plan.hold);
 
       const changed = await attempt(async () => {
         if (ticks.length > 1 && plan === NEEDS_CHILDREN)

@@ -12,7 +12,7 @@ export class Host {
   accept(ref, way) {
     const combine = {
       merge: 'git merge -q --no-ff --no-edit pr',
-      squash: 'git merge -q --squash pr && git commit -q --allow-empty -m squashed',
+      squash: 'git merge -q --squash pr && git commit -q --allow-empty -m "$(git log -1 --format=%s pr) (squashed)"',
       rebase: 'git rebase -q --force-rebase main pr',
     }[way];
     const result = this.repo.trySh(

@@ -91,7 +91,7 @@ class Worktree {
   settings = new Map([['user.name', 'Test User']]);
   state = { index: new Map(), head: null, branch: 'main', branches: new Map(), remotes: new Map() };
   dir;
-  remotes = new Map([['origin', '/world/app.git']]);
+  remotes;
   gitDir;
   commonDir;
 
@@ -100,6 +100,7 @@ class Worktree {
     name,
   ) {
     this.dir = `/world/${name}`;
+    this.remotes = new Map([['origin', `/remote/${name}.git`]]);
     this.gitDir = this.commonDir = `${this.dir}/.git`;
     box.disk.write(`${this.gitDir}/HEAD`, '');
   }
@@ -109,7 +110,11 @@ class Worktree {
   }
 
   worktree(name) {
-    const other = Object.assign(new Worktree(this.box, name), { commonDir: this.commonDir, env: this.env });
+    const other = Object.assign(new Worktree(this.box, name), {
+      commonDir: this.commonDir,
+      env: this.env,
+      remotes: this.remotes,
+    });
     other.state = { ...this.state, index: new Map(), branch: name };
     other.checkOut(this.state.head);
     return other;
