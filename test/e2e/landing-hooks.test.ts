@@ -72,3 +72,17 @@ test('where `review` stands in for `merge_ready`, a merge closes a hand-off but 
   expect(statuses()).toEqual(['done', 'done', 'review']);
   expect([repo.git('pull', '-q'), statuses()]).toEqual(['', ['done', 'done', 'review']]);
 });
+
+test.each(['\ufeffdevlog: log.md', '"devlog": log.md', 'devlog:\n  log.md'])(
+  'a merge closes its row under %j',
+  (line) => {
+    const box = sandbox();
+    const repo = box.repo(TODO, { files: { '.pkb-sync.yaml': `${line}\ndone: merge\n` } });
+    repo.git('checkout', '-qb', 'pr');
+    repo.tick('One');
+    repo.sh('git commit -qam tick && git checkout -q main');
+    expect(box.status('t-1')).toBe('merge_ready');
+    repo.git('merge', '-q', 'pr');
+    expect(box.status('t-1')).toBe('done');
+  },
+);
