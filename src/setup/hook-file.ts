@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, renameSync, statSync, symlinkSync } from 'node:fs';
+import { accessSync, chmodSync, constants, existsSync, mkdirSync, renameSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { followLinks, isInside, isSymlink } from '../base/paths.js';
 import type { Context } from '../run/context.js';
@@ -9,6 +9,7 @@ import {
   type Hook,
   hasLinesAboveOurs,
   hasOurLines,
+  hookBeforeExe,
   isOnlyOurs,
   isShellScript,
   newHook,
@@ -30,8 +31,19 @@ const EXECUTABLE = 0o755;
 /** Where the pre-commit framework and lefthook put a hook that they replace. */
 const DISPLACED = ['.legacy', '.old'];
 
+/** Git's own test of a hook. On Windows, where files have no run bit, every file passes it. */
 export function isExecutable(path: string): boolean {
-  return ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o100) !== 0;
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** On Windows, git runs `pre-commit.exe` where there is no `pre-commit`. */
+export function hasExe(hookPath: string): boolean {
+  return process.platform === 'win32' && existsSync(`${hookPath}.exe`);
 }
 
 /** As latin1, so that bytes in any encoding come back unchanged. */
@@ -66,10 +78,8 @@ export function hookSteps(context: Context, file: HookFile): Step[] {
   const absent = 'does not call pkb-sync; another tool may have rewritten it';
 
   if (text === null && !isSymlink(path)) {
-    return [
-      ...steps,
-      step('is missing', wired, () => writeScript(context, path, newHook(hook, isTracked), EXECUTABLE)),
-    ];
+    const fresh = hasExe(path) && !isRunByHusky ? hookBeforeExe(hook, isTracked) : newHook(hook, isTracked);
+    return [...steps, step('is missing', wired, () => writeScript(context, path, fresh, EXECUTABLE))];
   }
   if (text === null || !hasOurLines(text) || asksIfSourced(text)) {
     const canEdit =

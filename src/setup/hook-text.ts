@@ -18,6 +18,7 @@ const SHEBANG = /^#![^\n]*\n/;
 const NEW_FILE = '#!/bin/sh\n';
 const MADE_BY_US = '# Made by pkb-sync. Add your own steps at the end.';
 const CALLS_ORIGINAL = 'pkb_sync_original=';
+const CALL_IF_RUNNABLE = 'if [ -x "$pkb_sync_original" ]; then exec "$pkb_sync_original" "$@"; fi';
 
 const tagged = (lines: string[]): string => lines.map((line) => `${line} ${TAG}\n`).join('');
 
@@ -76,6 +77,11 @@ export function newHook(hook: Hook, isTracked: boolean): string {
   return NEW_FILE + tagged([MADE_BY_US, ...ourLines(hook, isTracked)]);
 }
 
+/** A new hook, which git then runs in place of the `.exe` of the same name. */
+export function hookBeforeExe(hook: Hook, isTracked: boolean): string {
+  return newHook(hook, isTracked) + tagged([`${CALLS_ORIGINAL}$0.exe`, CALL_IF_RUNNABLE]);
+}
+
 export function wrapHook(text: string, hook: Hook, isTracked: boolean): string {
   const own = withoutOurLines(text);
   const shebang = SHEBANG.exec(own)?.[0] ?? '';
@@ -87,9 +93,7 @@ export function wrapHook(text: string, hook: Hook, isTracked: boolean): string {
 export function wrapperHook(hook: Hook, isTracked: boolean, folder: string, isRunByHusky: boolean): string {
   const call = [
     `${CALLS_ORIGINAL}\${0%/*}/../${shellQuote(folder)}/${hook}`,
-    isRunByHusky
-      ? 'exec sh -e "$pkb_sync_original" "$@"'
-      : 'if [ -x "$pkb_sync_original" ]; then exec "$pkb_sync_original" "$@"; fi',
+    isRunByHusky ? 'exec sh -e "$pkb_sync_original" "$@"' : CALL_IF_RUNNABLE,
   ];
   return NEW_FILE + tagged([...ourLines(hook, isTracked), ...call]);
 }

@@ -4,7 +4,7 @@ import { SyncError } from '../base/errors.js';
 import { shellQuote } from '../base/text.js';
 import { type HooksPathSetting, hooksFolder, hooksPathSetting, writeSetting } from '../git/repo.js';
 import type { Context } from '../run/context.js';
-import { isExecutable, readScript } from './hook-file.js';
+import { hasExe, isExecutable, readScript } from './hook-file.js';
 import { hasOurLines, isHuskyStub } from './hook-text.js';
 import type { Step } from './step.js';
 
@@ -19,7 +19,8 @@ const isFolder = (path: string): boolean => existsSync(path) && statSync(path).i
 const couldBeFolder = (path: string): boolean => (existsSync(path) ? isFolder(path) : couldBeFolder(dirname(path)));
 
 export function holdsNoHook({ disk }: Context, folder: string): boolean {
-  return !disk.list(folder).some((name) => !name.includes('.') && isExecutable(join(folder, name)));
+  const names = disk.list(folder).flatMap((name) => /^[^.]+(?=(?:\.exe)?$)/i.exec(name)?.[0] ?? []);
+  return !names.some((name) => isExecutable(join(folder, name)) || hasExe(join(folder, name)));
 }
 
 /** Someone has turned the hooks off on purpose, so there is no place to write ours. */
