@@ -3,18 +3,21 @@ import { PassThrough } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import type { ZodObject, ZodType } from 'zod';
-import { messageOf } from '../base/errors.js';
+import { messageOf, SyncError } from '../base/errors.js';
 import { packageVersion } from '../base/paths.js';
 import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
+import { isFolder } from '../pkb/location.js';
 import type { Drift } from '../plan/finding.js';
-import type { RunOptions } from '../run/context.js';
+import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { callsNamedIn, toolCommands, toolFixOf } from './tool-calls.js';
 import { toolPromises, type Zod } from './tool-schemas.js';
 
 /** Serves until standard input ends and the calls under way have finished. */
 export async function serveMcp(options: RunOptions): Promise<void> {
   const { McpServer, StdioServerTransport, serveStdio, z } = await import('./server-sdk.js');
-  const promises = toolPromises(z);
+  // A PKB that cannot be told yet may turn out to be anywhere.
+  const isOpenWorld = await withContext(options, async (context) => mayBeRemote(context)).catch(() => true);
+  const promises = toolPromises(z, isOpenWorld);
   let queue: Promise<unknown> = Promise.resolve();
   // One call at a time, in the order asked: an agent that sends `done` and `release` together means that order.
   const inTurn = (signal: AbortSignal, work: () => Promise<object>): Promise<CallToolResult> => {
@@ -34,7 +37,9 @@ export async function serveMcp(options: RunOptions): Promise<void> {
     const server = new McpServer({ name: 'pkb-sync', version: packageVersion() });
     for (const command of toolCommands()) {
       const promise = promises.get(command.name);
-      const inputSchema = inputSchemaOf(command, promise?.annotations.readOnlyHint ?? command.access === 'reads', z);
+      const onlyReads = promise?.annotations.readOnlyHint ?? command.access === 'reads';
+      const inputSchema = inputSchemaOf(command, onlyReads, z);
+      const served = isOpenWorld || onlyReads ? command : keptToThisMachine(command);
       server.registerTool(
         command.name,
         { description: command.tool?.description ?? command.summary, inputSchema, ...promise },
@@ -42,7 +47,7 @@ export async function serveMcp(options: RunOptions): Promise<void> {
           const defaults = Object.entries(command.params).map(([name, param]) => [name, param.default]);
           const given: RunOptions = { ...Object.fromEntries(defaults), ...args };
           const { session = options.session, dryRun = options.dryRun, ...input } = given;
-          return inTurn(mcpReq.signal, () => execute(command, input, { ...options, session, dryRun }));
+          return inTurn(mcpReq.signal, () => execute(served, input, { ...options, session, dryRun }));
         },
       );
     }
@@ -50,6 +55,23 @@ export async function serveMcp(options: RunOptions): Promise<void> {
   };
   serveStdio(createServer, { transport: new StdioServerTransport(input) });
   await once(process, 'beforeExit');
+}
+
+/** Only a folder is surely on this machine: git may rewrite a URL, a port may be a tunnel, and a command may be ssh. */
+function mayBeRemote({ choice }: Context): boolean {
+  return choice !== null && (choice.isShared === true || !isFolder(choice.location));
+}
+
+/** A client reads the hints once, and may then write without asking its user. So a PKB that moves needs a new start. */
+function keptToThisMachine(command: Command): Command {
+  return {
+    ...command,
+    run(context, input) {
+      if (!mayBeRemote(context)) return command.run(context, input);
+      const problem = `The PKB is now ${context.pkb?.label}, but this server told its client that it writes only on this machine.`;
+      throw new SyncError('refused', problem, 'Restart the MCP server.');
+    },
+  };
 }
 
 /** The parts of a result that may name a command. */

@@ -33,9 +33,8 @@ export interface ToolPromise {
   outputSchema: ZodObject;
 }
 
-/** No tool reaches beyond the repository and the one PKB that was set up for it. */
 function hints(readOnlyHint: boolean, destructiveHint: boolean, idempotentHint: boolean): ToolAnnotations {
-  return { readOnlyHint, destructiveHint, idempotentHint, openWorldHint: false };
+  return { readOnlyHint, destructiveHint, idempotentHint };
 }
 
 const READS = hints(true, false, true);
@@ -44,8 +43,8 @@ const ADDS_ONCE = hints(false, false, true);
 const CHANGES = hints(false, true, false);
 const CHANGES_ONCE = hints(false, true, true);
 
-/** By the tool's name. */
-export function toolPromises(z: Zod): Map<string, ToolPromise> {
+/** By the tool's name. `openWorldHint` says whether the PKB may be on another machine. */
+export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPromise> {
   // Open, and with no enums, since a later release may add keys and states.
   const object = <Shape extends ZodRawShape>(shape: Shape) => z.looseObject(shape) as unknown as ZodObject<Shape>;
   const many = <Shape extends ZodRawShape>(shape: Shape) => z.array(object(shape));
@@ -59,7 +58,10 @@ export function toolPromises(z: Zod): Map<string, ToolPromise> {
     command: { name: string; run(...args: never[]): Promise<Result> },
     annotations: ToolAnnotations,
     shape: Shape & ([Result] extends [input<ZodObject<Shape>>] ? unknown : never),
-  ): [string, ToolPromise] => [command.name, { annotations, outputSchema: object({ ...shape, nextCalls }) }];
+  ): [string, ToolPromise] => [
+    command.name,
+    { annotations: { ...annotations, openWorldHint }, outputSchema: object({ ...shape, nextCalls }) },
+  ];
 
   const named = { pkbId: text, title: text };
   const task = { line: number, depth: number, state: text, title: text, pkbId: textOrNull, file: text.optional() };

@@ -165,3 +165,31 @@ test('a call that is cancelled before it starts writes nothing, whether it is fi
   expect(repo.read()).toMatch(/^# Todo\s+- \[ \] .*Kept\n$/);
   expect(Object.keys(snapshot(repo.box.pkb))).toEqual([expect.stringContaining('kept')]);
 });
+
+test.each([
+  ['../pkb', false],
+  ['github:owner/name', true],
+  ['git:origin', true],
+  ['http://127.0.0.1:1/mcp', true],
+  ['stdio:false', true],
+])('with the PKB at %s, openWorldHint is %s', async (location, isOpen) => {
+  const { repo } = threeTasks();
+  repo.git('config', 'pkb-sync.pkb', location);
+  const { tools } = await connect(repo);
+  expect([...new Set(tools.map(({ annotations }) => annotations.openWorldHint))]).toEqual([isOpen]);
+});
+
+test('a server that started on a folder writes to no remote PKB until it is started again', async () => {
+  const { repo } = threeTasks();
+  const { client, call } = await connect(repo);
+  repo.ok('migrate', 'git:origin');
+  const tip = repo.git('ls-remote', 'origin', 'pkb');
+  const note = { task: 't-1', text: 'Private' };
+  expect(await client.callTool({ name: 'note', arguments: note })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('Restart the MCP server') }],
+  });
+  expect([(await call('show', { task: 't-1' })).id, repo.git('ls-remote', 'origin', 'pkb')]).toEqual(['t-1', tip]);
+  await (await connect(repo)).call('note', note);
+  expect(repo.git('ls-remote', 'origin', 'pkb')).not.toBe(tip);
+});
