@@ -10,6 +10,7 @@ export interface AgentEvent {
   cursor_version?: unknown;
   timestamp?: unknown;
   transcript_path?: unknown;
+  permission_mode?: unknown;
   cwd?: unknown;
   workspace_roots?: unknown[];
   task_id?: unknown;

@@ -2,7 +2,7 @@
 import { shellQuote } from '../base/text.js';
 import { type GitCall, pushedRevisions } from '../plan/git-calls.js';
 import type { Context } from '../run/context.js';
-import { catchUpWithCommits, catchUpWithTrunk, gateCall } from '../run/unhooked.js';
+import { catchUpWithCommits, catchUpWithPush, catchUpWithTrunk, gateCall } from '../run/unhooked.js';
 import { commitLines, landingLines, pushLines } from '../view/hooks.js';
 import { colorsFor, STDOUT } from './output.js';
 
@@ -65,6 +65,8 @@ export async function afterShell(context: Context, calls: GitCall[]): Promise<Ne
         [],
       ]);
   }
+  for (const push of calls.filter(needsGate))
+    parts.push(commitLines(await catchUpWithPush(context, push), colorsFor(STDOUT)));
   for (const before of new Set(calls.flatMap(({ verb }) => BEFORE.get(verb) ?? [])))
     parts.push(landingLines(await catchUpWithTrunk(context, before), colorsFor(STDOUT)));
   return { lines: parts.flatMap(([lines]) => lines), warnings: parts.flatMap(([, warnings]) => warnings) };

@@ -1,4 +1,5 @@
 // Claude Code's own task list.
+import { shellQuote } from '../base/text.js';
 import { mark } from '../commands/mark.js';
 import { rowOfNativeTask } from '../plan/native-tasks.js';
 import type { Context } from '../run/context.js';
@@ -29,6 +30,10 @@ export async function followTaskUpdate(context: Context, event: AgentEvent): Pro
   if (status === 'deleted') links.set(task, { description: null, subject: null });
   const row = status === 'completed' ? links.get(task) : null;
   if (row === null) return [];
+  if (event.permission_mode === 'plan')
+    return [
+      `${row} was not marked done, since this is plan mode. Once its work is done, run \`pkb-sync done ${shellQuote(row)}\`.`,
+    ];
   const { warnings, echoes } = await mark(context, 'done', { task: row }, true);
   return [...warnings, ...echoFailures(echoes)];
 }

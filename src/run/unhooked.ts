@@ -1,13 +1,15 @@
 // What git's hooks would have done, for an agent's git command that runs none.
 import { join } from 'node:path';
 import { attempt, SyncError } from '../base/errors.js';
+import { branchOf } from '../git/repo.js';
 import { type GitCall, pushedRevisions } from '../plan/git-calls.js';
 import { isTicked } from '../plan/link.js';
+import type { Tree } from '../plan/tree.js';
 import { checkpointWorkTree, type SyncReport } from './checkpoint.js';
-import type { Context } from './context.js';
+import { type Context, withContext } from './context.js';
 import { gatePush, type PushVerdict } from './gate.js';
 import { type Landed, land } from './land.js';
-import { reconcile } from './reconcile.js';
+import { noteDebts, type Occasion, reconcile } from './reconcile.js';
 import { readRevisions } from './revisions.js';
 
 const UNDER_WAY = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
@@ -41,14 +43,63 @@ export async function catchUpWithTrunk(context: Context, before: string): Promis
   return land(context, since instanceof SyncError ? null : since);
 }
 
-/** The push may yet be declined, so the gate is not told what the remote has, and nothing lands. */
-export async function gateCall(context: Context, push: GitCall): Promise<PushVerdict> {
-  const [revisions, branches] = [pushedRevisions(push), await context.commits.branches()];
-  const lines: string[] = [];
+interface PushedTip {
+  ref: string;
+  sha: string;
+}
+
+async function tipsOf({ commits }: Context, push: GitCall): Promise<PushedTip[]> {
+  const [revisions, branches] = [pushedRevisions(push), await commits.branches()];
+  const tips: PushedTip[] = [];
   for (const name of revisions === 'all' ? branches.map(({ ref }) => ref) : revisions) {
     const branch = branches.find(({ ref }) => ref === name || ref === `refs/heads/${name}`);
-    const sha = branch?.sha ?? (await context.commits.resolve(name));
-    if (sha) lines.push(`${branch?.ref ?? name} ${sha} - ${'0'.repeat(sha.length)}`);
+    const sha = branch?.sha ?? (await commits.resolve(name));
+    if (sha) tips.push({ ref: branch?.ref ?? name, sha });
   }
-  return gatePush(context, lines.join('\n'));
+  return tips;
+}
+
+/** Each pushed commit that has a sound config, read under that config. */
+async function readTips(context: Context, tips: PushedTip[]): Promise<[Context, Tree, Occasion][]> {
+  const configs = await context.files.readConfigs(tips.map(({ sha }) => sha));
+  const found: [Context, Tree, Occasion][] = [];
+  for (const [at, { ref, sha }] of tips.entries()) {
+    const config = configs[at];
+    if (!config || config instanceof SyncError) continue;
+    const occasion = { commit: sha, branch: ref === 'HEAD' ? context.repo.branch : branchOf(ref) };
+    const [tree] = await context.files.readCommits([{ ...occasion, config, lenient: true }]);
+    found.push([context.under(config), tree as Tree, occasion]);
+  }
+  return found;
+}
+
+/**
+ * The user may yet decline the push, so the gate has a dry run: a tick that it would send blocks nothing, and no row
+ * changes. Such ticks are noted as waiting, since after the push git no longer tells which commits were new.
+ */
+export async function gateCall(context: Context, push: GitCall): Promise<PushVerdict> {
+  const tips = await tipsOf(context, push);
+  // The remote's tip is given as unknown, so that nothing counts as landed.
+  const refLines = tips.map(({ ref, sha }) => `${ref} ${sha} - ${'0'.repeat(sha.length)}`).join('\n');
+  const { verdict, blocked } = await withContext({ ...context.options, dryRun: true }, async (dry) => ({
+    verdict: await gatePush(dry, refLines),
+    blocked: dry.ledger.read().data.blocked,
+  }));
+  const rows = verdict.echoes.map(({ pkbId }) => pkbId);
+  // Where the clone's state is read-only, the verdict still stands.
+  await attempt(async () => {
+    await context.ledger.record([{ type: 'blocked', findings: blocked }]);
+    for (const [here, tree, occasion] of await readTips(context, rows.length > 0 ? tips : []))
+      await noteDebts(here, tree.links(rows).filter(isTicked), occasion);
+  });
+  return { ...verdict, echoes: [], cancelled: [] };
+}
+
+/** Sends the ticks that `gateCall` left waiting. */
+export async function catchUpWithPush(context: Context, push: GitCall): Promise<SyncReport> {
+  const report: SyncReport = { archived: [], echoes: [], warnings: [] };
+  if (context.ledger.read().waiting().length === 0) return report;
+  for (const [here, tree, occasion] of await readTips(context, await tipsOf(context, push)))
+    report.echoes.push(...(await reconcile(here, tree, { waiting: 'all' }, occasion)));
+  return report;
 }

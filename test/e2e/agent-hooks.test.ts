@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { threeTasksInGit } from '../support/git-pkb.js';
 import { firstFix, put, Sandbox, snapshot, threeTasks } from '../support/sandbox.js';
 
 const FILES = {
@@ -56,7 +57,7 @@ function play(repo, name, via = name) {
     repo.with(name === 'gemini' ? noHooks : {}).sh(line);
     return send(2, line)[0];
   };
-  return { start: () => send(0)[0], shell };
+  return { start: () => send(0)[0], ask: (line) => send(1, line), shell };
 }
 
 test.each(Object.keys(AGENTS))('%s gets context, and a block where the gate would be skipped', (name) => {
@@ -169,4 +170,38 @@ test('under done: merge, a row waits for a merge that runs no hook either', () =
   shell('git switch -q main && git merge -q work');
   shell('git push -q');
   expect([box.status('t-1'), repo.logged().length]).toEqual(['done', 1]);
+});
+
+test.each([
+  ['commit', 'git push -q origin work', 'done'],
+  ['commit', 'git push -q --all', 'done'],
+  ['merge', 'git push -q origin work', 'merge_ready'],
+])('under done: %s, the check before `%s` only looks, and the ticks are sent after it', (mode, push, status) => {
+  const box = new Sandbox();
+  box.addRow('t-1');
+  box.addRow('t-2', { parent: 't-1' });
+  const files = { '.gemini/a': '', '.pkb-sync.yaml': `done: ${mode}\n` };
+  const repo = box.repo('- [ ] PKB t-1 — One\n  - [ ] PKB t-2 — Two\n', { files, init: ['--agents'] });
+  const { ask, shell } = play(repo, 'gemini');
+  for (const id of ['t-1', 't-2']) repo.tick(id);
+  repo.sh('git switch -qc work && PKB_SYNC=0 git commit -qam work && git switch -q main');
+  const before = snapshot(box.pkb);
+  const [said = '', denial] = ask(push);
+  expect([denial, snapshot(box.pkb)]).toEqual([undefined, before]);
+  expect(said).not.toContain('[x]');
+  expect(shell(push)).toContain('[x] Two');
+  expect([box.status('t-1'), box.status('t-2')]).toEqual([status, status]);
+});
+
+test('the check before a push sends nothing to a git PKB, not even a tick that waits', () => {
+  const { repo, pkb } = threeTasksInGit();
+  repo.sh('mkdir .gemini && pkb-sync init --agents');
+  const { ask, shell } = play(repo, 'gemini');
+  const restore = pkb.intercept(repo, 'receive', 'exit 1');
+  repo.tick('t-1');
+  repo.commit();
+  restore();
+  expect([ask('git push'), pkb.log()]).toEqual([[''], ['rows']]);
+  shell('git push -q');
+  expect([pkb.refresh().status('t-1'), repo.box.evidenceCount('t-1')]).toEqual(['done', 1]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { withEpic } from '../support/epic.js';
-import { CLI, count } from '../support/sandbox.js';
+import { CLI, count, snapshot } from '../support/sandbox.js';
 
 const SETTINGS =
   '{\n\t"permissions": { "allow": ["Bash(ls)"] },\n\t"hooks": {\n\t\t"SessionStart": [{ "hooks": [{ "type": "command", "command": "echo mine" }] }]\n\t}\n}\n';
@@ -140,5 +140,16 @@ test('a link in the subject outlives a new description', () => {
     tool_name: 'TaskUpdate',
     tool_input: { taskId: '9', description: 'Notes', status: 'completed' },
   });
+  expect(box.status('c-1')).toBe('done');
+});
+
+test('a completion in plan mode changes no row and no file, and says what to run later', () => {
+  const { box, repo, send } = session();
+  const before = [snapshot(box.pkb), repo.read()];
+  const completion = { tool_name: 'TaskUpdate', tool_input: { taskId: '2', status: 'completed' } };
+  const { systemMessage } = JSON.parse(send('PostToolUse', { ...completion, permission_mode: 'plan' }));
+  send('SessionEnd');
+  expect([snapshot(box.pkb), repo.read()]).toEqual(before);
+  repo.sh(/`(.*)`/.exec(systemMessage)[1]);
   expect(box.status('c-1')).toBe('done');
 });
