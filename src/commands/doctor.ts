@@ -9,7 +9,7 @@ import { wrongPkbWarnings } from '../run/wrong-pkb.js';
 import { findHookSite } from '../setup/hook-site.js';
 import { driverInstallSteps, hookInstallSteps } from '../setup/install.js';
 import { driverFiles } from '../setup/merge-driver.js';
-import { probeHooks } from '../setup/probe.js';
+import { jjProblems, probeHooks } from '../setup/probe.js';
 import { applySteps, problemsOf, type Step } from '../setup/step.js';
 import type { Colors } from '../view/colors.js';
 import type { Command } from './command.js';
@@ -66,7 +66,8 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
   await check('config', 'The config is valid.', async () => (config instanceof SyncError ? [config.message] : []));
   await check('hooks', 'Git reaches every hook from this worktree.', async () => {
     const problems = await mend(async () => hookInstallSteps(context, await findHookSite(context)));
-    return problems.length > 0 ? problems : probeHooks(context, await findHookSite(context));
+    const ofGit = problems.length > 0 ? problems : probeHooks(context, await findHookSite(context));
+    return [...ofGit, ...jjProblems(context)];
   });
   if (!(config instanceof SyncError)) {
     // Its lines name the hooks' folder, which is unknown while the hooks are off.

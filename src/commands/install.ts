@@ -3,6 +3,7 @@ import { isFolder, labelOf } from '../pkb/location.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { findHookSite, type HookSite } from '../setup/hook-site.js';
 import { driverInstallSteps, hookInstallSteps, pinSteps } from '../setup/install.js';
+import { jjProblems } from '../setup/probe.js';
 import { isShared } from '../setup/shared-hooks.js';
 import { applySteps, problemsOf, type Step } from '../setup/step.js';
 import { changesOr } from '../view/tasks.js';
@@ -41,7 +42,7 @@ export async function installWith(
     steps.filter((step) => !step.isRepair),
     disk.dryRun,
   );
-  const warnings = problemsOf(steps.filter((step) => step.isRepair || step.advice));
+  const warnings = [...problemsOf(steps.filter((step) => step.isRepair || step.advice)), ...jjProblems(context)];
   if (context.choice?.refusal) warnings.push(context.choice.refusal.message);
   if (location === null) warnings.push(NO_PKB);
   else if (location === context.choice?.location && isFolder(location) && !existsSync(location)) {

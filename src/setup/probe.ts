@@ -8,6 +8,14 @@ import { HOOKS } from './hook-text.js';
 
 const PROBE_LIMIT_MS = 10_000;
 
+/** jj commits and pushes by itself, beside git, so sound hooks prove nothing there. */
+export function jjProblems({ repo, disk }: Context): string[] {
+  if (!disk.has(join(repo.root, '.jj', 'repo'))) return [];
+  return [
+    'This is a jj workspace, and jj runs no git hook: `jj commit` archives nothing, and `jj git push` is not checked. Run `pkb-sync sync` before each commit, and `pkb-sync check` before each push.',
+  ];
+}
+
 /**
  * Starts each hook as git would. Our script answers the probe and exits before any of the user's steps,
  * so call this only once our lines are known to come first.
