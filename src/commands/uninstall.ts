@@ -1,6 +1,12 @@
+import { attempt, SyncError } from '../base/errors.js';
 import { plural } from '../base/text.js';
+import { branchOf } from '../git/repo.js';
+import { waitingIn } from '../plan/owed.js';
+import type { Tree } from '../plan/tree.js';
 import type { Context } from '../run/context.js';
+import { readRevisions } from '../run/revisions.js';
 import { aliasRemovalSteps } from '../setup/agents/alias.js';
+import { removeUneditedInstructions } from '../setup/agents/instructions.js';
 import { removeAgentSettings } from '../setup/agents/settings.js';
 import { uninstallSteps } from '../setup/install.js';
 import { applySteps } from '../setup/step.js';
@@ -29,14 +35,40 @@ async function run(context: Context): Promise<Omit<SetupResult, 'pkb'>> {
     ],
     context.disk.dryRun,
   );
-  const waiting = context.ledger.read().waiting().length;
-  const warnings =
-    waiting > 0
-      ? [
-          `${plural(waiting, 'ticked task is', 'ticked tasks are')} not yet marked done in the PKB. \`pkb-sync sync\` still does that.`,
-        ]
-      : [];
+  changes.push(...(await removeAgentSettings(context)));
+  const instructions = await removeUneditedInstructions(context);
+  const warnings = [...instructions.warnings, ...(await waitingWarnings(context))];
   if ((await context.checkout.readText(WORKFLOW)) !== null)
     warnings.push(`${WORKFLOW} still runs on GitHub. Delete it if the whole team is leaving pkb-sync.`);
-  return { changes: [...changes, ...(await removeAgentSettings(context))], warnings };
+  return { changes: [...changes, ...instructions.changes], warnings };
+}
+
+/** The ledger outlives a deleted branch, so a tick counts only where a work tree or a branch still has it. */
+async function waitingWarnings(context: Context): Promise<string[]> {
+  const { repo, disk } = context;
+  const ledger = context.ledger.read();
+  const left = new Set(ledger.waiting().map(({ row }) => row));
+  if (left.size === 0) return [];
+  const warnings: string[] = [];
+  const tell = (rows: string[], where: string): void => {
+    const count = rows.filter((row) => left.delete(row)).length;
+    if (count > 0)
+      warnings.push(
+        `${plural(count, 'ticked task is', 'ticked tasks are')} not yet marked done in the PKB. \`pkb-sync sync\`${where} still does that.`,
+      );
+  };
+  const rowsIn = (tree: Tree): string[] => waitingIn(tree, ledger).map(({ row }) => row);
+  const failure = await attempt(async () => {
+    tell(rowsIn(await context.files.read('work', true)), '');
+    for (const { ref, sha } of await context.commits.branches()) {
+      const branch = branchOf(ref);
+      if (left.size === 0 || branch === null || branch === repo.branch) continue;
+      tell((await readRevisions(context, [sha])).flatMap(rowsIn), ` on the branch ${branch}`);
+    }
+  });
+  // Without the files, only the ledger can tell.
+  if (failure instanceof SyncError) tell([...left], '');
+  for (const { row, commit, worktree } of ledger.waiting())
+    if (!commit && worktree !== repo.root && disk.has(worktree)) tell([row], ` in the worktree ${worktree}`);
+  return warnings;
 }

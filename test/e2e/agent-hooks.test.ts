@@ -139,7 +139,7 @@ test('the settings get our hooks and server once, and come back byte for byte', 
   expect(repo.json('init', '--agents').changes).toEqual([]);
   expect(repo.read('.codex/config.toml')).toContain('[mcp_servers.pkb-sync]\ncommand = "git"');
   expect(JSON.parse(repo.read('.cursor/mcp.json')).mcpServers['pkb-sync'].args.slice(-2)).toEqual(['pkb-sync', 'mcp']);
-  repo.sh('pkb-sync instructions remove && pkb-sync uninstall');
+  repo.sh('pkb-sync uninstall');
   const left = Object.entries(snapshot(repo.dir)).filter(([path]) => /^\/\.(?!git\/|gitattr|pkb-sync)/.test(path));
   expect(Object.fromEntries(left.map(([path, text]) => [path.slice(1), text]))).toEqual(files);
   expect(repo.read('.git/config')).not.toContain('!');

@@ -25,6 +25,10 @@ export async function aliasSteps(context: Context): Promise<Step[]> {
 }
 
 export async function aliasRemovalSteps(context: Context): Promise<Step[]> {
-  const apply = (): Promise<void> => context.settings.write(KEY, null);
+  const apply = async (): Promise<void> => {
+    await context.settings.write(KEY, null);
+    // The commands that this run goes on to print must not use the alias.
+    delete context.env[VIA_ALIAS];
+  };
   return (await hasAlias(context)) ? [{ problem: null, change: 'Removed the alias `git pkb-sync`', apply }] : [];
 }

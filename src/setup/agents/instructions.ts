@@ -121,8 +121,24 @@ async function filesToWrite(context: Context, all: boolean): Promise<AgentFile[]
 export async function writeInstructions(context: Context, all = false): Promise<InstructionsResult> {
   const inUse = await filesToWrite(context, all);
   const { inside, warnings } = distinct(context, inUse.length > 0 ? inUse : AGENT_FILES.slice(0, 1));
+  const changes = await writeBlocks(context, await withTexts(context, inside));
+  // The block names it, and a clone that an earlier release set up has none.
+  await applySteps(context.disk.has(scriptsFolder(context)) ? await aliasSteps(context) : [], context.disk.dryRun);
+  return { ok: true, files: inside.map(({ name }) => ({ path: name, state: 'current' })), changes, warnings };
+}
+
+/** After a change to the config. It starts no block, and only warns of one that someone has edited. */
+export async function renewInstructions(context: Context): Promise<InstructionsResult> {
+  const found = await withTexts(context, distinct(context, AGENT_FILES).inside, false);
+  const outdated = found.filter((file) => stateOf(context, file) === 'outdated');
+  const changes = await writeBlocks(context, outdated);
+  return { ...(await checkInstructions(context)), changes };
+}
+
+/** Writes nothing unless every file can be read. Gives back the changes. */
+async function writeBlocks(context: Context, files: FileInHand[]): Promise<string[]> {
   const writes: { name: string; text: string; change: string }[] = [];
-  for (const file of await withTexts(context, inside)) {
+  for (const file of files) {
     const { name, header = '' } = file;
     const state = stateOf(context, file);
     if (state === 'broken') throw brokenBlock(name);
@@ -135,15 +151,8 @@ export async function writeInstructions(context: Context, all = false): Promise<
     const change = `${state === 'missing' ? 'Wrote' : 'Rewrote'} our block in ${name}`;
     writes.push({ name, text: putBlock(old ?? header, BLOCK, block), change });
   }
-  // The block names it, and a clone that an earlier release set up has none.
-  await applySteps(context.disk.has(scriptsFolder(context)) ? await aliasSteps(context) : [], context.disk.dryRun);
   for (const { name, text } of writes) await context.checkout.writeWork(name, text);
-  return {
-    ok: true,
-    files: inside.map(({ name }) => ({ path: name, state: 'current' })),
-    changes: writes.map(({ change }) => change),
-    warnings,
-  };
+  return writes.map(({ change }) => change);
 }
 
 /** The block is opt-in, so a file without one is a fault only under `all`. */
@@ -166,18 +175,39 @@ export async function checkInstructions(context: Context, all = false): Promise<
 }
 
 export async function removeInstructions(context: Context): Promise<InstructionsResult> {
-  const { checkout } = context;
   const changes: string[] = [];
-  for (const { name, header = '', text: seen } of await withTexts(context, distinct(context, AGENT_FILES).inside)) {
-    const state = blockState(seen, '');
-    if (state === 'broken') throw brokenBlock(name);
-    if (state === 'missing') continue;
-    const old = (await checkout.readText(name)) ?? '';
-    const text = takeBlock(old, BLOCK);
-    await (madeFile(old) && withEol(text, '\n') === header
-      ? checkout.removeWork(name)
-      : checkout.writeWork(name, text));
-    changes.push(`Removed our block from ${name}`);
+  for (const file of await withTexts(context, distinct(context, AGENT_FILES).inside)) {
+    const state = blockState(file.text, '');
+    if (state === 'broken') throw brokenBlock(file.name);
+    if (state !== 'missing') changes.push(await removeBlock(context, file));
   }
   return { ok: true, files: [], changes, warnings: [] };
+}
+
+/** For `uninstall`. A block that holds someone's own words stays, and no file stops the rest. */
+export async function removeUneditedInstructions(
+  context: Context,
+): Promise<Pick<InstructionsResult, 'changes' | 'warnings'>> {
+  const [changes, warnings] = [[] as string[], [] as string[]];
+  for (const file of await withTexts(context, distinct(context, AGENT_FILES).inside)) {
+    const state = blockState(file.text, '');
+    if (state === 'broken') warnings.push(brokenBlock(file.name).message);
+    else if (state === 'edited')
+      warnings.push(
+        `The pkb-sync block in ${file.name} was edited, so it stays. To delete it, run \`pkb-sync instructions remove\`.`,
+      );
+    else if (state !== 'missing') {
+      const change = await attempt(() => removeBlock(context, file));
+      if (change instanceof SyncError) warnings.push(change.message);
+      else changes.push(change);
+    }
+  }
+  return { changes, warnings };
+}
+
+async function removeBlock({ checkout }: Context, { name, header = '' }: AgentFile): Promise<string> {
+  const old = (await checkout.readText(name)) ?? '';
+  const text = takeBlock(old, BLOCK);
+  await (madeFile(old) && withEol(text, '\n') === header ? checkout.removeWork(name) : checkout.writeWork(name, text));
+  return `Removed our block from ${name}`;
 }
