@@ -1,28 +1,19 @@
-import { join, relative, resolve } from 'node:path';
-import { uniqueBy } from '../base/collections.js';
+import { join } from 'node:path';
 import { SyncError } from '../base/errors.js';
-import { followLinks } from '../base/paths.js';
 import { plural, printable } from '../base/text.js';
-import {
-  CONFIG_FILE,
-  type Config,
-  DEFAULT_CONFIG,
-  formatConfig,
-  normalizePath,
-  parseConfig,
-  pathFault,
-} from '../config/config.js';
-import { patternsOf, specPatternFor } from '../config/task-files.js';
+import { CONFIG_FILE, type Config, DEFAULT_CONFIG, formatConfig, parseConfig } from '../config/config.js';
+import { matchesPattern, patternsOf, specPatternFor } from '../config/task-files.js';
 import { builtInFolder } from '../pkb/location.js';
 import { planArchive } from '../plan/archive.js';
 import type { Context } from '../run/context.js';
 import { rowsToMove } from '../run/rows-to-move.js';
 import { wrongPkbWarnings } from '../run/wrong-pkb.js';
-import { writeInstructions } from '../setup/agents/instructions.js';
+import { keepCommand, keptWords, noTaskWarnings, pathOfFlag, withKept } from '../setup/adoption.js';
+import { renewInstructions, writeInstructions } from '../setup/agents/instructions.js';
 import { addAgentSettings } from '../setup/agents/settings.js';
 import { builtInPkbSteps, missingFileSteps } from '../setup/first-files.js';
 import { findHookSite } from '../setup/hook-site.js';
-import { findSpecFiles, keptWords, untrackedWarnings, withKept } from '../setup/spec-tools.js';
+import { findSpecFiles, untrackedWarnings } from '../setup/spec-tools.js';
 import { unpinSteps } from '../setup/switch-pkb.js';
 import { configSteps, TEAM_DEVLOG, teamConfig, teamSteps } from '../setup/team.js';
 import { subtree } from '../todo/parse.js';
@@ -35,6 +26,7 @@ import { installWith, type SetupResult } from './install.js';
 
 interface InitInput {
   todo?: string | undefined;
+  keep?: string[] | undefined;
   devlog?: string | undefined;
   agents?: boolean | undefined;
   team?: boolean | undefined;
@@ -45,6 +37,8 @@ export interface InitResult extends SetupResult {
   devlog: string;
   /** What the first checkpoint will move. Marks mean other things in some projects. */
   willArchive: TaskSummary[];
+  /** Where this run took on files whose lines will move: the command that makes them stay. */
+  keepCommand?: string;
 }
 
 export const init: Command<InitInput, InitResult> = {
@@ -54,6 +48,7 @@ export const init: Command<InitInput, InitResult> = {
     'Creates what is missing, adopts an existing TODO.md or project-docs/, and wires the hooks. Safe to repeat.',
   params: {
     todo: { type: 'text', value: 'path', help: "the task file or a glob; a spec tool's file goes under keep" },
+    keep: { type: 'ids', value: 'path', help: 'a task file or a glob whose lines stay in place; may be repeated' },
     devlog: { type: 'text', value: 'path', help: 'the devlog; may hold {user}, {branch}, {month} and {entry}' },
     agents: { type: 'flag', help: "also write agents' instruction files, hooks and MCP settings" },
     team: { type: 'flag', help: 'for pull requests: rows turn done on the merge, and branches do not conflict' },
@@ -73,26 +68,34 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     );
   }
   const specFiles = await findSpecFiles(bare);
-  const named = input.todo === undefined ? null : specPatternFor(pathFromRoot(bare, input.todo));
-  const keeps = uniqueBy(
-    [...(named ? [named] : []), ...(bare.hasConfig ? [] : specFiles)],
-    ({ pattern }) => pattern,
-  ).filter(({ pattern }) => !(bare.hasConfig && bare.config.lists?.keep.includes(pattern)));
-  const chosen = withKept(
-    chooseConfig(bare, named ? { ...input, todo: undefined } : input, bare.hasConfig ? bare.config : null),
-    keeps.map(({ pattern }) => pattern),
+  const todo = input.todo === undefined ? undefined : pathOfFlag(bare, 'todo', input.todo);
+  const kept = (input.keep ?? []).map((path) => pathOfFlag(bare, 'keep', path));
+  const named = todo === undefined ? null : specPatternFor(todo);
+  const specs = [...(named ? [named] : []), ...(bare.hasConfig ? [] : specFiles)];
+  const keeps = [...new Set([...kept, ...specs.map(({ pattern }) => pattern)])].filter(
+    (pattern) => !(bare.hasConfig && bare.config.lists?.keep.includes(pattern)),
   );
+  const unkept = chooseConfig(bare, named ? { ...input, todo: undefined } : input, bare.hasConfig ? bare.config : null);
+  const chosen = withKept(unkept, keeps);
   const config = input.team ? await teamConfig(bare, chosen) : chosen;
   const context = bare.under(config);
   const tree = await context.files.read('work');
-  const plans = tree.todos
-    .filter(({ isKept }) => !isKept)
-    .map((todo) => planArchive(todo, { waits: (task) => tree.isKept(task) }));
+  const moving = tree.todos.filter(({ isKept }) => !isKept);
+  const plans = moving.map((each) => planArchive(each, { waits: (task) => tree.isKept(task) }));
   const archived = plans.flatMap((plan) => plan.archived);
+  const adopted = bare.hasConfig ? [] : (config.lists?.todo ?? [config.todo]);
+  // A file that the user names is often a plan, whose ticks are still to come.
+  const losing = moving.filter(({ tasks }, at) => (todo === undefined || named ? plans[at]?.archived : tasks)?.length);
+  const mayKeep = adopted.filter((pattern) => losing.some(({ name }) => matchesPattern(pattern, name)));
+  const isCreated = (name: string): boolean =>
+    name === config.todo && moving.some((each) => each.name === name && each.text === '');
   const warnings = [
-    ...plans.flatMap((plan) => plan.warnings),
-    ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
-    ...untrackedWarnings(config, specFiles),
+    ...new Set([
+      ...plans.flatMap((plan) => plan.warnings),
+      ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
+      ...noTaskWarnings(tree, [...adopted, ...kept, ...(todo === undefined ? [] : [todo])], isCreated),
+      ...untrackedWarnings(context, specFiles),
+    ]),
   ];
   const own = context.choice?.location ?? null;
   // Rows that exist stay where their links find them until they are copied.
@@ -113,7 +116,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       : bare.hasConfig && keeps.length > 0
         ? configSteps(context, (await bare.checkout.readText(CONFIG_FILE)) ?? '')
         : []),
-    ...keeps.map((spec) => ({ problem: null, change: keptWords(spec), apply() {} })),
+    ...keeps.map((pattern) => ({ problem: null, change: keptWords(pattern), apply() {} })),
     ...(joins ? unpinSteps(context, given as string) : []),
   ];
   const result = await installWith(context, await findHookSite(context, true), given ?? builtInFolder(), steps);
@@ -127,14 +130,20 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     const pkb = given === own ? context.pkb : null;
     warnings.push(...(await wrongPkbWarnings(context, pkb ?? context.openPkb(given ?? builtInFolder()), tree)));
   }
-  const agents = input.agents ? await setUpAgents(context) : { changes: [], warnings: [] };
+  const isChanged = !bare.hasConfig || formatConfig(bare.config) !== formatConfig(config);
+  const agents = input.agents
+    ? await setUpAgents(context)
+    : isChanged
+      ? await renewInstructions(context)
+      : { changes: [], warnings: [] };
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
     warnings: [...warnings, ...result.warnings, ...agents.warnings],
-    todo: config.lists?.todo[0] ?? config.todo,
+    todo: patternsOf(config)[0] ?? config.todo,
     devlog: config.devlog,
     willArchive: archived.flatMap(subtree).map(summarize),
+    ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
   };
 }
 
@@ -150,23 +159,17 @@ function chooseConfig(context: Context, input: InitInput, existing: Config | nul
   for (const key of ['todo', 'devlog'] as const) {
     const flag = input[key];
     if (flag === undefined) continue;
-    const path = pathFromRoot(context, flag);
-    const fault = pathFault(key, path);
-    if (fault) throw new SyncError('usage', `--${key} ${flag} ${fault}.`, "Give a file's path inside the repository.");
+    const path = pathOfFlag(context, key, flag);
     if (existing && existing[key] !== path && !(key === 'todo' && patternsOf(existing).includes(path))) {
       throw new SyncError(
         'usage',
         `${CONFIG_FILE} already sets ${key} to ${existing[key]}.`,
-        'Change it there, then run `pkb-sync init` again.',
+        `Change it there, then run \`pkb-sync init\` again.${key === 'todo' ? ` To add a file whose lines stay, run \`${keepCommand(context, [path])}\`.` : ''}`,
       );
     }
     chosen[key] = path;
   }
   return existing ?? parseConfig(formatConfig(chosen));
-}
-
-function pathFromRoot({ repo, cwd }: Context, path: string): string {
-  return normalizePath(relative(repo.root, resolve(followLinks(cwd), path)));
 }
 
 /** Files that the repository has already, in any letter case: synlynk's, else those at the root. */
@@ -183,7 +186,8 @@ function adoptedPaths({ disk, repo }: Context): Pick<Config, 'todo' | 'devlog'> 
   return { todo: synlynk, devlog: single ?? 'project-docs/devlogs/{user}.md' };
 }
 
-function initLines({ changes, todo, devlog, willArchive }: InitResult, colors: Colors): string[] {
+function initLines(result: InitResult, colors: Colors): string[] {
+  const { changes, todo, devlog, willArchive } = result;
   const lines = changes.length > 0 ? changeLines(changes, colors) : ['Everything is set up already.'];
   if (willArchive.length > 0) {
     const shown = willArchive.slice(0, MANY).map((task) => ({ ...task, title: title(task.title) }));
@@ -196,6 +200,13 @@ function initLines({ changes, todo, devlog, willArchive }: InitResult, colors: C
     lines.push(...listLines(shown, colors).map((line) => `  ${line}`));
     if (willArchive.length > MANY) lines.push(`  and ${willArchive.length - MANY} more`);
     lines.push('Here [~] means superseded, [>] absorbed and [-] deferred. Change any that you meant otherwise.');
+  }
+  if (result.keepCommand) {
+    const lead = willArchive.length > 0 ? '' : `A commit moves the tasks that it ticks out of ${todo}. `;
+    lines.push(
+      '',
+      printable(`${lead}If the lines must stay where they are, run \`${result.keepCommand}\` before you commit.`),
+    );
   }
   if (changes.length > 0)
     lines.push('', printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`));

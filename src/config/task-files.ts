@@ -43,16 +43,37 @@ export function folderOf(pattern: string): string {
   return pattern.replace(/(?:^|\/)[^/]*[*?[][\s\S]*/, '') || '.';
 }
 
-/** The task files of spec-kit, OpenSpec and Kiro, which count on their lines staying where they are. */
+/** The task files of spec and planning tools, which count on their lines staying where they are. */
 export const SPEC_TOOLS: Record<string, string> = {
   'specs/*/tasks.md': 'spec-kit',
   'openspec/changes/*/tasks.md': 'OpenSpec',
   '.kiro/specs/*/tasks.md': 'Kiro',
+  'conductor/tracks.md': 'Conductor',
+  'conductor/tracks/*/plan.md': 'Conductor',
+  // Each workstream and sub-project has a folder with its own pair.
+  '.planning/**/ROADMAP.md': 'GSD',
+  '.planning/**/REQUIREMENTS.md': 'GSD',
+  '_bmad-output/implementation-artifacts/*.md': 'BMAD',
+  '_bmad-output/specs/*/stories/*.md': 'BMAD',
+  // BMAD 4 starts a story's name with the numbers of its epic and itself.
+  'docs/stories/[0-9]*.[0-9]*.md': 'BMAD',
+  'docs/superpowers/plans/*.md': 'superpowers',
 };
 
+export interface SpecPattern {
+  pattern: string;
+  tool: string;
+}
+
 /** The pattern for all such files beside this one, which may be in a package of a monorepo. */
-export function specPatternFor(path: string): { pattern: string; tool: string } | null {
-  const found = Object.entries(SPEC_TOOLS).findLast(([pattern]) => matchesPattern(`**/${pattern}`, path));
-  if (!found || /(?:^|\/)openspec\/(?:specs\/|changes\/archive\/)/.test(path)) return null;
-  return { pattern: path.replace(/[^/]+\/tasks\.md$/, '*/tasks.md'), tool: found[1] };
+export function specPatternFor(path: string): SpecPattern | null {
+  if (/(?:^|\/)openspec\/(?:specs\/|changes\/archive\/)/.test(path)) return null;
+  const parts = path.split('/');
+  // From the root down, so that `.kiro/specs/a/tasks.md` is Kiro's and not spec-kit's.
+  for (const at of parts.keys()) {
+    const rest = parts.slice(at).join('/');
+    const found = Object.entries(SPEC_TOOLS).find(([pattern]) => matchesPattern(pattern, rest));
+    if (found) return { pattern: [...parts.slice(0, at), found[0]].join('/'), tool: found[1] };
+  }
+  return null;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { formatConfig, parseConfig } from '../../src/config/config.js';
 import { matchesPattern, specPatternFor } from '../../src/config/task-files.js';
+import { withKept } from '../../src/setup/adoption.js';
 
 test.each([
   ['specs/*/tasks.md', 'specs/a b/tasks.md', true],
@@ -36,4 +37,20 @@ test.each([
   ['web/.kiro/specs/a/tasks.md', 'Kiro', 'web/.kiro/specs/*/tasks.md'],
   ['openspec/changes/a/tasks.md', 'OpenSpec', 'openspec/changes/*/tasks.md'],
   ['openspec/changes/archive/a/tasks.md', undefined, undefined],
+  ['conductor/tracks/x/plan.md', 'Conductor', 'conductor/tracks/*/plan.md'],
+  ['conductor/archive/x/plan.md', undefined, undefined],
+  ['api/.planning/workstreams/a/ROADMAP.md', 'GSD', 'api/.planning/**/ROADMAP.md'],
+  ['.planning/milestones/v1.0-ROADMAP.md', undefined, undefined],
+  ['_bmad-output/specs/a/stories/1-login.md', 'BMAD', '_bmad-output/specs/*/stories/*.md'],
+  ['docs/stories/a-customer.md', undefined, undefined],
+  ['**/docs/superpowers/plans/*.md', 'superpowers', '**/docs/superpowers/plans/*.md'],
 ])('%s is of %s', (path, tool, pattern) => expect(specPatternFor(path)).toEqual(tool ? { tool, pattern } : null));
+
+test.each([
+  ['todo: plan.md', 'plan.md', ['todo.md']],
+  ['todo: TODO.md', 'TODO.md', []],
+  ['todo: [a.md, p/b.md]', 'p/*.md', ['a.md']],
+  ['todo: "**/todo.md"', '*/todo.md', ['**/todo.md']],
+])('under %j, keeping %s leaves %j under todo', (text, pattern, todo) =>
+  expect(withKept(parseConfig(text), [pattern]).lists).toEqual({ todo, keep: [pattern] }),
+);

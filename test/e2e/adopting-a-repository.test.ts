@@ -76,3 +76,83 @@ test('{branch} and {month} name the file, and the gate reads them all', () => {
   repo.git('checkout', '-qb', 'renamed');
   expect(repo.kinds()).toEqual(['undecided']);
 });
+
+const PLAN = '# Plan\n\n- [x] Old step\n- [~] Under way\n- [ ] Next step\n';
+
+/** Ticks a step of a plan that is not committed yet, and finds that no line has moved. */
+function expectLinesStay(repo, ...paths) {
+  repo.commit();
+  for (const path of paths) repo.tick('Next', 'x', path);
+  repo.commit();
+  expect(paths.map((path) => repo.show(`HEAD:${path}`))).toEqual(paths.map(() => PLAN.replace('[ ]', '[x]')));
+  expect([repo.logged(), repo.dirty(), repo.push().out]).toEqual([paths.map(() => 'done Next step'), '', '']);
+}
+
+const TOOL_FILES = [
+  'conductor/tracks/x/plan.md',
+  'conductor/tracks.md',
+  '.planning/ROADMAP.md',
+  '.planning/REQUIREMENTS.md',
+  '_bmad-output/implementation-artifacts/1-1-login.md',
+  'docs/stories/1.1.story.md',
+  'docs/superpowers/plans/2026-01-02-login.md',
+];
+
+test("Conductor's, GSD's, BMAD's and superpowers' files keep their lines, and [~] there is not logged", () => {
+  const repo = new Sandbox().emptyRepo();
+  for (const path of TOOL_FILES) repo.write(path, PLAN);
+  expect(repo.json('init', '--todo', TOOL_FILES[0])).toMatchObject({ willArchive: [], warnings: [] });
+  expectLinesStay(repo, ...TOOL_FILES);
+});
+
+test.each([
+  ['PLAN.md', '.', ['--todo', 'PLAN.md'], true],
+  ['my plans/a.md', 'my plans', ['--todo', '*.md'], true],
+  ['TODO.md', 'sub', [], false],
+])('init offers to keep the lines of %s, and the offer runs as printed in %s', (path, folder, flags, makesTodo) => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write(path, PLAN);
+  const [, offer] = /run `(.*--keep.*)` before you commit/.exec(repo.in(folder).ok('init', ...flags));
+  expect(repo.in(folder).sh(offer)).not.toContain('--keep');
+  expect([repo.has('todo.md'), repo.json('doctor').ok]).toEqual([makesTodo, true]);
+  expectLinesStay(repo, path);
+});
+
+test('the offer comes for a named file with no tick yet, and not for a plain todo.md', () => {
+  const repo = new Sandbox().emptyRepo();
+  for (const name of ['plan.md', 'todo.md']) repo.write(name, '- [ ] Step\n');
+  expect(repo.json('init', '--dry-run', '--todo', 'plan.md').keepCommand).toBe('pkb-sync init --keep plan.md');
+  expect(repo.json('init', '--dry-run')).not.toHaveProperty('keepCommand');
+});
+
+test('--keep may be repeated, and refuses what the config would', () => {
+  const repo = new Sandbox().repo('');
+  for (const name of ['a.md', 'b, c.md']) repo.write(name, PLAN);
+  const before = snapshot(repo.dir);
+  expect(['../x.md', '*.md'].map((path) => repo.cli('init', '--keep', path))).toMatchObject([
+    { code: 2, stderr: expect.stringContaining('--keep ../x.md leads out of the repository') },
+    { code: 2, stderr: expect.stringContaining('pkb-sync: *.md matches the devlog') },
+  ]);
+  expect(snapshot(repo.dir)).toEqual(before);
+  repo.ok('init', '--keep', 'a.md', '--keep', 'b, c.md');
+  expectLinesStay(repo, 'a.md', 'b, c.md');
+});
+
+test.each([
+  [[], 'TODO.md', /^No task was found in TODO.md. A task is a list item with a box/],
+  [['--todo', 'notes/*.md'], 'notes/a.md', /^No task was found in notes\/a.md/],
+  [['--todo', 'specs/a/tasks.md'], 'specs/a/tasks.md', /^No task was found in specs\/a\/tasks.md/],
+  [['--keep', 'plna.md'], 'plan.md', /^No task was found in plna.md. It is missing/],
+  [['--keep', 'plnas/*.md'], 'plans/a.md', /^No file matches plnas\/\*.md/],
+])('init %j says that it finds no task', (flags, path, warning) => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write(path, '# Plan\n\n- Mow\n- Rake\n');
+  expect(repo.json('init', ...flags).warnings).toEqual([expect.stringMatching(warning)]);
+});
+
+test('under jj, which runs no hook, init and doctor say what to run instead', () => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write('.jj/repo/store/git_target', '../../../.git');
+  expect(repo.ok('init')).toContain('jj runs no git hook');
+  expect(repo.cli('doctor')).toMatchObject({ code: 1, stdout: expect.stringMatching(/✗ .*jj runs no git hook.*sync/) });
+});

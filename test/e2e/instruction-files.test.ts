@@ -104,3 +104,18 @@ test("an earlier release's block is renewed, with the command that the new one n
   repo.sh('pkb-sync instructions write && git pkb-sync instructions check');
   expect(repo.read('AGENTS.md')).toContain('git pkb-sync add --no-line');
 });
+
+test.each(['--todo specs/a/tasks.md', '--keep specs/a/tasks.md', '--team'])(
+  'init %s renews the blocks that it outdates',
+  (flags) => {
+    const repo = new Sandbox().repo('', { files: { 'AGENTS.md': '', 'GEMINI.md': '' }, init: ['--agents'] });
+    repo.write('specs/a/tasks.md', '- [ ] One\n');
+    repo.write('CLAUDE.md', '# Mine\n');
+    repo.replace('never delete', 'never ever delete', 'GEMINI.md');
+    expect(repo.sh(`pkb-sync init ${flags}`)).toContain('GEMINI.md was edited');
+    expect(repo.json('instructions', 'check').files).toEqual([
+      { path: 'AGENTS.md', state: 'current' },
+      { path: 'GEMINI.md', state: 'edited' },
+    ]);
+  },
+);
