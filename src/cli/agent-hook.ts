@@ -99,8 +99,6 @@ async function answer(agent: AgentName, moment: Moment, event: string, news: New
   const said = [...news.flatMap(({ lines = [] }) => lines), ...warnings].join('\n');
   const warning = warnings.join('\n') || undefined;
   if (said === '') return;
-  // Here Claude Code takes plain text for context, which a script of the user's may count on.
-  if (agent === 'claude' && moment === 'start' && !warning) return write(STDOUT, said);
   const reply = news.some(({ isDenied }) => isDenied) ? { denial: said, warning } : { context: said, warning };
   const isHeard = moment !== 'end' && moment !== 'task-created';
   await write(

@@ -20,12 +20,6 @@ export interface EarlyAnswers {
 }
 
 /**
- * The script writes this last. The number is the version of all that follows the settings:
- * a clone's copy of the scripts may be older or newer than the package.
- */
-const END = '\0end 3';
-
-/**
  * Reads what hooks/ask writes. A NUL ends each part, and each setting. Then come
  * questions, each with its answer and whether git succeeded. Objects are last, since they may hold NULs.
  * `earlier` is pre-commit's, whose filters and objects a relayed post-commit does not ask for again.
@@ -43,12 +37,13 @@ export function readEarlyAnswers(input: Buffer, earlier?: EarlyAnswers): EarlyAn
   const [settings, filters] = [[] as string[], earlier?.filters ?? new Map()];
   const answers: EarlyAnswers = { refLines, facts, settings, filters, known, lines: new Map() };
   for (let setting = part(); setting !== ''; setting = part()) settings.push(setting);
-  if (input.subarray(-END.length).toString() !== END) return answers;
 
   const [, , , head = 'HEAD'] = facts;
   for (let asked = lines(); asked.length > 0; asked = lines()) {
     const [question, ...about] = asked;
     if (question === 'objects') {
+      // Where git failed in mid-answer, the rest would pass for objects that do not exist.
+      if (input.subarray(-4).toString() !== '\0ok\0') break;
       const found = parseBatch(input.subarray(offset), about.length);
       for (const [at, name] of about.entries()) known.noteObject(name.replace(/^HEAD:/, `${head}:`), found[at] ?? null);
       break;

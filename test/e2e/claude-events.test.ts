@@ -45,7 +45,9 @@ test('a whole session ends with the right rows and devlog', () => {
     { pkbId: 'c-1', status: 'pending', blockedBy: [] },
     { pkbId: 'c-2' },
   ]);
-  expect(send('SessionStart')).toMatch(/## Bound Task\n\nPKB e-1 — Epic\nGoal: The goal of it./);
+  expect(JSON.parse(send('SessionStart')).hookSpecificOutput.additionalContext).toMatch(
+    /## Bound Task\n\nPKB e-1 — Epic\nGoal: The goal of it./,
+  );
   update('2', 'completed');
   expect([box.status('c-1'), repo.read().includes('[x] PKB c-1')]).toEqual(['done', true]);
 

@@ -95,9 +95,8 @@ test("Windsurf's rules folder is used where it exists, and is none of the seven"
   expect([written(repo, '--all').length, repo.cli('instructions', 'check', '--all').code]).toEqual([7, 0]);
 });
 
-test("an earlier release's block is renewed, with the command that the new one names", () => {
+test('a block with other words is renewed', () => {
   const repo = new Sandbox().repo('');
-  repo.git('config', '--unset', 'alias.pkb-sync');
   repo.append('.pkb-sync.yaml', 'done: merge\n');
   repo.write('AGENTS.md', formatBlock('## Tasks\n\n- `npx pkb-sync context` shows what is open.\n', true));
   expect(repo.json('instructions', 'check').files).toEqual([{ path: 'AGENTS.md', state: 'outdated' }]);

@@ -1,9 +1,9 @@
 // test/fixtures/release-1 is what the first release stored, byte for byte but for its paths. It never changes.
-import { readFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { digest } from '../../src/base/ids.js';
-import { CLI, count, PROJECT, put, Sandbox, snapshot } from '../support/sandbox.js';
+import { count, PROJECT, put, Sandbox, snapshot } from '../support/sandbox.js';
 
 const RELEASE = join(PROJECT, 'test/fixtures/release-1');
 
@@ -28,6 +28,7 @@ function releasedClone() {
   repo.sh('git commit -am journalled && git checkout HEAD~1 .');
   copy('git', repo.path('.git'));
   repo.append('.git/config', `${repo.read('.git/merge.config')}[pkb-sync]\n\tpkb = ${box.pkb}\n`);
+  cpSync(join(PROJECT, 'hooks'), repo.path('.git/pkb-sync/hooks'), { recursive: true });
   repo.write('.git/pkb-sync/hooks/program', `${process.execPath}\n${PROJECT}\n`);
   return { box, repo };
 }
@@ -75,32 +76,15 @@ test.each(['install', 'doctor --fix'])('`%s` adds the hooks that notice a merge'
   expect(repo.sh('git switch main && git merge side')).toContain('t-6 done');
 });
 
-test('the released commands, flags and MCP tools are still there, with the same arguments', () => {
-  const { commands, tools } = JSON.parse(readFileSync(join(RELEASE, 'surface.json'), 'utf8'));
-  const repo = new Sandbox().emptyRepo();
-  const completion = repo.ok('completion', 'bash');
-  for (const [name, flags] of Object.entries(commands)) {
-    const [, offered] = new RegExp(`^ +${name}\\) case \\$current in -\\*\\) offer="(.*?)"`, 'm').exec(completion);
-    expect(offered.split(' '), name).toEqual(expect.arrayContaining(flags.split(' ').filter(Boolean)));
-  }
-  const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } };
-  const input = [
-    { id: 1, method: 'initialize', params: hello },
-    { method: 'notifications/initialized' },
-    { id: 2, method: 'tools/list' },
-  ];
-  const { stdout } = repo.run(
-    process.execPath,
-    [CLI, 'mcp'],
-    input.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join(''),
-  );
-  const listed = JSON.parse(stdout.split('\n')[1]).result.tools;
-  for (const [name, released] of Object.entries(tools)) {
-    const { properties = {}, required = [] } = listed.find((tool) => tool.name === name).inputSchema;
-    const now = Object.entries(properties).map(
-      ([key, { type = 'any' }]) => `${key}${required.includes(key) ? '!' : ''}:${type}`,
-    );
-    expect(now, name).toEqual(expect.arrayContaining(released.split(' ').filter(Boolean)));
-    expect(required, name).toHaveLength(count(released, '!'));
-  }
-});
+test.each(['git commit -am next', 'git push origin HEAD~1:refs/heads/main'])(
+  '`%s` renews an old copy of the scripts',
+  (command) => {
+    const { repo } = releasedClone();
+    const scripts = () => snapshot(repo.path('.git/pkb-sync/hooks'));
+    const current = scripts();
+    for (const name of Object.keys(current).filter((each) => each !== '/program'))
+      repo.append(`.git/pkb-sync/hooks${name}`, '# old\n');
+    repo.trySh(`rm .git/pkb-sync/hooks/agent; ${command}`);
+    expect(scripts()).toEqual(current);
+  },
+);

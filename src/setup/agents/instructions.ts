@@ -6,9 +6,6 @@ import { putBlock, takeBlock } from '../../base/marked-block.js';
 import { followLinks, isInside } from '../../base/paths.js';
 import { withEol } from '../../base/text.js';
 import type { Context } from '../../run/context.js';
-import { scriptsFolder } from '../program.js';
-import { applySteps } from '../step.js';
-import { aliasSteps } from './alias.js';
 import { BLOCK, type BlockState, blockState, formatBlock, instructionText, madeFile } from './instruction-block.js';
 
 interface AgentFile {
@@ -122,8 +119,6 @@ export async function writeInstructions(context: Context, all = false): Promise<
   const inUse = await filesToWrite(context, all);
   const { inside, warnings } = distinct(context, inUse.length > 0 ? inUse : AGENT_FILES.slice(0, 1));
   const changes = await writeBlocks(context, await withTexts(context, inside));
-  // The block names it, and a clone that an earlier release set up has none.
-  await applySteps(context.disk.has(scriptsFolder(context)) ? await aliasSteps(context) : [], context.disk.dryRun);
   return { ok: true, files: inside.map(({ name }) => ({ path: name, state: 'current' })), changes, warnings };
 }
 
