@@ -98,7 +98,7 @@ describe.each(['folder', 'git'])('with a %s PKB that 0.2.0 wrote', (kind) => {
     expect(['Handed', 'Claimed', 'Native'].map((title) => show(title).status)).toEqual(['done', 'queued', 'done']);
 
     remote?.refresh();
-    put(box.rowPath(idOf('Retitled')), box.rowText(idOf('Retitled')).replace('title: Retitled', 'title: Renamed'));
+    put(box.rowPath(idOf('Retitled')), box.rowText(idOf('Retitled')).replaceAll('Retitled', 'Renamed'));
     remote?.publish();
     repo.cli('sync');
     expect(repo.read()).toContain(`${idOf('Retitled')} — Renamed`);
