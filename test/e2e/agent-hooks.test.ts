@@ -205,3 +205,16 @@ test('the check before a push sends nothing to a git PKB, not even a tick that w
   shell('git push -q');
   expect([pkb.refresh().status('t-1'), repo.box.evidenceCount('t-1')]).toEqual(['done', 1]);
 });
+
+test.each([
+  ['[mcp_servers.pkb-sync]\ncommand = "mine"\n', false],
+  ['["mcp_servers"."pkb-sync"]\ncommand = "mine"\n', false],
+  ['mcp_servers . pkb-sync . command = "mine"\n', false],
+  ['"mcp_servers" = { other = { command = "x" } }\n', false],
+  ['[mcp_servers.pkb-sync-old]\ncommand = "x"\n', true],
+])("Codex's config %j gets our server: %s", (text, isAdded) => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write('.codex/config.toml', text);
+  repo.ok('init', '--agents');
+  expect(repo.read('.codex/config.toml') !== text).toBe(isAdded);
+});

@@ -14,7 +14,7 @@ const TOML_BLOCK = /# pkb-sync:begin[^\n]*\n[\s\S]*?# pkb-sync:end[^\n]*(?:\n|$)
 const TOML_SERVER = `# pkb-sync:begin\n[mcp_servers.${SERVER}]\ncommand = "git"\nargs = ["pkb-sync", "mcp"]\n# pkb-sync:end\n`;
 /** The user's own entry for us, or an inline table, which no header may add to. */
 const TOML_CLASH =
-  /^\s*(?:\[\s*mcp_servers\s*\.\s*["']?pkb-sync\b|(?:mcp_servers\.)?["']?pkb-sync["']?\s*[=.]|mcp_servers\s*=)/m;
+  /^\s*(?:(?:\[?\s*["']?mcp_servers["']?\s*\.\s*)?["']?pkb-sync["']?\s*[=.\]]|["']?mcp_servers["']?\s*=)/m;
 
 /** It works in any worktree without npx, and does nothing for a teammate who lacks the tool. */
 const commandFor = (agent: AgentName): string =>
