@@ -7,6 +7,7 @@ import { newReceipt } from '../plan/receipt.js';
 import { asPlainText } from '../todo/link.js';
 import { isGivenUp } from '../todo/states.js';
 import type { Context } from './context.js';
+import { reconcile } from './reconcile.js';
 import { withFiles } from './recover.js';
 
 /** Cancels a row. Where work waits for its merge, so does this: it goes into the devlog. Gives back what was done, in words. */
@@ -17,6 +18,9 @@ export async function cancelRow(context: Context, id: string, by: string | undef
   if (waits && (!link || isGivenUp(link.task.state))) return recordDecision(context, id, by, link?.task.title);
   const pkb = context.requirePkb();
   if (by !== undefined) await pkb.require(by);
+  // A ticked child may still wait, as after the dry run of the gate before an agent's push.
+  if (context.ledger.read().waiting().length > 0 && !context.repo.isBare && context.hasSoundConfig)
+    await reconcile(context, await context.files.read('work', true), { waiting: 'all' });
   return pkb.withRow(id, async (row) => {
     if (row.status === 'cancelled') return `${id} was cancelled already`;
     await pkb.cancel(row, by);

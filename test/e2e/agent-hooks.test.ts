@@ -218,3 +218,21 @@ test.each([
   repo.ok('init', '--agents');
   expect(repo.read('.codex/config.toml') !== text).toBe(isAdded);
 });
+
+test('the fixes of a push that was refused beforehand run as printed', () => {
+  const box = new Sandbox();
+  box.addRow('t-1');
+  box.addRow('t-2', { parent: 't-1' });
+  const todo = '- [ ] PKB t-1 — One\n  - [ ] PKB t-2 — Two\n';
+  const repo = box.repo(todo, { files: { '.gemini/a': '' }, init: ['--agents'] });
+  const { shell } = play(repo, 'gemini');
+  repo.tick('t-1', '~');
+  repo.tick('t-2');
+  repo.sh('PKB_SYNC=0 git commit -qam work');
+  const restore = box.outage();
+  expect(shell('git push -q')).toMatch(/^denied: .*push blocked/);
+  restore();
+  repo.sh(firstFix(shell('git push -q')));
+  expect(shell('git push -q')).not.toMatch(/^denied/);
+  expect([box.status('t-1'), box.status('t-2')]).toEqual(['cancelled', 'done']);
+});
