@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { debug } from '../base/debug.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import { type Context, withContext } from '../run/context.js';
 import { gatePush } from '../run/gate.js';
@@ -36,10 +37,10 @@ async function prePush(): Promise<number> {
   return verdict.ok ? 0 : 1;
 }
 
-/** After a merge or a rebase that moved HEAD from `before`. */
+/** After a merge or a rebase that moved HEAD from `before`. That is empty after a checkout. */
 async function landTicks([before = 'ORIG_HEAD']: string[]): Promise<number> {
   const landed = await withContext({ early: readInput(), patience: COMMIT_PATIENCE_MS }, async (context) =>
-    land(context, context.pkb && ((await context.commits.resolve(before)) ?? 'all')),
+    land(context, context.pkb && before !== '' ? ((await context.commits.resolve(before)) ?? 'all') : null),
   );
   const [lines, warnings] = landingLines(landed, colorsFor(STDERR));
   await writeLines(STDERR, lines);
@@ -76,6 +77,7 @@ const STEPS: Record<
 /** What the sh scripts in hooks/ start. Neither of a commit's hooks ever refuses it. */
 export async function runHook(name: string, args: string[]): Promise<[exitCode: number, last: LastHook]> {
   const step = STEPS[name];
+  debug(`${name} runs in a Node of its own`);
   try {
     if (name === 'pre-commit') return [0, await preCommit(readStandardInput(), renew, args[0])];
     if (name === 'post-commit') await postCommit(readStandardInput());

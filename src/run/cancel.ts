@@ -8,6 +8,7 @@ import { asPlainText } from '../todo/link.js';
 import { isGivenUp } from '../todo/states.js';
 import { changeRow, orRefuse } from './change-row.js';
 import type { Context } from './context.js';
+import { reconcile } from './reconcile.js';
 import { withFiles } from './recover.js';
 
 /** Cancels a row. Where work waits for its merge, so does this: it goes into the devlog. Gives back what was done, in words. */
@@ -18,6 +19,9 @@ export async function cancelRow(context: Context, id: string, by: string | undef
   if (waits && (!link || isGivenUp(link.task.state))) return recordDecision(context, id, by, link?.task.title);
   const pkb = context.requirePkb();
   if (by !== undefined) await pkb.require(by);
+  // A ticked child may still wait, as after the dry run of the gate before an agent's push.
+  if (context.ledger.read().waiting().length > 0 && !context.repo.isBare && context.hasSoundConfig)
+    await reconcile(context, await context.files.read('work', true), { waiting: 'all' });
   const { hold } = orRefuse(await changeRow(context, id, { kind: 'cancel', by, isForced: true }));
   return hold ? `${id} was cancelled already` : `Cancelled ${id}${by ? `, superseded by ${by}` : ''}`;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { threeTasksInGit } from '../support/git-pkb.js';
 import { firstFix, put, Sandbox, snapshot, threeTasks } from '../support/sandbox.js';
 
 const FILES = {
@@ -56,7 +57,7 @@ function play(repo, name, via = name) {
     repo.with(name === 'gemini' ? noHooks : {}).sh(line);
     return send(2, line)[0];
   };
-  return { start: () => send(0)[0], shell };
+  return { start: () => send(0)[0], ask: (line) => send(1, line), shell };
 }
 
 test.each(Object.keys(AGENTS))('%s gets context, and a block where the gate would be skipped', (name) => {
@@ -138,7 +139,7 @@ test('the settings get our hooks and server once, and come back byte for byte', 
   expect(repo.json('init', '--agents').changes).toEqual([]);
   expect(repo.read('.codex/config.toml')).toContain('[mcp_servers.pkb-sync]\ncommand = "git"');
   expect(JSON.parse(repo.read('.cursor/mcp.json')).mcpServers['pkb-sync'].args.slice(-2)).toEqual(['pkb-sync', 'mcp']);
-  repo.sh('pkb-sync instructions remove && pkb-sync uninstall');
+  repo.sh('pkb-sync uninstall');
   const left = Object.entries(snapshot(repo.dir)).filter(([path]) => /^\/\.(?!git\/|gitattr|pkb-sync)/.test(path));
   expect(Object.fromEntries(left.map(([path, text]) => [path.slice(1), text]))).toEqual(files);
   expect(repo.read('.git/config')).not.toContain('!');
@@ -169,4 +170,69 @@ test('under done: merge, a row waits for a merge that runs no hook either', () =
   shell('git switch -q main && git merge -q work');
   shell('git push -q');
   expect([box.status('t-1'), repo.logged().length]).toEqual(['done', 1]);
+});
+
+test.each([
+  ['commit', 'git push -q origin work', 'done'],
+  ['commit', 'git push -q --all', 'done'],
+  ['merge', 'git push -q origin work', 'merge_ready'],
+])('under done: %s, the check before `%s` only looks, and the ticks are sent after it', (mode, push, status) => {
+  const box = new Sandbox();
+  box.addRow('t-1');
+  box.addRow('t-2', { parent: 't-1' });
+  const files = { '.gemini/a': '', '.pkb-sync.yaml': `done: ${mode}\n` };
+  const repo = box.repo('- [ ] PKB t-1 — One\n  - [ ] PKB t-2 — Two\n', { files, init: ['--agents'] });
+  const { ask, shell } = play(repo, 'gemini');
+  for (const id of ['t-1', 't-2']) repo.tick(id);
+  repo.sh('git switch -qc work && PKB_SYNC=0 git commit -qam work && git switch -q main');
+  const before = snapshot(box.pkb);
+  const [said = '', denial] = ask(push);
+  expect([denial, snapshot(box.pkb)]).toEqual([undefined, before]);
+  expect(said).not.toContain('[x]');
+  expect(shell(push)).toContain('[x] Two');
+  expect([box.status('t-1'), box.status('t-2')]).toEqual([status, status]);
+});
+
+test('the check before a push sends nothing to a git PKB, not even a tick that waits', () => {
+  const { repo, pkb } = threeTasksInGit();
+  repo.sh('mkdir .gemini && pkb-sync init --agents');
+  const { ask, shell } = play(repo, 'gemini');
+  const restore = pkb.intercept(repo, 'receive', 'exit 1');
+  repo.tick('t-1');
+  repo.commit();
+  restore();
+  expect([ask('git push'), pkb.log()]).toEqual([[''], ['rows']]);
+  shell('git push -q');
+  expect([pkb.refresh().status('t-1'), repo.box.evidenceCount('t-1')]).toEqual(['done', 1]);
+});
+
+test.each([
+  ['[mcp_servers.pkb-sync]\ncommand = "mine"\n', false],
+  ['["mcp_servers"."pkb-sync"]\ncommand = "mine"\n', false],
+  ['mcp_servers . pkb-sync . command = "mine"\n', false],
+  ['"mcp_servers" = { other = { command = "x" } }\n', false],
+  ['[mcp_servers.pkb-sync-old]\ncommand = "x"\n', true],
+])("Codex's config %j gets our server: %s", (text, isAdded) => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write('.codex/config.toml', text);
+  repo.ok('init', '--agents');
+  expect(repo.read('.codex/config.toml') !== text).toBe(isAdded);
+});
+
+test('the fixes of a push that was refused beforehand run as printed', () => {
+  const box = new Sandbox();
+  box.addRow('t-1');
+  box.addRow('t-2', { parent: 't-1' });
+  const todo = '- [ ] PKB t-1 — One\n  - [ ] PKB t-2 — Two\n';
+  const repo = box.repo(todo, { files: { '.gemini/a': '' }, init: ['--agents'] });
+  const { shell } = play(repo, 'gemini');
+  repo.tick('t-1', '~');
+  repo.tick('t-2');
+  repo.sh('PKB_SYNC=0 git commit -qam work');
+  const restore = box.outage();
+  expect(shell('git push -q')).toMatch(/^denied: .*push blocked/);
+  restore();
+  repo.sh(firstFix(shell('git push -q')));
+  expect(shell('git push -q')).not.toMatch(/^denied/);
+  expect([box.status('t-1'), box.status('t-2')]).toEqual(['cancelled', 'done']);
 });

@@ -95,12 +95,26 @@ test("Windsurf's rules folder is used where it exists, and is none of the seven"
   expect([written(repo, '--all').length, repo.cli('instructions', 'check', '--all').code]).toEqual([7, 0]);
 });
 
-test("an earlier release's block is renewed, with the command that the new one names", () => {
+test('a block with other words is renewed', () => {
   const repo = new Sandbox().repo('');
-  repo.git('config', '--unset', 'alias.pkb-sync');
   repo.append('.pkb-sync.yaml', 'done: merge\n');
   repo.write('AGENTS.md', formatBlock('## Tasks\n\n- `npx pkb-sync context` shows what is open.\n', true));
   expect(repo.json('instructions', 'check').files).toEqual([{ path: 'AGENTS.md', state: 'outdated' }]);
   repo.sh('pkb-sync instructions write && git pkb-sync instructions check');
   expect(repo.read('AGENTS.md')).toContain('git pkb-sync add --no-line');
 });
+
+test.each(['--todo specs/a/tasks.md', '--keep specs/a/tasks.md', '--team'])(
+  'init %s renews the blocks that it outdates',
+  (flags) => {
+    const repo = new Sandbox().repo('', { files: { 'AGENTS.md': '', 'GEMINI.md': '' }, init: ['--agents'] });
+    repo.write('specs/a/tasks.md', '- [ ] One\n');
+    repo.write('CLAUDE.md', '# Mine\n');
+    repo.replace('never delete', 'never ever delete', 'GEMINI.md');
+    expect(repo.sh(`pkb-sync init ${flags}`)).toContain('GEMINI.md was edited');
+    expect(repo.json('instructions', 'check').files).toEqual([
+      { path: 'AGENTS.md', state: 'current' },
+      { path: 'GEMINI.md', state: 'edited' },
+    ]);
+  },
+);

@@ -30,7 +30,8 @@ Tasks are in ${[...files, ...kept].join(', ')}. pkb-sync keeps them, the devlog 
 1. \`git pkb-sync context\` shows what is open. \`git pkb-sync pull [id]\` claims a task and writes its lines.
 2. Do the work, and tick each task that is done: \`[x]\`.
 3. Commit the tick with the work. That moves the task to the devlog and updates its row.
-4. \`git pkb-sync release --summary <text> [--pr <url>]\` hands the claimed task off. Commit what that changes.
+4. \`git pkb-sync release --summary <text> [--pr <url>]\` hands the ticked task off. Commit what that changes.
+5. If you cannot finish, leave it unticked, and run \`git pkb-sync release --status partial --reason <why>\`, or \`--status blocked\`.
 
 ${rules.map((rule) => `- ${rule}\n`).join('')}`;
 }
