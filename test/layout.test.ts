@@ -59,6 +59,7 @@ test.each([
   ['the ledger', /(?<!\.)\bapply\(data|'ledger\.json'/, /^(?:store\/ledger|plan\/ledger-events)\.ts/],
   ["an echo's stored flags", /\b(?:spent|dormant)(?::| = )/, /^plan\/ledger-events\.ts/],
   ["a row's status", /\.writeTransition\(/, /^run\/change-row\.ts/],
+  ["a check's run", /\.shell\(|\.checkRuns\.add\(|\bcheckRuns\.add\(/, /^run\/proof\/run-check\.ts/],
   ['what becomes of a status', /(?<!\| )\{ kind: '(?:complete|update)',/, /^plan\/transition\.ts/],
 ])('only its writers write %s', (_, write, writers) => {
   const writing = sources.filter(({ text }) => write.test(text)).map(({ file }) => file);
@@ -69,4 +70,9 @@ test.each([
 test.each(HOOKS)("this repository's own %s hook is wired as init wires it", (hook) => {
   const text = readFileSync(join(PROJECT, '.husky', hook), 'utf8');
   expect(text).toBe(wrapHook(text, hook, true));
+});
+
+test('only `verify` runs a check', () => {
+  const users = imports.filter(({ name }) => name.endsWith('/run-check.js'));
+  expect(users.map(({ file }) => file)).toEqual(['commands/verify.ts']);
 });

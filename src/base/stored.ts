@@ -11,6 +11,7 @@ export const FORMAT_VERSIONS = {
   binding: 1,
   nativeTask: 1,
   titles: 1,
+  checks: 1,
 } as const;
 type Format = keyof typeof FORMAT_VERSIONS;
 

@@ -1,5 +1,13 @@
 export const DAY_MS = 86_400_000;
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+
+/** In milliseconds, from such as `90s`, `10m`, `2h` or `1d`. Null for anything else. */
+export function parseDuration(text: string): number | null {
+  const [, count, unit = ''] = /^(\d+(?:\.\d+)?) ?([smhd])$/i.exec(text) ?? [];
+  return count === undefined ? null : Number(count) * (UNIT_MS[unit.toLowerCase()] as number);
+}
+
 /** The local wall clock in ISO form, with no zone. */
 export function localTime(date: Date): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, -1);

@@ -27,7 +27,7 @@ const CLEAR_LINE = '\r\x1b[K';
 let isStepShown = false;
 let lastStepAt: number | undefined;
 
-export function write(stream: Stream, text: string): Promise<void> {
+export function write(stream: Stream, text: string | Buffer): Promise<void> {
   if (isStepShown) process.stderr.write(CLEAR_LINE);
   isStepShown = false;
   if (text === '') return Promise.resolve();

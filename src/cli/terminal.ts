@@ -4,7 +4,7 @@ import { allowingFrugality } from '../base/frugal.js';
 import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
 import type { RunOptions } from '../run/context.js';
 import { complain, describeError, runnable, warn } from './diagnostics.js';
-import { colorsFor, STDOUT, showProgress, showStep, terminalWidth, writeLines } from './output.js';
+import { colorsFor, STDERR, STDOUT, showProgress, showStep, terminalWidth, write, writeLines } from './output.js';
 
 export const GLOBAL_PARAMS: Grammar['params'] = {
   json: { type: 'flag', help: 'print the result as JSON' },
@@ -96,6 +96,7 @@ export async function runAndPrint(command: Command, input: object, { json, ...op
         isForText: !json,
         onProgress: showProgress,
         onStep: showStep,
+        onOutput: (chunk) => void write(json ? STDERR : STDOUT, chunk),
       });
       const render = (): string[] => command.render(result, colorsFor(STDOUT), input, terminalWidth()).map(runnable);
       return [result, json ? [toJson(result)] : render()];

@@ -7,12 +7,13 @@ import { checkOrder } from '../run/order.js';
 import { editTodo } from '../run/recover.js';
 import { throwawayWarnings } from '../run/wrong-pkb.js';
 import { noFileHere } from '../store/files.js';
+import { checkNote } from '../todo/checks.js';
 import { insertItem, newItem } from '../todo/insert.js';
 import type { Task, Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { taskLine } from '../view/tasks.js';
-import { AFTER, type Command, FILE, PRIORITY, refuseEmpty } from './command.js';
+import { AFTER, CHECK, type Command, checkCommand, FILE, PRIORITY, refuseEmpty } from './command.js';
 
 interface AddInput {
   title: string;
@@ -21,6 +22,7 @@ interface AddInput {
   priority?: number | undefined;
   after?: string[] | undefined;
   goal?: string | undefined;
+  verify?: string | undefined;
   noLine?: boolean | undefined;
   file?: string | undefined;
 }
@@ -38,12 +40,16 @@ export const add: Command<AddInput, AddResult> = {
     priority: PRIORITY,
     after: AFTER,
     goal: { type: 'text', help: 'one line on what done means' },
+    verify: CHECK,
     file: FILE,
     noLine: { type: 'flag', help: 'make only the row, as for a follow-up' },
   },
   access: 'writes',
   tool: { description: 'Create a queued row in the PKB, and its line in todo.md.' },
-  prepare({ after }) {
+  prepare({ after, verify, noLine }) {
+    checkCommand(verify);
+    if (verify !== undefined && noLine)
+      throw new SyncError('usage', "A check stands in the task's line, so --verify needs one.", 'Leave out --no-line.');
     refuseEmpty('--after', after);
     return undefined;
   },
@@ -78,10 +84,11 @@ async function run(context: Context, input: AddInput): Promise<AddResult> {
       title,
       pkbId: (await createRow(context, request, async () => {})).id,
     };
+  const check = input.verify === undefined ? '' : `  - ${checkNote(input.verify.trim())}\n`;
   const withLine = (todo: Todo, id: string): Todo =>
     linkedTask(todo, id)
       ? todo
-      : insertItem(todo, newItem(id, title, goal && `Goal: ${goal}`), {
+      : insertItem(todo, newItem(id, title, goal && `Goal: ${goal}`) + check, {
           parent: linkedTask(todo, parent),
           spaced: context.config.done === 'merge',
         });

@@ -27,11 +27,12 @@ import { status } from './status.js';
 import { sync } from './sync.js';
 import { unbind } from './unbind.js';
 import { uninstall } from './uninstall.js';
+import { verify } from './verify.js';
 
 /** Every command, under its heading in the help. */
 export const COMMANDS = {
   'Set-up': [init, install, uninstall, doctor, migrate],
-  'Keeping in step': [status, checkpoint, sync, check, resolve],
+  'Keeping in step': [status, verify, checkpoint, sync, check, resolve],
   Planning: [board, ready, search, show, add, edit, note, cancel],
   Tasks: [list, link, done, defer, supersede, absorb, reopen, log],
   Sessions: [pull, release, unbind],

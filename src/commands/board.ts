@@ -6,10 +6,12 @@ import type { Pkb } from '../pkb/pkb.js';
 import { OPEN_STATUSES, type Row } from '../pkb/row.js';
 import { progressOfFiles } from '../plan/file-progress.js';
 import { lastHandOff } from '../plan/hand-off.js';
+import { stateOfProof } from '../plan/proof/proof.js';
 import type { Context } from '../run/context.js';
 import { holderOf, progressOf, type RowSummary, summarizeRow } from '../run/describe-row.js';
 import { treeIfAny } from '../run/find-row.js';
 import { movedRows } from '../run/moved-rows.js';
+import { proofOnRow, usesChecks } from '../run/proof/describe-proof.js';
 import { readyRows } from '../run/ready.js';
 import { openDependencies } from '../run/relatives.js';
 import { type Placed, Repositories } from '../run/repository.js';
@@ -87,7 +89,7 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
     blocked: blocked.filter(({ why }) => why !== ''),
     inReview: await detailed(
       ({ status }) => status === 'merge_ready' || status === 'review',
-      (row) => ({ pr: lastHandOff(row)?.pr ?? row.prUrl, branch: row.branch }),
+      (row) => ({ pr: lastHandOff(row)?.pr ?? row.prUrl, branch: row.branch, proof: stateOfProof(proofOnRow(row)) }),
     ),
     epics: await withProgress(pkb, epics),
     ...(uncounted.length > 0 && { moreEpics: uncounted.map(summarizeRow) }),
@@ -98,12 +100,30 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
     ...shown,
     ...(doubts.length > 0 && { pkbSeemsWrong: true }),
     ...(tree?.files.lists && { files: progressOfFiles(tree) }),
-    done: done.sort((a, b) => Date.parse(b.modified ?? '') - Date.parse(a.modified ?? '')).map(summarizeRow),
+    done: await withProofs(
+      pkb,
+      done.sort((a, b) => Date.parse(b.modified ?? '') - Date.parse(a.modified ?? '')),
+      usesChecks(context, tree),
+    ),
     later: open.filter(({ id }) => !listed.has(id)).map(summarizeRow),
     warnings: [
       ...new Set([...ready.warnings, ...unfinished.warnings, ...finished.warnings, ...moved.warnings(), ...doubts]),
     ],
   };
+}
+
+const MOST_PROOFS = 50;
+
+/** A proof costs a read of its row, which a repository with no checks is spared. */
+function withProofs(pkb: Pkb, rows: Placed<ListedRow>[], reads: boolean): Promise<Board['done']> {
+  const read = new Set(reads ? rows.slice(0, MOST_PROOFS) : []);
+  return mapInParallel(rows, async (listed) => {
+    const row = read.has(listed) ? await attempt(() => pkb.get(listed.id)) : null;
+    return {
+      ...summarizeRow(listed),
+      ...(row && !(row instanceof SyncError) && { proof: stateOfProof(proofOnRow(row)) }),
+    };
+  });
 }
 
 /** A listing would not do: it lacks subtasks, and children that are tied to their parent by anything but its id. */

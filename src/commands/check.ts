@@ -1,10 +1,10 @@
 import { SyncError } from '../base/errors.js';
 import { CONFIG_FILE } from '../config/config.js';
-import type { Commits, Range } from '../git/commits.js';
 import { type Finding, type Verdict, verdictOf } from '../plan/finding.js';
 import type { Tree } from '../plan/tree.js';
 import type { Context } from '../run/context.js';
 import { judgeTip } from '../run/gate.js';
+import { rangeSince } from '../run/range.js';
 import { type Annotation, annotationLine, stepSummary } from '../view/actions.js';
 import { countBlocks, driftLines } from '../view/sync.js';
 import type { Command } from './command.js';
@@ -53,9 +53,12 @@ async function run(context: Context, input: CheckInput): Promise<CheckResult> {
       );
     await pkb.get('pkb-sync-check');
   }
-  const report =
+  const range =
     head &&
-    (await judgeTip(context, { sha: head, branch, range: await rangeFor(context.commits, head, input.base) }, false));
+    (input.base === undefined
+      ? await context.commits.unpushed(head)
+      : (await rangeSince(context, head, input.base)).range);
+  const report = head && range && (await judgeTip(context, { sha: head, branch, range }, false));
   if (!report) return verdictOf([], [`HEAD has no ${CONFIG_FILE}, so there is nothing to check.`]);
   const verdict = verdictOf(report.findings, report.notes);
   if (env.GITHUB_ACTIONS !== 'true') return verdict;
@@ -88,15 +91,4 @@ function placeOf(
   // The blank line under an entry's comment is optional.
   const item = lines.findIndex((text, at) => at > marker && text.trim() !== '');
   return { file, line: item + 1 + link.task.start };
-}
-
-async function rangeFor(commits: Commits, head: string, base: string | undefined): Promise<Range> {
-  if (base === undefined) return commits.unpushed(head);
-  const commit = await commits.resolve(base);
-  if (commit) return commits.since(head, commit);
-  throw new SyncError(
-    'usage',
-    `--base ${base} is no commit in this clone.`,
-    'Check the name, or fetch it first if the clone is shallow.',
-  );
 }

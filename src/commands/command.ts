@@ -76,6 +76,7 @@ export const AFTER: Param = {
   anyRepository: true,
   help: 'a row that must be finished first',
 };
+export const CHECK: Param = { type: 'text', value: 'command', help: 'the check that must pass before it is done' };
 export const FILE: Param = { type: 'text', value: 'path', help: 'the task file to write to (default: the nearest)' };
 export const ALL: Param = { type: 'flag', help: "every repository's rows; it works outside a repository too" };
 
@@ -92,6 +93,15 @@ export function openAnywhere(): RunOptions {
 export function refuseEmpty(flag: string, ids: string[] = []): void {
   if (ids.some((id) => /^[\s,]*$/.test(id)))
     throw new SyncError('usage', `${flag} is empty.`, 'Give an id, a line number or a title.');
+}
+
+export function checkCommand(command: string | undefined): void {
+  if (command !== undefined && (command.trim() === '' || /[\p{Cc}\u2028\u2029]/u.test(command.trim())))
+    throw new SyncError(
+      'usage',
+      '--verify is not one line of a command.',
+      'Give one, in quotes. Join several with &&.',
+    );
 }
 
 export async function execute<Input, Result extends object>(
@@ -145,7 +155,7 @@ async function findSubjects(opened: Context, command: Grammar, given: Record<str
       ? idsFor(context, queries, anyRepository)
       : idFor(context, queries, anyRepository));
   }
-  if (command.params.task === TASK) {
+  if (command.params.task?.type === 'task' && !command.params.task.value && given.task !== undefined) {
     const reachesDevlog = command.name === 'reopen';
     const whole = await betterThanPart(context, given.task as string, reachesDevlog);
     if (typeof whole === 'object' && reachesDevlog) {
@@ -157,7 +167,11 @@ async function findSubjects(opened: Context, command: Grammar, given: Record<str
   const subject = ['task', 'id', 'key', 'parent'].find((name) => typeof given[name] === 'string');
   // A new line goes beside its parent's, unless that is in a kept file.
   if (hasFiles && subject && file === undefined) {
-    const [focused, query] = await focusOn(context, given[subject] as string, command.params[subject] !== TASK);
+    const [focused, query] = await focusOn(
+      context,
+      given[subject] as string,
+      command.params[subject]?.type !== 'task' || command.params[subject].value === 'id',
+    );
     if (subject !== 'parent' || policyOf(focused.config, focused.config.todo) === 'todo')
       [context, given[subject]] = [focused, query];
   }

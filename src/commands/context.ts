@@ -1,10 +1,12 @@
-import { mapInParallel } from '../base/collections.js';
+import { codeSpan } from '../base/code-span.js';
+import { mapInParallel, uniqueBy } from '../base/collections.js';
 import { attempt, ifPossible, SyncError } from '../base/errors.js';
+import { listOf } from '../base/text.js';
 import { logEntries } from '../devlog/summary.js';
 import { awaitsWork, goalOf, type Row, surelyAwaitsWork } from '../pkb/row.js';
 import { bindingInSight } from '../plan/claims.js';
 import { isFeatureOf } from '../plan/file-progress.js';
-import { verdictOf } from '../plan/finding.js';
+import { nameOf, verdictOf } from '../plan/finding.js';
 import { lastHandOff } from '../plan/hand-off.js';
 import { hasFreeReceipt, type Ledger } from '../plan/ledger.js';
 import { notesOf } from '../plan/row-notes.js';
@@ -17,6 +19,7 @@ import { subtree, type Task } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
 import { summarize } from '../todo/summary.js';
 import { type BoundTask, type Briefing, type BriefTask, DEFAULT_MAX_CHARS, fitBriefing } from '../view/context-text.js';
+import { checkLines } from '../view/proof.js';
 import type { Command } from './command.js';
 
 /** An agent's session waits on this, so the PKB gets only a moment. */
@@ -100,11 +103,28 @@ async function brief(context: Context): Promise<Briefing> {
     recent: logEntries(history.resolutions(history.recent(2 * RECENT_ENTRIES))).slice(-RECENT_ENTRIES),
     notes: [
       ...(context.pkb?.warnings() ?? []),
+      ...failedChecks(context, tree),
       ...(await sentBackNotes(context)),
       ...tree.todos.flatMap(({ warnings }) => warnings),
       ...(isAway ? ['The PKB did not answer in time, so some rows were not checked.'] : []),
     ],
   };
+}
+
+/** The end of each check's last failure in this clone, for the tasks that are still open or unproved here. */
+function failedChecks({ checkRuns, ledger }: Context, tree: Tree): string[] {
+  const last = uniqueBy(checkRuns.all(), ({ command }) => command);
+  return last.flatMap(({ command, failure }) => {
+    const names = (failure?.tasks ?? []).flatMap((key) => {
+      const open = tree.tasks.find((task) => task.key === key && !isResolved(task.state));
+      const task = open ?? tree.archivedAs({ key }).at(-1)?.task;
+      const link = !open && task?.pkbId ? tree.link(task.pkbId) : null;
+      return task && !(link && ledger.read().isSettled(link)) ? nameOf(task.pkbId, task.title) : [];
+    });
+    if (!failure || names.length === 0) return [];
+    const detail = `For ${listOf(names)}, ${codeSpan(command)} ${failure.reason}.`;
+    return checkLines([{ command, state: 'failed', detail, output: failure.output }]).join('\n');
+  });
 }
 
 /** The row is closed or with a reviewer, though its line here is still open. */

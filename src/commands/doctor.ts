@@ -147,7 +147,7 @@ async function failedEchoes(context: Context, changes: string[] | null): Promise
   }
   const ledger = context.ledger.read();
   const failed = waitingIn(tree, ledger).filter(
-    (link) => !['claimed', 'open-children'].includes(ledger.recordFor(link)?.outcome ?? ''),
+    (link) => !['claimed', 'unverified', 'open-children'].includes(ledger.recordFor(link)?.outcome ?? ''),
   );
   return failed.length > 0
     ? [`${plural(failed.length, 'tick has', 'ticks have')} not reached the PKB. Run \`pkb-sync sync\`.`]

@@ -8,6 +8,7 @@ import { idFor, localTask } from '../run/find-row.js';
 import { checkOrder, checkParent } from '../run/order.js';
 import { editTodo, readRecovered } from '../run/recover.js';
 import { noteOwnRewording } from '../run/titles.js';
+import { withCheck } from '../todo/checks.js';
 import { retitleTask, withGoal } from '../todo/edit.js';
 import { findAgain } from '../todo/identity.js';
 import { moveUnder } from '../todo/move.js';
@@ -15,12 +16,13 @@ import type { Task, Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
 import { plainLinesBelow, splitWording, withoutLines, wordingOf } from '../todo/wording.js';
 import { changesOr } from '../view/tasks.js';
-import { AFTER, type Command, PRIORITY, refuseEmpty, TASK } from './command.js';
+import { AFTER, CHECK, type Command, checkCommand, PRIORITY, refuseEmpty, TASK } from './command.js';
 
 interface EditInput {
   task: string;
   title?: string | undefined;
   goal?: string | undefined;
+  verify?: string | undefined;
   priority?: number | undefined;
   parent?: string | undefined;
   after?: string[] | undefined;
@@ -34,23 +36,27 @@ export const edit: Command<EditInput, { pkbId: string | null; changes: string[] 
     task: TASK,
     title: { type: 'text', help: 'a new title' },
     goal: { type: 'text', help: 'one line on what done means' },
+    verify: CHECK,
     priority: PRIORITY,
     parent: { type: 'text', value: 'id', help: 'a new parent' },
     after: AFTER,
     notAfter: { ...AFTER, help: 'a row that it no longer waits for' },
   },
   access: 'writes',
-  tool: { description: "Change a task's title, goal, priority, parent or dependencies, in its row and its line." },
+  tool: {
+    description: "Change a task's title, goal, check, priority, parent or dependencies, in its row and its line.",
+  },
   prepare({ task: _, ...input }) {
     if (Object.values(input).every((value) => value === undefined))
       throw new SyncError(
         'usage',
         'edit was given nothing to change.',
-        'Add --title, --goal, --priority, --parent, --after or --not-after.',
+        'Add --title, --goal, --verify, --priority, --parent, --after or --not-after.',
       );
     for (const name of ['title', 'goal'] as const)
       if (input[name] !== undefined && oneLine(input[name]) === '')
         throw new SyncError('usage', `The ${name} is empty.`, 'Give one, in quotes.');
+    checkCommand(input.verify);
     refuseEmpty('--after', input.after);
     refuseEmpty('--not-after', input.notAfter);
     return undefined;
@@ -70,6 +76,7 @@ async function run(context: Context, input: EditInput): Promise<{ pkbId: string 
   const find = (text: Todo): Task | undefined => (local ? findAgain(text, local) : linkedTask(text, id ?? undefined));
   const steps: ((text: Todo, task: Task) => Todo)[] = [
     (text, task) => (goal ? withGoal(text, task, goal) : text),
+    (text, task) => (input.verify ? withCheck(text, task, input.verify.trim()) : text),
     (text, task) => (input.parent ? moveUnder(text, task, linkedTask(text, input.parent)) : text),
     (text, task) => (title ? retitleTask(text, task, title) : text),
   ];
@@ -78,6 +85,13 @@ async function run(context: Context, input: EditInput): Promise<{ pkbId: string 
       const task = find(text);
       return task ? step(text, task) : text;
     }, before);
+
+  if (input.verify && !find(todo))
+    throw new SyncError(
+      'usage',
+      `${id} has no line here, and a check stands in the task's line.`,
+      `Run \`pkb-sync pull ${id}\`, or \`pkb-sync reopen ${id}\` if it is in the devlog.`,
+    );
 
   // The row is checked first, and the line is tried, so that a refusal of either changes nothing.
   const changes: string[] = [];

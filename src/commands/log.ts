@@ -4,12 +4,20 @@ import { foldText } from '../base/fold.js';
 import { compareText, oneLine, printable } from '../base/text.js';
 import { DAY_MS, localDate } from '../base/time.js';
 import type { EntryMeta } from '../devlog/entry.js';
+import type { ArchivedTask } from '../devlog/history.js';
 import { type LogEntry, logEntries, type Stats, statsOf } from '../devlog/summary.js';
+import { isClosed } from '../pkb/row.js';
 import { lastHandOff } from '../plan/hand-off.js';
+import { type ProofState, stateOfProof } from '../plan/proof/proof.js';
+import { workOfEntry } from '../plan/proof/work.js';
+import type { Tree } from '../plan/tree.js';
 import type { Context } from '../run/context.js';
+import { proofOnRow, usesChecks } from '../run/proof/describe-proof.js';
+import { proverFor } from '../run/proof/unproved.js';
 import { wrongPkbInListing } from '../run/wrong-pkb.js';
 import { RESOLVED_STATES, type ResolvedState } from '../todo/states.js';
 import type { Colors } from '../view/colors.js';
+import { PROOF_WORDS } from '../view/proof.js';
 import { statsLines } from '../view/stats.js';
 import { taskLine } from '../view/tasks.js';
 import type { Command } from './command.js';
@@ -23,7 +31,12 @@ interface LogInput {
 }
 
 /** With `--since`, an entry also tells what its row's hand-off said. */
-type StandUpEntry = LogEntry & { summary?: string | null; pr?: string | null; rowStatus?: string | null };
+type StandUpEntry = LogEntry & {
+  summary?: string | null;
+  pr?: string | null;
+  rowStatus?: string | null;
+  proof?: ProofState;
+};
 
 export interface LogResult {
   entries: StandUpEntry[];
@@ -57,7 +70,10 @@ export const log: Command<LogInput, LogResult> = {
     const tasks = history.resolutions(
       history.entries.filter(({ meta }) => meta.date >= since && meta.date <= until && isByAuthor(meta)),
     );
-    const entries = logEntries(tasks).filter(({ state }) => !input.state || state === input.state);
+    const isProved = usesChecks(context, tree) && !input.stats;
+    const entries = (isProved ? await withProofs(context, tree, tasks) : logEntries(tasks)).filter(
+      ({ state }) => !input.state || state === input.state,
+    );
     if (input.stats) return { entries, stats: statsOf(entries) };
     if (input.since === undefined) return { entries };
     const standUp = await withHandOffs(context, entries);
@@ -67,6 +83,23 @@ export const log: Command<LogInput, LogResult> = {
   },
   render: logLines,
 };
+
+const MOST_PROOFS = 200;
+
+/** The newest ticks get their proofs. One whose row cannot be read, or that has no row and passed elsewhere, is `pending`. */
+async function withProofs(context: Context, tree: Tree, tasks: ArchivedTask[]): Promise<StandUpEntry[]> {
+  const recent = new Set(tasks.filter(({ task }) => task.state === 'done').slice(-MOST_PROOFS));
+  const prover = proverFor(context, tree, null);
+  const found = await mapInParallel(tasks, async (archived): Promise<StandUpEntry[]> => {
+    const { pkbId } = archived.task;
+    if (!recent.has(archived)) return logEntries([archived]);
+    const answer = pkbId === null ? null : await attempt(() => context.pkb?.get(pkbId));
+    const row = answer instanceof SyncError ? null : (answer ?? null);
+    const proof = row && isClosed(row) ? proofOnRow(row) : await prover.proofOf(workOfEntry(archived), row);
+    return logEntries([archived]).map((entry) => ({ ...entry, proof: stateOfProof(proof) }));
+  });
+  return found.flat();
+}
 
 async function withHandOffs({ pkb }: Context, entries: LogEntry[]): Promise<LogResult> {
   const failures = new Set<string>();
@@ -105,7 +138,7 @@ function logLines({ entries, stats }: LogResult, colors: Colors, { since }: LogI
   if (since !== undefined) return standUpLines(entries, colors);
   return entries.map(
     (entry) =>
-      `${colors.dim(printable(entry.date))} ${taskLine(entry, colors)}${entry.by ? ` → ${printable(entry.by)}` : ''}`,
+      `${colors.dim(printable(entry.date))} ${taskLine(entry, colors)}${entry.by ? ` → ${printable(entry.by)}` : ''}${entry.proof ? colors.dim(`, ${PROOF_WORDS[entry.proof]}`) : ''}`,
   );
 }
 
@@ -116,11 +149,14 @@ function standUpLines(entries: StandUpEntry[], colors: Colors): string[] {
   const lines = days.flatMap(([date, some]) => [
     '',
     colors.bold(printable(date)),
-    ...some.flatMap(({ state, title, pkbId, author, by, summary, pr, rowStatus }) => {
+    ...some.flatMap(({ state, title, pkbId, author, by, summary, pr, rowStatus, proof }) => {
       const outcome = state === 'superseded' && !by && rowStatus === 'cancelled' ? rowStatus : state;
-      const facts = [state !== 'done' && outcome + (by ? ` by ${by}` : ''), pkbId, hasAuthors && author].filter(
-        Boolean,
-      );
+      const facts = [
+        state !== 'done' && outcome + (by ? ` by ${by}` : ''),
+        pkbId,
+        proof && PROOF_WORDS[proof],
+        hasAuthors && author,
+      ].filter(Boolean);
       const head = `- ${title}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
       return [oneLine(head), ...[summary, pr].flatMap((text) => (text ? `  - ${oneLine(text)}` : []))];
     }),

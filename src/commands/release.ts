@@ -4,14 +4,17 @@ import { RELEASE_STATUSES, type ReleaseStatus } from '../pkb/backend.js';
 import { type Evidence, noteText, releaseEvidence, releaseSummary } from '../pkb/history/write.js';
 import { isClosed, type Row } from '../pkb/row.js';
 import { bindingInSight, noBinding, releaseStatus } from '../plan/claims.js';
-import type { ReleaseIntent, Stage } from '../plan/intent.js';
+import type { ReleaseIntent } from '../plan/intent.js';
 import type { EchoRecord } from '../plan/ledger.js';
-import { isTicked, type Link } from '../plan/link.js';
+import { isTicked } from '../plan/link.js';
+import { NO_CHECKS } from '../plan/proof/proof.js';
+import { workOfRow } from '../plan/proof/work.js';
 import { notesOf } from '../plan/row-notes.js';
 import type { Tree } from '../plan/tree.js';
 import { changeRow, foresee, orRefuse } from '../run/change-row.js';
 import type { Context } from '../run/context.js';
 import { commitsOfTicks } from '../run/past.js';
+import { proverFor } from '../run/proof/unproved.js';
 import { type EchoReport, reconcile } from '../run/reconcile.js';
 import { readRecovered } from '../run/recover.js';
 import { echoFailures, movementLines } from '../view/sync.js';
@@ -82,15 +85,15 @@ async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult
   const stage = await (tick ? context.trunk.stageOf(tick, first, place) : context.trunk.unmerged(place));
   const status = releaseStatus(input, link, stage);
   const bindings = claimant.bindings.filter((binding) => binding.row === id);
-  const intentWith = (evidence: Evidence): ReleaseIntent =>
-    releaseIntent(context, input, { status, link, stage, tree }, evidence);
+  const intentWith = (evidence: Evidence, proof = NO_CHECKS): ReleaseIntent =>
+    releaseIntent(context, input, { status, link, stage, tree, proof }, evidence);
   // Another session's row is refused before any other tick is sent.
   const early = intentWith({
     title: first.title,
     receipt: context.ledger.read().recordFor(link ?? { row: id, receipt: null })?.receipt ?? '',
   });
   const foreseen = await foresee(context, first, early);
-  if ('hold' in foreseen && foreseen.hold.reason === 'claimed')
+  if (foreseen.hold?.reason === 'claimed')
     orRefuse({ row: first, status: first.status, intent: early, hold: foreseen.hold });
   for (const followUp of input.followUp ?? []) await pkb.require(followUp);
 
@@ -101,7 +104,12 @@ async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult
   ]);
   const { receipt } = ledger.recordFor(seen) as EchoRecord;
   const commit = tick && (await (await commitsOfTicks(context, [tick], tree, null))(tick));
-  const changed = await changeRow(context, id, intentWith({ title: first.title, receipt, commit }));
+  const isFinished = (status === 'done' || status === 'merge_ready') && !isClosed(first);
+  const known = { tickedIn: commit, receipt, hasLanded: stage.landedIn !== undefined };
+  const proof = isFinished
+    ? await proverFor(context, tree, null).proofOf(workOfRow(id, link), first, known)
+    : NO_CHECKS;
+  const changed = await changeRow(context, id, intentWith({ title: first.title, receipt, commit }, proof));
 
   const warnings: string[] = [];
   const wasOurs = bindings.length > 0 || reminder === id;
@@ -144,7 +152,13 @@ async function keepSummary(context: Context, row: Row, { summary = '', pr }: Rel
 function releaseIntent(
   context: Context,
   input: ReleaseInput,
-  { status, link, stage, tree }: { status: ReleaseStatus; link: Link | null; stage: Stage; tree: Tree },
+  {
+    status,
+    link,
+    stage,
+    tree,
+    proof,
+  }: Pick<ReleaseIntent, 'link' | 'stage' | 'proof'> & { status: ReleaseStatus; tree: Tree },
   evidence: Evidence,
 ): ReleaseIntent {
   const followUps = input.followUp ?? [];
@@ -155,7 +169,7 @@ function releaseIntent(
   const release = {
     status,
     summary: oneLine(summary),
-    evidence: releaseEvidence(summary, followUps, { ...evidence, notes, awaitsMerge, commit }),
+    evidence: releaseEvidence(summary, followUps, { ...evidence, notes, awaitsMerge, commit, checks: proof.results }),
     sessionId: context.claimant().session,
     followUps,
     branch: context.repo.branch ?? undefined,
@@ -163,5 +177,14 @@ function releaseIntent(
     reason: input.reason && oneLine(input.reason),
   };
   const isBare = !input.status && !input.pr;
-  return { kind: 'release', release, receipt: evidence.receipt, link, stage, isBare, isForced: input.force === true };
+  return {
+    kind: 'release',
+    release,
+    receipt: evidence.receipt,
+    link,
+    stage,
+    proof,
+    isBare,
+    isForced: input.force === true,
+  };
 }

@@ -3,14 +3,17 @@ import { itemOf } from '../devlog/entry.js';
 import { dayOf } from '../pkb/query.js';
 import { goalOf } from '../pkb/row.js';
 import { type HandOff, lastHandOff } from '../plan/hand-off.js';
+import type { ProofState } from '../plan/proof/proof.js';
 import { notesOf, type RowNote } from '../plan/row-notes.js';
 import type { Context } from '../run/context.js';
 import { briefsOf, type Holder, holderOf, type RowBrief, type RowSummary, summarizeRow } from '../run/describe-row.js';
 import { treeIfAny } from '../run/find-row.js';
+import { proofOfRow } from '../run/proof/describe-proof.js';
 import { Repositories } from '../run/repository.js';
 import { ownNotes } from '../todo/notes.js';
 import type { Colors } from '../view/colors.js';
 import { handOffLines } from '../view/hand-off.js';
+import { type CheckReport, checkLines, PROOF_WORDS, reportOn } from '../view/proof.js';
 import { briefWords, holderWords } from '../view/rows.js';
 import { type Command, openAnywhere, ROW } from './command.js';
 
@@ -26,6 +29,8 @@ export interface ShowResult extends RowSummary {
   holder: Holder | null;
   handOff: HandOff | null;
   pr: string | null;
+  proof: ProofState;
+  checks: CheckReport[];
   line: { file: string; line: number; state: string; notes: string[] } | null;
   entry: { file: string; date: string; state: string; author: string | null; notes: string[] } | null;
 }
@@ -62,6 +67,7 @@ async function run(context: Context, { task: id }: { task: string }): Promise<Sh
     holder: holderOf(context, row),
     handOff,
     pr: handOff?.pr ?? row.prUrl,
+    ...reportOn(await proofOfRow(context, tree, row)),
     line:
       tree && task
         ? { file: tree.todo.name, line: task.start + 1, state: task.state, notes: ownNotes(tree.todo, task) }
@@ -97,6 +103,12 @@ function showLines(row: ShowResult, colors: Colors): string[] {
     ['Waits for', row.waitsFor.map(briefWords)],
     ['Claimed by', [holder && holderWords(holder), where?.filter(Boolean).join(' ')]],
     ['Hand-off', row.handOff ? handOffLines(row.handOff) : [row.pr && `PR: ${row.pr}`]],
+    [
+      'Proof',
+      row.proof === 'none'
+        ? [row.status === 'done' ? PROOF_WORDS.none : null]
+        : [PROOF_WORDS[row.proof], ...checkLines(row.checks)],
+    ],
     ['Notes', row.rowNotes.flatMap(({ at, text }) => `${dayOf(at)} ${text}`.split('\n'))],
     ['Line', line ? [`${line.file}:${line.line}, ${line.state}`, ...line.notes.filter(isNotGoal)] : []],
     [

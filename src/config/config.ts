@@ -24,6 +24,8 @@ export interface Config {
   trunk?: string;
   /** The PKB that the team shares. */
   pkb?: string;
+  /** The repository's check, which every tick needs. */
+  verify?: string;
   drift: Levels;
 }
 
@@ -109,6 +111,12 @@ export function parseConfig(source: string): Config {
           'For any other PKB, remove it and run `git config pkb-sync.pkb <location>`.',
         );
       config.pkb = value;
+    } else if (key === 'verify') {
+      // YAML reads the commands `true` and `false` as flags.
+      const command = typeof value === 'string' || typeof value === 'boolean' ? String(value).trim() : '';
+      if (command === '' || /[\r\n]/.test(command))
+        return fail(at, '"verify" is not one line of a command.', 'Give one, such as npm test. Join several with &&.');
+      config.verify = command;
     } else if (key === 'drift') {
       for (const rule of fields(value, '"drift"')) {
         if (!isDriftKind(rule.key)) {
@@ -126,7 +134,7 @@ export function parseConfig(source: string): Config {
       fail(
         at,
         `unknown key "${key}".`,
-        'The keys are version, todo, keep, devlog, old-devlogs, done, trunk, pkb and drift.',
+        'The keys are version, todo, keep, devlog, old-devlogs, done, trunk, pkb, verify and drift.',
       );
     }
   }
@@ -194,7 +202,16 @@ function isSettingsFile(parts: string[]): boolean {
   );
 }
 
-export function formatConfig({ todo, lists, devlog, oldDevlogs, done, trunk, pkb }: Omit<Config, 'drift'>): string {
+export function formatConfig({
+  todo,
+  lists,
+  devlog,
+  oldDevlogs,
+  done,
+  trunk,
+  pkb,
+  verify,
+}: Omit<Config, 'drift'>): string {
   // hooks/lib reads a single path without Node.
   const old = oldDevlogs?.length === 1 ? oldDevlogs[0] : oldDevlogs;
   return stringify(
@@ -207,6 +224,7 @@ export function formatConfig({ todo, lists, devlog, oldDevlogs, done, trunk, pkb
       done,
       trunk,
       pkb,
+      verify,
     },
     { lineWidth: 0 },
   );

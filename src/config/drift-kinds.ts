@@ -3,6 +3,7 @@ export type Level = (typeof LEVELS)[number];
 
 export const DEFAULT_LEVELS = {
   unsynced: 'block',
+  unverified: 'block',
   unreachable: 'block',
   undecided: 'block',
   'open-children': 'block',

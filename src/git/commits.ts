@@ -162,6 +162,27 @@ export class Commits {
     await runGit(this.root, ['symbolic-ref', `refs/remotes/${remote}/HEAD`, tracking]);
   }
 
+  /** The newest commits that lead from one commit to the tip, without that one. */
+  after(commit: string, tip: string, most: number): Promise<string[]> {
+    return gitList(this.root, ['rev-list', '--ancestry-path', `--max-count=${most}`, `${commit}..${tip}`, '--']);
+  }
+
+  /** Whether one of these commits added or took out a line that matches, in any letter case. */
+  async changesLine({ commits }: Range, paths: string[], pattern: string): Promise<boolean> {
+    const args = [
+      'log',
+      '--no-walk',
+      '--stdin',
+      '--format=%H',
+      '--no-patch',
+      '--no-show-signature',
+      '-i',
+      `-G${pattern}`,
+    ];
+    const input = `${[...commits, '--', ...paths].join('\n')}\n`;
+    return commits.size > 0 && (await gitText(this.root, args, { input })).trim() !== '';
+  }
+
   /** False also when this clone lacks `older`. */
   async leadsTo(older: string, tip: string): Promise<boolean> {
     const { exitCode } = await runGit(this.root, ['merge-base', '--is-ancestor', older, tip], { accept: () => true });

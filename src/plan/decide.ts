@@ -6,6 +6,7 @@ import { lastRelease } from './hand-off.js';
 import type { Hold, Stage, TickIntent } from './intent.js';
 import { type Decision, type EchoRecord, isSettled, mayLand } from './ledger.js';
 import type { Link } from './link.js';
+import { NO_CHECKS } from './proof/proof.js';
 import { closes, holdsReceipt } from './receipt.js';
 import { type Facts, openBelow, type Transition, transition } from './transition.js';
 
@@ -15,6 +16,7 @@ export interface TickFacts extends Facts {
   stage?: Stage;
 }
 
+/** With no proof to ask for: `reconcile` adds that, and the gate judges it apart. */
 export function tickIntent(link: Link, record: EchoRecord | undefined, stage: Stage, session: string): TickIntent {
   const { outcome } = record ?? {};
   const wasClosed = outcome === 'already-done' || outcome === 'cancelled';
@@ -24,6 +26,7 @@ export function tickIntent(link: Link, record: EchoRecord | undefined, stage: St
     evidence: { title: link.task.title, receipt: record?.receipt ?? link.receipt ?? '' },
     stage,
     session,
+    proof: NO_CHECKS,
     metAs: wasClosed ? 'closed' : outcome === 'handed-off' ? 'released' : undefined,
   };
 }
@@ -34,8 +37,8 @@ export function decide(tick: Link, record: EchoRecord | undefined, facts: TickFa
   if (!row || row instanceof SyncError) return withoutRow(tick, record, facts);
   const intent = tickIntent(tick, record, stage, claimant.session);
   const result = transition(intent, row, { claimant, below }) as Transition;
-  if ('hold' in result) return decisionOnHold(result.hold, row, intent);
-  return { outcome: result.write.kind === 'note' ? 'already-done' : 'unsent' };
+  if (result.hold) return decisionOnHold(result.hold, row, intent);
+  return { outcome: result.write?.kind === 'note' ? 'already-done' : 'unsent' };
 }
 
 export function decisionOnHold(hold: Hold, row: Row, { link, evidence }: TickIntent): Decision {
@@ -45,6 +48,8 @@ export function decisionOnHold(hold: Hold, row: Row, { link, evidence }: TickInt
       return { outcome: 'claimed' };
     case 'open-children':
       return { outcome: 'open-children', detail: listOf(hold.open) };
+    case 'unverified':
+      return { outcome: 'unverified', detail: hold.why };
     case 'unmerged':
       return { outcome: 'handed-off', status: 'merge_ready' };
     case 'in-review':

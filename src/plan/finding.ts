@@ -18,6 +18,8 @@ export interface Finding extends FindingId, Pick<Drift, 'message' | 'fix'> {
   /** In todo.md, where the row's link does not tell. */
   line?: number;
   file?: string;
+  /** Its waiver should be one that a reviewer sees. */
+  needsReviewer?: boolean;
 }
 
 export interface Verdict {

@@ -1,6 +1,6 @@
 import { shellQuote } from '../base/text.js';
 import type { Finding } from './finding.js';
-import { trailerFor } from './trailers.js';
+import { keyOfFinding, trailerFor } from './trailers.js';
 
 export interface FixContext {
   /** How to start this program here, such as `npx pkb-sync`. */
@@ -70,12 +70,12 @@ export class Fixes {
 
   /** Adds the waiver that travels with the commits, and so holds in CI too. Teams get it before the local one. */
   withTrailer(finding: Finding): Finding {
-    const { kind, pkbId, level, fix } = finding;
-    const isForTeam = this.context.decisionsIn !== undefined;
+    const { kind, level, fix } = finding;
+    const isForTeam = this.context.decisionsIn !== undefined || finding.needsReviewer === true;
     const canCommit = this.context.files === 'clean' || (isForTeam && this.context.files === 'edited');
     // That the PKB is away is this machine's trouble.
     if (level !== 'block' || kind === 'unreachable' || !canCommit) return finding;
-    const key = pkbId && !/\s/.test(pkbId) ? pkbId : kind;
+    const key = /\s/.test(keyOfFinding(finding)) ? kind : keyOfFinding(finding);
     const local = fix.findIndex((line) => line.includes(' --waive '));
     const reason = /--reason '(.*?)'/.exec(fix[local] ?? '')?.[1] ?? 'it is meant to be so';
     const line = `git commit --allow-empty --only -m ${shellQuote(`Waive ${key}`)} -m ${shellQuote(trailerFor(key, reason))}`;
@@ -84,6 +84,18 @@ export class Fixes {
       ...finding,
       fix: fix.toSpliced(isForTeam && local >= 0 && kind !== 'unsynced' ? local : fix.length, 0, line),
     };
+  }
+
+  /** A check runs on the work tree, so that must be the commit's. */
+  verify(row: string | null): string[] {
+    return this.context.files === 'elsewhere' ? [] : [this.run('verify', row ?? undefined)];
+  }
+
+  /** For a line that brings a task back from the devlog. Without its entry's reopening, the tick would stand. */
+  reopening(line: string, name: string): string[] {
+    const { todo, devlog, files } = this.context;
+    const staged = files === 'clean' ? `${line} && git add ${pathspecOf(devlog)}` : line;
+    return this.thenCommit(staged, `Reopen ${name}`, [...todo, devlog]);
   }
 
   sync(): string[] {

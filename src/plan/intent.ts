@@ -3,6 +3,7 @@ import type { Release } from '../pkb/backend.js';
 import type { Evidence } from '../pkb/history/write.js';
 import type { Row, RowClaim } from '../pkb/row.js';
 import type { Link } from './link.js';
+import type { Proof } from './proof/proof.js';
 
 /** How far the work has come on its way to the trunk. By default it needs no merge, and has had none. */
 export interface Stage {
@@ -25,6 +26,7 @@ export interface TickIntent {
   evidence: Evidence;
   stage: Stage;
   session: string;
+  proof: Proof;
   /** This clone saw the row closed or released when the tick came, and could leave no receipt on it. */
   metAs?: 'closed' | 'released' | undefined;
 }
@@ -35,6 +37,7 @@ export interface ReleaseIntent {
   receipt: string;
   link: Link | null;
   stage: Stage;
+  proof: Proof;
   /** No status and no pull request was named, so the release itself does not say that the work is finished. */
   isBare: boolean;
   isForced: boolean;
@@ -82,6 +85,7 @@ export type Hold =
   /** It waits for its tick to reach the trunk. */
   | { reason: 'unmerged' }
   | { reason: 'claimed'; holder: string }
+  | { reason: 'unverified'; why: string }
   | { reason: 'open-children'; open: string[] }
   /** Nothing says that its work was done. */
   | { reason: 'unfinished' };

@@ -94,7 +94,7 @@ class NextLedger extends Ledger {
         const record = this.recordFor(event.tick);
         if (record) this.answer(record, event.decision);
         // An old entry that nobody here asked to echo starts waiting only once its row is known to be ours.
-        else if (outcome !== 'no-row' && outcome !== 'failed')
+        else if (outcome !== 'no-row' && outcome !== 'failed' && outcome !== 'unverified')
           this.answer(this.change(this.add(event.tick, null), { spent: true }), event.decision);
         break;
       }
@@ -123,6 +123,7 @@ class NextLedger extends Ledger {
         break;
       }
       case 'reopened':
+        this.endWaivers(({ kind, pkbId }) => kind === 'unverified' && pkbId === event.row);
         for (const record of this.recordsOf(event.row)) {
           const retired = { spent: true, ...(!isSettled(record.outcome) && { dormant: true }) };
           this.change(record, {
@@ -174,9 +175,13 @@ class NextLedger extends Ledger {
     const isKept = !isSettled(outcome) || (outcome === 'reopened' && !mayLand(record));
     if (isSettled(record.outcome) && isKept) return record;
     if (!isSettled(outcome)) return this.change(record, { outcome, cause, detail });
-    const waivers = this.data.waivers.filter(({ pkbId, stamp }) => pkbId !== record.row || stamp !== 'done');
-    if (waivers.length < this.data.waivers.length) this.set('waivers', waivers);
+    this.endWaivers(({ pkbId, stamp }) => pkbId === record.row && stamp === 'done');
     return this.change(record, { outcome, status, cause, detail, closedRow: closedRow ?? record.closedRow });
+  }
+
+  private endWaivers(isOver: (waiver: FindingId) => boolean): void {
+    const waivers = this.data.waivers.filter((waiver) => !isOver(waiver));
+    if (waivers.length < this.data.waivers.length) this.set('waivers', waivers);
   }
 
   private add({ row, receipt, title }: Tick, branch: string | null): EchoRecord {

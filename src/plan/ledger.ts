@@ -23,6 +23,7 @@ export type Outcome =
   | 'unsent'
   | 'claimed'
   | 'open-children'
+  | 'unverified'
   | 'failed';
 
 export interface Decision {
@@ -169,10 +170,14 @@ export class Ledger {
     return this.drafts.get(key);
   }
 
-  isWaived({ kind, pkbId, stamp }: FindingId): boolean {
+  isWaived(finding: FindingId): boolean {
+    return this.waiverOf(finding) !== undefined;
+  }
+
+  waiverOf({ kind, pkbId, stamp }: FindingId): Waiver | undefined {
     // One echo fails as `unreachable` today and as `unsynced` tomorrow.
     const family = (each: DriftKind): DriftKind => (each === 'unsynced' ? 'unreachable' : each);
-    return this.data.waivers.some(
+    return this.data.waivers.find(
       (waiver) => waiver.pkbId === pkbId && waiver.stamp === stamp && family(waiver.kind) === family(kind),
     );
   }

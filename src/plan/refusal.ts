@@ -32,6 +32,11 @@ export function refusalOf(hold: Hold, row: Row, intent: Intent): SyncError | nul
             `Finish or cancel them, or run ${release('partial')}.`,
           )
         : refused(`${id} has open rows below it: ${listOf(hold.open)}.`, 'Finish or cancel those first.');
+    case 'unverified':
+      return refused(
+        `${id} is not proved. ${hold.why}`,
+        `Run \`pkb-sync verify ${id}\`, or stop short with ${release('partial')}. If the check can never pass, run \`pkb-sync resolve ${id} --waive --reason <text>\`.`,
+      );
     case 'unfinished':
       return refused(
         `${id} "${row.title}" is not ticked, so nothing says that it is finished.`,

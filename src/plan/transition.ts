@@ -1,13 +1,14 @@
 // The one rule of a row's status: from an intent, the row and the facts around it, to a write or a reason to hold.
 import { DAY_MS } from '../base/time.js';
 import type { ReleaseStatus, RowChange, RowWrite } from '../pkb/backend.js';
-import { receiptText, tickEvidence } from '../pkb/history/write.js';
+import { proofText, receiptText, tickEvidence } from '../pkb/history/write.js';
 import { awaitsWork, isClaimed, isClosed, isHandedOff, isStopped, isWritableStatus, type Row } from '../pkb/row.js';
 import { anyHolder, type Claimant, holderAgainstRelease, isStillHeldBy, otherHolder } from './claims.js';
 import { nameOf } from './finding.js';
 import { isReadyToMerge, lastHandOff, lastRelease } from './hand-off.js';
 import type { CancelIntent, Hold, Intent, ReleaseIntent, ReopenIntent, Stage, TickIntent } from './intent.js';
 import { isTicked, type Link, openTasksBelow } from './link.js';
+import { type Proof, whyMissing } from './proof/proof.js';
 import { fateOf, holdsReceipt, lastReceipt } from './receipt.js';
 
 export interface Facts {
@@ -16,7 +17,8 @@ export interface Facts {
   below?: Row[] | undefined;
 }
 
-export type Transition = { write: RowWrite } | { hold: Hold };
+/** With both, the status stays and the write only adds to the row's history. */
+export type Transition = { write: RowWrite; hold?: Hold } | { write?: undefined; hold: Hold };
 
 /** Finding a row's children costs requests, so the rule asks for them only once nothing else decides. */
 export const NEEDS_CHILDREN = 'needs-children';
@@ -82,8 +84,13 @@ function holdOnFinishing(link: Link | null, { below }: Facts, stage?: Stage): An
   return open.length > 0 ? { hold: { reason: 'open-children', open } } : undefined;
 }
 
+function holdOnProof(proof: Proof): Transition | undefined {
+  return proof.missing.length > 0 ? { hold: { reason: 'unverified', why: whyMissing(proof) } } : undefined;
+}
+
 function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
-  const { link, evidence, stage, session: sessionId } = intent;
+  const { link, stage, proof, session: sessionId } = intent;
+  const evidence = { ...intent.evidence, checks: proof.results };
   const fate = fateOfTick(intent, row);
   if (isClosed(row)) {
     // Without the receipt, another clone would take a later reopening for a row that still waits for this tick.
@@ -91,16 +98,16 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
     const text = receiptText('It was done already when its tick came.', evidence.receipt);
     return leavesReceipt ? { write: { kind: 'note', text } } : CLOSED;
   }
-  const hasLanded = stage.landedIn !== undefined;
-  if (isHandedOff(row)) {
-    const isMerged = hasLanded && (fate === 'pending' || (fate === 'new' && isOfThisRound(link, row)));
-    if (!stage.isAsked && !(isMerged && isReadyToMerge(row)))
-      return { hold: { reason: isReadyToMerge(row) && !hasLanded ? 'unmerged' : 'in-review' } };
-  } else if (fate === 'spent') return { hold: { reason: 'reopened' } };
-  else if (fate === 'pending' && !hasLanded) return { hold: { reason: 'unmerged' } };
-
-  const held =
-    (stage.endsClaim ? undefined : heldBy(anyHolder(facts.claimant, row))) ?? holdOnFinishing(link, facts, stage);
+  if (!isHandedOff(row) && fate === 'spent') return { hold: { reason: 'reopened' } };
+  const handOff = holdOnHandOff(intent, row, fate);
+  if (handOff?.hold?.reason === 'in-review') return handOff;
+  const unproved = holdOnProof(proof);
+  if (unproved) return unproved;
+  const claim = stage.endsClaim ? undefined : heldBy(anyHolder(facts.claimant, row));
+  const held = handOff ?? claim ?? holdOnFinishing(link, facts, stage);
+  // Another clone may be the one that sees its merge.
+  if (held && held !== NEEDS_CHILDREN && proof.isUnrecorded)
+    return { ...held, write: { kind: 'note', text: proofText(proof.results, evidence.receipt) } };
   if (held) return held;
   if (!stage.waitsForMerge || (stage.isAsked && isHandedOff(row)))
     return { write: { kind: 'complete', evidence: tickEvidence({ ...evidence, trunk: stage.landedIn }) } };
@@ -113,6 +120,14 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
     branch: evidence.branch ?? undefined,
   };
   return { write: { kind: 'release', release } };
+}
+
+function holdOnHandOff({ link, stage }: TickIntent, row: Row, fate: ReturnType<typeof fateOf>): Transition | undefined {
+  const hasLanded = stage.landedIn !== undefined;
+  if (!isHandedOff(row)) return fate === 'pending' && !hasLanded ? { hold: { reason: 'unmerged' } } : undefined;
+  const isMerged = hasLanded && (fate === 'pending' || (fate === 'new' && isOfThisRound(link, row)));
+  if (stage.isAsked || (isMerged && isReadyToMerge(row))) return undefined;
+  return { hold: { reason: isReadyToMerge(row) && !hasLanded ? 'unmerged' : 'in-review' } };
 }
 
 /** The row decides. The entry and the ledger speak only of a tick that could leave no receipt. */
@@ -128,7 +143,11 @@ function isOfThisRound({ archived }: Link, row: Row): boolean {
   return !archived || Date.parse(archived.entry.meta.date) + DAY_MS * 1.5 > Date.parse(row.releasedAt ?? '');
 }
 
-function onRelease({ release, receipt, link, stage, isBare, isForced }: ReleaseIntent, row: Row, facts: Facts): Answer {
+function onRelease(
+  { release, receipt, link, stage, proof, isBare, isForced }: ReleaseIntent,
+  row: Row,
+  facts: Facts,
+): Answer {
   const { status } = release;
   // An earlier run got this far, and may have lost the reply.
   if (holdsReceipt(row, [receipt]) && (row.status === status || (status === 'merge_ready' && isReadyToMerge(row))))
@@ -147,7 +166,11 @@ function onRelease({ release, receipt, link, stage, isBare, isForced }: ReleaseI
   }
   if (isBare && !(link && isTicked(link)) && !hasFinishedChildren(facts.below ?? []))
     return { hold: { reason: 'unfinished' } };
-  return { write: { kind: 'release', release } };
+  return (
+    (status === 'done' || status === 'merge_ready' ? holdOnProof(proof) : undefined) ?? {
+      write: { kind: 'release', release },
+    }
+  );
 }
 
 /** For a row with no open child. Children that were all given up finish nothing. */

@@ -1,5 +1,6 @@
 // The only writer of a row's status: lock, read, decide, write.
 import { debug } from '../base/debug.js';
+import type { RowWrite } from '../pkb/backend.js';
 import type { Row } from '../pkb/row.js';
 import type { Hold, Intent } from '../plan/intent.js';
 import { refusalOf } from '../plan/refusal.js';
@@ -14,7 +15,7 @@ export interface Changed {
   /** As it was left. */
   status: string;
   intent: Intent;
-  /** Null when something was written. */
+  /** Null when the intent was carried out. */
   hold: Hold | null;
 }
 
@@ -42,12 +43,13 @@ export async function changeRow(
   if (typeof subject === 'string') return pkb.withRow(subject, (row) => changeRow(actor, row, wish));
   const intent = typeof wish === 'function' ? await wish(subject) : wish;
   const result = await foresee(actor, subject, intent);
-  if ('hold' in result) {
+  if (result.hold) {
     debugHold(intent, subject, result.hold);
+    if (result.write) await pkb.writeTransition(subject, result.write);
     return { row: subject, status: subject.status, intent, hold: result.hold };
   }
-  const status = await pkb.writeTransition(subject, result.write);
-  debug(`${describe(intent, subject)}: written (${result.write.kind}), and now ${status}`);
+  const status = await pkb.writeTransition(subject, result.write as RowWrite);
+  debug(`${describe(intent, subject)}: written (${result.write?.kind}), and now ${status}`);
   return { row: subject, status, intent, hold: null };
 }
 
@@ -61,5 +63,5 @@ export function orRefuse(changed: Changed): Changed {
 /** Throws what `orRefuse(changeRow(…))` would, for a command that has other things to change first. */
 export async function checkChange(actor: Actor, row: Row, intent: Intent): Promise<void> {
   const result = await foresee(actor, row, intent);
-  if ('hold' in result) orRefuse({ row, status: row.status, intent, hold: result.hold });
+  if (result.hold) orRefuse({ row, status: row.status, intent, hold: result.hold });
 }

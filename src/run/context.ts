@@ -2,10 +2,12 @@ import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Disk } from '../base/disk.js';
 import { attempt, SyncError } from '../base/errors.js';
+import { runShell } from '../base/shell.js';
 import { localDate } from '../base/time.js';
 import { CONFIG_FILE, type Config, parseConfig } from '../config/config.js';
 import { devlogPath } from '../devlog/path.js';
 import { Commits } from '../git/commits.js';
+import { Contents } from '../git/contents.js';
 import { Objects } from '../git/objects.js';
 import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
 import { Settings } from '../git/settings.js';
@@ -14,6 +16,7 @@ import type { Pkb } from '../pkb/pkb.js';
 import { refusedPkb } from '../pkb/shared.js';
 import { type Claimant, sessionId } from '../plan/claims.js';
 import { BindingStore } from '../store/bindings.js';
+import { CheckRuns } from '../store/check-runs.js';
 import { Checkout } from '../store/checkout.js';
 import { Files } from '../store/files.js';
 import { Journals } from '../store/journals.js';
@@ -32,6 +35,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   onlyLooks?: boolean | undefined;
   /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
   isForText?: boolean | undefined;
+  /** Gets a check's output as it comes. */
+  onOutput?: ((chunk: string | Buffer) => void) | undefined;
 }
 
 /** All that a run knows of the world. `withContext` gives the real one. */
@@ -41,6 +46,9 @@ export interface Host {
   disk: Disk;
   objects: Objects;
   commits: Commits;
+  contents: Contents;
+  /** Only `verify` may use it. */
+  shell: typeof runShell;
   settings: Settings;
   choice: PkbChoice | null;
   pkb: Pkb | null;
@@ -72,6 +80,7 @@ export class Context {
   readonly bindings: BindingStore;
   readonly titles: TitleStore;
   readonly pushNote: PushNote;
+  readonly checkRuns: CheckRuns;
   readonly trunk: Trunk = new Trunk(this);
   /** Its text, until it is first asked for. */
   private configuration: Config | SyncError | string | null = null;
@@ -89,6 +98,7 @@ export class Context {
     this.ledger = new LedgerStore(disk, this.sharedState, repo.root, now);
     this.journals = new Journals(disk, join(repo.gitDir, 'pkb-sync'));
     this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env);
+    this.checkRuns = new CheckRuns(disk, this.sharedState);
     this.pushNote = new PushNote(disk, this.sharedState);
     this.titles = new TitleStore(disk, join(this.sharedState, 'titles'), join(repo.gitDir, 'pkb-sync'));
   }
@@ -116,6 +126,14 @@ export class Context {
   /** The same, with another task file at hand. */
   at(todo: string): Context {
     return todo === this.config.todo ? this : this.under({ ...this.config, todo });
+  }
+
+  get contents(): Contents {
+    return this.host.contents;
+  }
+
+  get shell(): Host['shell'] {
+    return this.host.shell;
   }
 
   get choice(): PkbChoice | null {
@@ -205,6 +223,8 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     objects: new Objects(repo, options.early),
     commits: new Commits(repo.root, options.early),
     settings: new Settings(repo.root, options.early ? undefined : repo.settings),
+    contents: new Contents(repo.root),
+    shell: runShell,
     env: process.env,
     now: () => new Date(),
   };

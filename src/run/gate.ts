@@ -11,6 +11,7 @@ import type { Tree } from '../plan/tree.js';
 import type { Context } from './context.js';
 import { findDrift, fixesFor, gradeIn, NO_PKB_NOTE, snapshotOf } from './judge.js';
 import { closedBy, expectLanding, type Landed, land } from './land.js';
+import { proverFor, ticksWithChecks, withUnverified } from './proof/unproved.js';
 import { type EchoReport, reconcile } from './reconcile.js';
 import { lenientRevisions } from './revisions.js';
 import { vanishedTicks } from './vanished-ticks.js';
@@ -79,7 +80,11 @@ export async function judgeTip(
   // Before the gate judges, so that a parent finds its children cancelled.
   const landed = echoFirst ? await land(here, null) : undefined;
   const vanished = echoFirst && context.pkb ? await vanishedTicks(here, tree, snapshot.bases, commit) : [];
-  const scope = { range: snapshot, vanished, waiting: 'all' } as const;
+  const prover = proverFor(here, tree, commit);
+  const checked = await ticksWithChecks(here, prover, snapshot.bases, range);
+  // A row that was handed off before its tick has yet to get the proof.
+  const doubted = new Set(checked.flatMap(([{ row }]) => row ?? []));
+  const scope = { range: snapshot, vanished, doubted, waiting: 'all' } as const;
   const echoes = echoFirst ? await reconcile(here, tree, scope, { commit, branch }) : [];
   snapshot.ledger = here.ledger.read();
   // `git commit <path>` passes over a file outside the sparse cone.
@@ -88,7 +93,12 @@ export async function judgeTip(
   const fixes = await fixesFor(here, !canCommit ? 'elsewhere' : isEdited ? 'edited' : 'clean', branch);
   const found = await findDrift(here, snapshot, { levels: config.drift, fixes, justEchoed: echoFirst });
   if (echoFirst) await here.ledger.record(found.outdatedRows.map((row) => ({ type: 'outdated', row })));
-  const findings = await gradeIn(here, range, found.findings, fixes);
+  const findings = await gradeIn(
+    here,
+    range,
+    await withUnverified(here, prover, checked, found.findings, fixes),
+    fixes,
+  );
   const notes = [
     ...tree.todos.flatMap(({ warnings }) => warnings),
     ...(landed?.warnings ?? []),

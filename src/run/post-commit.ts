@@ -1,9 +1,14 @@
 import type { HeadStart } from '../pkb/folder/head-start.js';
+import { nameOf } from '../plan/finding.js';
 import { isRetriedOnCommit, type Outcome } from '../plan/ledger.js';
 import { missedEchoes } from '../plan/owed.js';
+import { whyMissing } from '../plan/proof/proof.js';
+import { workOfEntry } from '../plan/proof/work.js';
+import type { Tree } from '../plan/tree.js';
 import { reportMoves, type SyncReport } from './checkpoint.js';
 import type { Context } from './context.js';
 import { closedBy, land } from './land.js';
+import { proverFor } from './proof/unproved.js';
 import { type EchoReport, reconcile } from './reconcile.js';
 import { recover } from './recover.js';
 import { sendRewordings } from './titles.js';
@@ -46,8 +51,37 @@ export async function finishCommit(context: Context, headStart?: HeadStart): Pro
     warnings: [
       ...(failure ? [`${failure.problem} The commit is whole; the next one brings your files along.`] : []),
       ...titles.warnings,
+      ...(await checksWithoutRows(context, head, entries, echoes)),
     ],
   };
+}
+
+/** Says what the new ticks wait for whose rows could not: they have none, or the PKB is away. */
+async function checksWithoutRows(
+  context: Context,
+  head: Tree,
+  entries: string[],
+  echoes: EchoReport[],
+): Promise<string[]> {
+  const answered = new Set(
+    echoes.flatMap(({ pkbId, outcome }) => (['failed', 'no-row'].includes(outcome) ? [] : pkbId)),
+  );
+  const ticks = head.history
+    .tasks(entries.length > 0 ? head.history.withIds(entries) : [])
+    .filter(({ task }) => task.state === 'done');
+  const prover = proverFor(context, head, context.repo.head);
+  const lines: string[] = [];
+  for (const archived of ticks.filter(({ task }) => !answered.has(task.pkbId ?? ''))) {
+    const { task, entry } = archived;
+    const proof = await prover.proofOf(workOfEntry(archived), null, {
+      tickedIn: entry.meta.commit ?? context.repo.head,
+    });
+    if (proof.missing.length > 0)
+      lines.push(
+        `${nameOf(task.pkbId, task.title)} waits for its check. ${whyMissing(proof)} Run \`pkb-sync verify\`.`,
+      );
+  }
+  return lines;
 }
 
 async function readTrunkEarly({ trunk }: Context): Promise<void> {

@@ -9,12 +9,15 @@ import { type Decision, isSettled, type Ledger, mayLand } from '../plan/ledger.j
 import type { Origin, Tick } from '../plan/ledger-events.js';
 import type { Link } from '../plan/link.js';
 import { owed, type Scope } from '../plan/owed.js';
+import { workOfRow } from '../plan/proof/work.js';
 import { fateOf, newReceipt } from '../plan/receipt.js';
 import { NEEDS_CHILDREN, transition } from '../plan/transition.js';
 import type { Tree } from '../plan/tree.js';
 import { type Changed, changeRow, debugHold } from './change-row.js';
 import type { Context } from './context.js';
 import { commitsOfTicks } from './past.js';
+import type { Prover } from './proof/prover.js';
+import { proverFor } from './proof/unproved.js';
 
 export interface EchoReport extends Omit<Decision, 'closedRow'> {
   pkbId: string;
@@ -113,6 +116,8 @@ function endClaims({ bindings }: Context, rows: string[]): void {
 
 class Sender {
   private readonly branch: string | null;
+  private readonly prover: Prover;
+  private readonly commits = new Map<Link, Promise<string | null>>();
   private commitOf: ReturnType<typeof commitsOfTicks> | undefined;
 
   /** `ledgers.known` is from before this run noted its debts. */
@@ -124,6 +129,7 @@ class Sender {
     private readonly occasion: Occasion,
   ) {
     this.branch = occasion.branch === undefined ? context.repo.branch : occasion.branch;
+    this.prover = proverFor(context, tree, occasion.commit ?? null);
   }
 
   /** With a `failure`, nothing is sent: it is the answer for every row. */
@@ -151,9 +157,11 @@ class Sender {
         return debug(
           `tick on ${link.row}: not written (${found instanceof SyncError ? found.problem : 'no such row'})`,
         );
-      const intent = tickIntent(link, record, stage, claimant.session);
+      const intent = await this.intentFor(link, first, claimant.session);
       const plan = transition(intent, first, { claimant });
-      if (plan !== NEEDS_CHILDREN && 'hold' in plan) return debugHold(intent, first, plan.hold);
+      if (plan !== NEEDS_CHILDREN && plan.hold)
+        answers.set(link.row, { ...decisionOnHold(plan.hold, first, intent), stage });
+      if (plan !== NEEDS_CHILDREN && !plan.write) return debugHold(intent, first, plan.hold);
 
       const changed = await attempt(async () => {
         if (ticks.length > 1 && plan === NEEDS_CHILDREN)
@@ -183,15 +191,25 @@ class Sender {
 
   private async intentFor(link: Link, row: Row, session: string): Promise<TickIntent> {
     const intent = tickIntent(link, this.ledgers.ledger.recordFor(link), await this.stageOf(link, row), session);
+    if (!isClosed(row) && !this.commits.has(link)) this.commits.set(link, this.commitOfTick(link));
     const evidence: Evidence = {
       ...intent.evidence,
       receipt: intent.evidence.receipt || newReceipt(),
-      commit: isClosed(row) ? null : await this.commitOfTick(link),
+      commit: await this.commits.get(link),
       branch: this.branch,
       occasion: this.occasion.note,
       notes: this.tree.notesOf(link),
     };
-    return { ...intent, evidence };
+    const known = {
+      tickedIn: evidence.commit,
+      receipt: evidence.receipt,
+      hasLanded: intent.stage.landedIn !== undefined,
+    };
+    return {
+      ...intent,
+      evidence,
+      ...(!isClosed(row) && { proof: await this.prover.proofOf(workOfRow(row.id, link), row, known) }),
+    };
   }
 
   /** The commit that made an entry recorded itself. Any other tick's commit is looked up. */

@@ -9,6 +9,7 @@ import type { Finding } from '../plan/finding.js';
 import type { Tree } from '../plan/tree.js';
 import type { Context } from './context.js';
 import { findDrift, fixesFor, gradeIn, snapshotOf } from './judge.js';
+import { proverFor, ticksWithChecks, withUnverified } from './proof/unproved.js';
 import { readRevisions } from './revisions.js';
 import { titleClashes } from './titles.js';
 
@@ -43,7 +44,13 @@ export async function surveyWorkTree(context: Context, tree: Tree): Promise<Surv
     justEchoed: false,
     glanced,
   });
-  const all = [...findings, ...titleClashes(context, tree, rows, fixes), ...(await staleBindings(context))];
+  const prover = proverFor(context, tree, null);
+  const checked = await ticksWithChecks(context, prover, bases, range);
+  const all = [
+    ...(await withUnverified(context, prover, checked, findings, fixes)),
+    ...titleClashes(context, tree, rows, fixes),
+    ...(await staleBindings(context)),
+  ];
   return { findings: await gradeIn(context, range, all, fixes), glanced };
 }
 

@@ -25,6 +25,7 @@ export interface Revision {
   branch?: string | null;
   /** See `Tree`. */
   lenient?: boolean;
+  skipsDevlog?: boolean;
 }
 
 export interface FilesHost {
@@ -115,7 +116,11 @@ export class TreeReader {
   async readCommits(revisions: Revision[]): Promise<Tree[]> {
     const { objects, checkout } = this.host;
     const listing = Promise.all(revisions.map(({ commit, config }) => this.taskFiles(config, { commit })));
-    const listed = await Promise.all(revisions.map(({ commit, config }) => this.devlogsIn(config, { commit })));
+    const listed = await Promise.all(
+      revisions.map(({ commit, config, skipsDevlog }) =>
+        skipsDevlog ? { paths: [], packed: [] } : this.devlogsIn(config, { commit }),
+      ),
+    );
     const lists = await listing;
     const wanted = revisions.flatMap(({ commit }, at) =>
       [...(lists[at] ?? []), ...(listed[at]?.paths ?? [])].map((name) => ({

@@ -103,9 +103,14 @@ export function withGoal(todo: Todo, task: Task, goal: string): Todo {
 
 /** As the first line below the title. Where that would change how the file reads, it stays as it is. */
 export function withNote(todo: Todo, task: Task, note: string): Todo {
+  return withRawNote(todo, task, asPlainText(note));
+}
+
+/** The same, for a note that is markdown already. */
+export function withRawNote(todo: Todo, task: Task, note: string): Todo {
   const kept: Source[] = todo.lines.map((_, index) => index);
   const lead = cleanLine(todo.lines[task.textLine] as string).split(/\\?\[/, 1)[0] as string;
-  const line = `${expandTabs(lead).replace(/[^\s>]/g, ' ')}- ${asPlainText(note)}`;
+  const line = `${expandTabs(lead).replace(/[^\s>]/g, ' ')}- ${note}`;
   const result = rewrite(todo, kept.toSpliced(task.textLine + task.textLines, 0, line));
   return result.misread < 0 && outlineOf(result.todo.tasks) === outlineOf(todo.tasks) ? result.todo : todo;
 }

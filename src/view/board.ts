@@ -1,15 +1,18 @@
 import { oneLine } from '../base/text.js';
 import type { FileProgress } from '../plan/file-progress.js';
+import type { ProofState } from '../plan/proof/proof.js';
 import type { Holder, Progress, RowSummary } from '../run/describe-row.js';
 import type { Colors } from './colors.js';
+import { PROOF_WORDS } from './proof.js';
 import { cutTo, holderWords, widthOf } from './rows.js';
 
 export interface Board {
   ready: RowSummary[];
   inProgress: (RowSummary & { holder: Holder | null })[];
   blocked: (RowSummary & { why: string })[];
-  inReview: (RowSummary & { pr: string | null; branch: string | null })[];
-  done: RowSummary[];
+  inReview: (RowSummary & { pr: string | null; branch: string | null; proof: ProofState })[];
+  /** `proof` is there for the first 50, in a repository that has checks. */
+  done: (RowSummary & { proof?: ProofState })[];
   epics: (RowSummary & { progress: Progress })[];
   /** The epics past those that the text shows. JSON has them in `epics`. */
   moreEpics?: RowSummary[];
@@ -58,13 +61,19 @@ export function boardLines(
   // One person's agents all claim in that person's name.
   const sharesName = ({ by, branch, session }: Holder): boolean =>
     board.inProgress.some(({ holder }) => holder?.by === by && holder.branch === branch && holder.session !== session);
+  // Where nothing was checked, no row can be taken for a pass.
+  const hasChecks = [...board.done, ...board.inReview].some(({ proof = 'none' }) => proof !== 'none');
+  const proofWords = ({ proof }: { proof?: ProofState }): string | null =>
+    hasChecks && proof ? PROOF_WORDS[proof] : null;
   const lines = [
     ...section('Ready', board.ready, ({ priority }) => `P${priority}`, MOST_IN_A_LIST),
     ...section('In progress', board.inProgress, ({ holder }) => holder && holderWords(holder, sharesName(holder))),
     ...section('Blocked', board.blocked, ({ why }) => why, MOST_IN_A_LIST),
-    ...section('In review', board.inReview, ({ pr, branch }) => pr ?? (branch && `on ${branch}`)),
+    ...section('In review', board.inReview, (row) =>
+      [row.pr ?? (row.branch && `on ${row.branch}`), proofWords(row)].filter(Boolean).join(', '),
+    ),
     ...section('Later', board.later, ({ status }) => status, MOST_IN_A_LIST),
-    ...section('Done lately', board.done, () => null, MOST_IN_A_LIST),
+    ...section('Done lately', board.done, proofWords, MOST_IN_A_LIST),
     ...section<RowSummary & { progress?: Progress }>(
       'Epics',
       [...board.epics, ...(board.moreEpics ?? [])],

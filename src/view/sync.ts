@@ -23,6 +23,7 @@ const OUTCOMES: Record<Outcome, string> = {
   unsent: 'waiting, not yet marked done',
   claimed: 'waiting for release',
   'open-children': 'waiting for open tasks',
+  unverified: 'waiting for its check',
   failed: 'waiting, not yet marked done',
 };
 
@@ -122,10 +123,13 @@ function tickLines(
   ];
 }
 
-/** Why echoes failed, each cause once. */
+/** Why ticks failed or are unproved, each cause once. */
 export function echoFailures(echoes: EchoReport[]): string[] {
-  const causes = echoes.flatMap(({ outcome, detail }) => (outcome !== 'open-children' && detail) || []);
-  return [...new Set(causes)].map((cause) => `${cause} Each commit and push tries again.`);
+  const causes = echoes.flatMap(({ outcome, detail }) => {
+    if (outcome === 'open-children' || !detail) return [];
+    return `${detail} ${outcome === 'unverified' ? 'Run `pkb-sync verify`.' : 'Each commit and push tries again.'}`;
+  });
+  return [...new Set(causes)];
 }
 
 /** Findings that share a cause and a fix are shown together. */

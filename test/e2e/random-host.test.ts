@@ -11,19 +11,24 @@ const IDS = Array.from({ length: 12 }, (_, at) => `t-${at}`);
 /** The others have a line only on their branches. */
 const hasLine = (id) => IDS.indexOf(id) % 3 < 2;
 const CONFIG = 'done: merge\ndevlog: devlog/{month}/{entry}.md\n';
+/** Where a task has a check, it passes once the task's work is there. */
+const hasCheck = (id) => IDS.indexOf(id) % 3 === 0;
 
 class Team {
   box = new Sandbox();
-  /** By row: `free`, `proposed` (a branch has its tick), `merged`, `reverted` or `rejected`. */
+  /** By row: `free`, `proposed` (a branch has its tick), `merged`, `reverted`, `rejected` or `retired` (merged for good). */
   state = new Map(IDS.map((id) => [id, 'free']));
   /** By row: the trunk before and after the last change to it, or the branch's last commit. */
   changes = new Map();
-  sentBack = new Set();
+  /** The rows whose checks have passed or were waived. */
+  proved = new Set(IDS.filter((id) => !hasCheck(id)));
   made = 0;
 
   constructor() {
     for (const id of IDS) this.box.addRow(id, { title: `Task ${id}` });
-    const lines = IDS.filter(hasLine).map((id) => `- [ ] PKB ${id} — Task ${id}\n`);
+    const lines = IDS.filter(hasLine).map(
+      (id) => `- [ ] PKB ${id} — Task ${id}\n${hasCheck(id) ? `  - verify: \`test -f ${id}.txt\`\n` : ''}`,
+    );
     const todo = withClosingLine(readTodo(`# Todo\n\n${lines.join('\n')}`, 'todo.md')).text;
     this.author = this.box.repo(todo, { files: { '.pkb-sync.yaml': CONFIG } });
     this.author.sh('git init -q --bare ../staging.git && git remote add staging ../staging.git');
@@ -33,7 +38,9 @@ class Team {
   }
 
   pick(state, n) {
-    const ids = IDS.filter((id) => this.state.get(id) === state);
+    const fits = (id) =>
+      state === 'unproved' ? hasCheck(id) && this.state.get(id) === 'free' : this.state.get(id) === state;
+    const ids = IDS.filter(fits);
     return ids[n % ids.length];
   }
 
@@ -45,7 +52,6 @@ class Team {
     expect(this.host.accept(branch, way), way).toMatchObject({ code: 0 });
     this.changes.set(id, [before, this.trunk()]);
     this.state.set(id, state);
-    this.sentBack.delete(id);
     // Whoever sees the merge first brings the row along: a teammate's hook, or CI in a fresh clone.
     if (n % 2) this.mate.sh(`git pull -q ${n % 4 === 1 ? '--rebase' : '--ff-only'}`);
     else
@@ -67,6 +73,15 @@ class Team {
     this.accept(id, branch, n, state);
   }
 
+  /** The tick came before the work, so nothing lets it through but a pass or a waiver. */
+  prove(id, n) {
+    expect(this.author.push()).toMatchObject({ code: 1, out: expect.stringContaining(`unverified: ${id}`) });
+    this.author.trySh(`pkb-sync done ${id}; pkb-sync release ${id} --session ${id} --status done; pkb-sync sync`);
+    this.check();
+    this.author.ok(...(n % 3 ? ['verify'] : ['resolve', id, '--waive', '--reason', 'flaky']));
+    this.proved.add(id);
+  }
+
   /** Each needs a row in the state that it names. */
   actions = {
     propose: [
@@ -76,7 +91,11 @@ class Team {
         this.author.sh(`git pull -q --ff-only && git checkout -qb ${id}`);
         if (isClaimed) this.author.ok('pull', id, '--session', id);
         this.author.tick(id);
-        this.author.sh(`echo work > ${id}.txt && git add -A && git commit -qm ${id} && git push -q origin ${id}`);
+        this.author.sh(
+          `git add -A && git commit -qm ${id} && echo work > ${id}.txt && git add -A && git commit -qm work`,
+        );
+        if (hasCheck(id)) this.prove(id, n);
+        this.author.git('push', '-q', 'origin', id);
         // Some agents go away with no release.
         if (isClaimed && n % 4 > 0) this.author.ok('release', '--session', id, '--pr', `https://example.com/${id}`);
         this.author.git('checkout', '-q', 'main');
@@ -84,6 +103,24 @@ class Team {
       },
     ],
     merge: ['proposed', (id, n) => this.accept(id, id, n, 'merged')],
+    /** A false tick is pushed past the gate and merged. Its row waits until the trunk has the work, and a pass. */
+    slipThrough: [
+      'unproved',
+      (id, n) => {
+        this.author.sh(`git pull -q --ff-only && git checkout -qb ${id}`);
+        this.author.tick(id);
+        this.author.sh(
+          `git add -A && git commit -qm ${id} && git push -q --no-verify origin ${id} && git checkout -q main`,
+        );
+        this.accept(id, id, n, 'retired');
+        expect(this.mate.trySh(`git pull -q --ff-only && pkb-sync verify ${id}`).code).toBe(1);
+        this.check();
+        this.mate.sh(
+          `echo work > ${id}.txt && git add -A && git commit -qm mend && git push -q && pkb-sync verify ${id}`,
+        );
+        this.proved.add(id);
+      },
+    ],
     tryLocally: [
       'proposed',
       (id) => {
@@ -104,7 +141,6 @@ class Team {
         expect([this.box.status(id), this.mate.dirty()]).toEqual(['in_progress', '']);
         this.author.sh(`git checkout -q ${id} && echo mended >> ${id}.txt && git commit -qam mend`);
         this.author.sh(`git push -q origin ${id} && git checkout -q main`);
-        this.sentBack.add(id);
       },
     ],
     reject: [
@@ -139,15 +175,17 @@ class Team {
   }
 
   check() {
-    const expected = (id) => (this.state.get(id) === 'merged' ? 'done' : 'open');
+    const expected = (id) =>
+      ['merged', 'retired'].includes(this.state.get(id)) && this.proved.has(id) ? 'done' : 'open';
     const found = (id) => (this.box.status(id) === 'done' ? 'done' : 'open');
     expect(IDS.map((id) => `${id} ${found(id)}`)).toEqual(IDS.map((id) => `${id} ${expected(id)}`));
+    expect(IDS.filter((id) => !this.proved.has(id) && this.box.status(id) === 'merge_ready')).toEqual([]);
     expect(IDS.filter((id) => this.state.get(id) === 'reverted' && this.box.status(id) !== 'queued')).toEqual([]);
   }
 }
 
 test.each(Array.from({ length: RUNS }, (_, at) => at + 1))(
-  "a row is done exactly while its tick is on the team's trunk, through random history %i",
+  "a row is done exactly while its tick is proved and on the team's trunk, through random history %i",
   (seed) => {
     const team = new Team();
     const names = Object.keys(team.actions);

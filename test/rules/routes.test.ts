@@ -51,6 +51,8 @@ const BELOW = {
   'an open step': { lines: '  - [ ] Step\n', isOpen: true },
   'a step that was put off': { lines: '  - [-] Step\n', isOpen: true },
   'a step that was given up': { lines: '  - [~] Step\n', isOpen: false },
+  'a check with no pass': { lines: '  - verify: `has todo.md`\n', isOpen: true },
+  'a check that has passed': { lines: '  - verify: `has todo.md`\n', isOpen: false, isVerified: true },
 };
 
 /** With the routes that may finish the task all the same. */
@@ -79,6 +81,7 @@ describe.each(Object.entries(ROWS))('a row that is %s', (_, [fields, stays]) => 
         await holder.run('pkb-sync pull t-1 && restore');
       }
       if (children.child) box.addRow('c-1', { parent: 't-1', ...released(children.child) });
+      if (children.isVerified) await repo.ok('verify', 't-1');
       const before = box.status('t-1');
       await route(repo, box);
       found[name] = box.status('t-1');

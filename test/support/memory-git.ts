@@ -53,7 +53,7 @@ export class Database {
 }
 
 /** `state` has a worktree's `index`, `head`, `branches` and `remotes`. */
-export function gitPorts(database, state, workFiles = () => []) {
+export function gitPorts(database, state, workFiles = () => [], readWork = () => '') {
   const resolve = (name) => {
     if (name.endsWith('^')) return database.commits.get(resolve(name.slice(0, -1)))?.parent ?? null;
     return name === 'HEAD'
@@ -110,9 +110,9 @@ export function gitPorts(database, state, workFiles = () => []) {
     unpushed: async (tip) => range(tip, [...state.remotes.values()]),
     since: async (tip, base) => range(tip, [base]),
     resolve: async (name) => resolve(name),
-    lastTouching: async (path, text) =>
+    lastTouching: async (path, text, from = state.head) =>
       database
-        .ancestry(state.head)
+        .ancestry(from)
         .find((sha) => textAt(sha, path).includes(text) !== textAt(resolve(`${sha}^`), path).includes(text)) ?? null,
     changes: async (from, path) =>
       database.ancestry(from).map((commit) => {
@@ -155,6 +155,12 @@ export function gitPorts(database, state, workFiles = () => []) {
           .find((lines) => lines.length > 0) ?? []
       );
     },
+    after: async (commit, tip) => [...range(tip, [commit]).commits],
+    changesLine: async (range, paths, pattern) => {
+      const linesAt = (sha) =>
+        paths.flatMap((path) => textAt(sha, path).match(new RegExp(`.*${pattern}.*`, 'gi')) ?? []);
+      return [...range.commits].some((sha) => linesAt(sha).join() !== linesAt(resolve(`${sha}^`)).join());
+    },
     leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
     removing: async (tip, since, paths) =>
       [...range(tip, since ? [since] : []).commits].filter((sha) =>
@@ -165,5 +171,21 @@ export function gitPorts(database, state, workFiles = () => []) {
       ),
     messages: async (range) => [...range.commits].map((sha) => database.commits.get(sha).message ?? '').join('\n'),
   };
-  return { objects, commits };
+  const changesTo = (base, files) =>
+    Object.fromEntries(
+      [...new Set([...filesAt(base ?? '').keys(), ...files.keys()])]
+        .filter((path) => filesAt(base ?? '').get(path) !== files.get(path))
+        .map((path) => [path, files.get(path) ?? 'gone']),
+    );
+  const contents = {
+    ofWorkTree: async (isLeftOut) => {
+      const changes = changesTo(state.head, new Map(workFiles().map((path) => [path, hashOf(readWork(path))])));
+      return {
+        changes: Object.fromEntries(Object.entries(changes).filter(([path]) => !isLeftOut(path))),
+        untracked: workFiles().filter((path) => !state.index.has(path)),
+      };
+    },
+    ofCommits: async (pairs) => pairs.map(([commit, base]) => changesTo(base, filesAt(commit))),
+  };
+  return { objects, commits, contents };
 }

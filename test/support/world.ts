@@ -29,6 +29,7 @@ export class World extends MemoryPkb {
   remote = new Map();
   /** More PKBs, by location. */
   others = new Map();
+  commandsRun = [];
 
   constructor() {
     super();
@@ -145,7 +146,19 @@ class Worktree {
         settings: { remotes: async () => this.remotes, write: async (key, value) => settings.set(key, value) },
         env: this.env,
         now: () => new Date(),
-        ...gitPorts(box.database, state, () => this.workFiles()),
+        ...gitPorts(
+          box.database,
+          state,
+          () => this.workFiles(),
+          (name) => this.read(name),
+        ),
+        // The only command is `has <file>`.
+        shell: async (command, { onOutput }) => {
+          box.commandsRun.push(command);
+          const name = command.replace(/^has /, '');
+          if (!this.has(name)) onOutput(Buffer.from(`no ${name}, says s3cret\n`));
+          return { exitCode: this.has(name) ? 0 : 1, ms: 1200 };
+        },
       },
       options,
     );
@@ -282,10 +295,13 @@ class Worktree {
 
   async step(name, args) {
     if (name === 'git' && args[0] === 'commit') {
-      const paths = args.includes('--only') ? [] : [args.at(-1).replace(':/', '')];
+      const named = args.slice(args.indexOf('--') + 1).map((path) => path.replace(':/', ''));
+      const paths = args.includes('--only') ? [] : named;
       return { out: await this.commit({ paths, message: args.join('\n') }) };
     }
     const steps = {
+      git: () => this.stage([args[1].replace(':/', '')]),
+      touch: () => this.write(args[0], args[1] ?? ''),
       tick: () => this.tick(...args),
       commit: async () => ({
         out: await this.commit({ verify: !args.includes('--no-verify'), amend: args.includes('--amend') }),

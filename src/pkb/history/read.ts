@@ -1,17 +1,25 @@
 // A row's history: the sections that we and the server append to its body, read back as events.
+import { firstCodeSpan } from '../../base/code-span.js';
 import { STAMP } from '../body.js';
 import {
+  CHECK,
   COMPLETION_HEADING,
   fromBodyText,
   MERGE_LINE,
   MERGE_REASON,
   NOTE_HEADING,
+  PROVES,
   RECEIPT,
   RELEASE_HEADING,
   RELEASED,
   TICKED,
   WITHDRAWN,
 } from './words.js';
+
+export type CheckResult = { command: string } & (
+  | { result: 'passed'; commit: string; seconds: number }
+  | { result: 'waived'; reason: string }
+);
 
 interface Recorded {
   /** To the minute, in UTC. */
@@ -23,6 +31,7 @@ interface Recorded {
   branch: string | null;
   /** The trunk's commit at the time. A clone that has not fetched so far knows less than the row does. */
   trunk: string | null;
+  checks: CheckResult[];
 }
 
 export interface Completion extends Recorded {
@@ -45,6 +54,8 @@ export interface Note extends Recorded {
   text: string;
   /** The receipt of a tick whose work was reverted or abandoned. */
   withdraws: string | null;
+  /** The receipt of a tick that still waits, and whose checks these are. */
+  proves: string | null;
 }
 
 export type RowEvent = Completion | PastRelease | Note;
@@ -59,9 +70,10 @@ export interface RowHistory {
 const STAMP_LINE = new RegExp(`${STAMP.source}[ \\t]*$`, 'gm');
 /** A section that was typed or copied by hand may have no stamp. */
 const HEADING_AHEAD = new RegExp(`^(?=${RELEASE_HEADING}|${COMPLETION_HEADING})`, 'm');
-const FIELD_AHEAD = /^(?:Follow-ups|Notes|Commit|Branch|Receipt|PR|Reason|Blocker):|^It turns done /m;
-const OWN_FIELD = new RegExp(`\\s*^(?:${RECEIPT}|${WITHDRAWN}|Trunk: ).*`, 'gm');
-const NOTHING = { receipt: null, commit: null, branch: null, trunk: null };
+const FIELD_AHEAD =
+  /^(?:Follow-ups|Notes|Commit|Branch|Receipt|PR|Reason|Blocker|Check passed|Check waived):|^It turns done /m;
+const OWN_FIELD = new RegExp(`\\s*^(?:${RECEIPT}|${WITHDRAWN}|${PROVES}|Trunk: ).*`, 'gm');
+const NOTHING = { receipt: null, commit: null, branch: null, trunk: null, checks: [], withdraws: null, proves: null };
 
 export function historyOf(body: string): RowHistory {
   const [top = '', ...stamped] = body.replaceAll('\r', '').split(STAMP_LINE);
@@ -85,7 +97,6 @@ function eventOf(text: string, at: string | null): RowEvent {
       kind: 'note',
       at,
       text: fromBodyText(text.slice(NOTE_HEADING.length).trim()),
-      withdraws: null,
     };
   const recorded: Recorded = {
     at,
@@ -93,11 +104,27 @@ function eventOf(text: string, at: string | null): RowEvent {
     commit: lastMatch(text, '^Commit: ([0-9a-f]{40,})'),
     branch: lastMatch(text, '^Branch: (.*)'),
     trunk: lastMatch(text, '^Trunk: ([0-9a-f]{40,})'),
+    checks: text.split('\n').flatMap((line) => checkIn(line) ?? []),
   };
   if (text.startsWith(COMPLETION_HEADING)) return { ...recorded, kind: 'completion' };
   if (text.startsWith(RELEASE_HEADING)) return releaseOf(text.slice(RELEASE_HEADING.length), recorded);
   const withdraws = lastMatch(text, `^${WITHDRAWN}(\\w+)`);
-  return { ...recorded, kind: 'note', text: text.replace(OWN_FIELD, ''), withdraws };
+  return {
+    ...recorded,
+    kind: 'note',
+    text: text.replace(OWN_FIELD, ''),
+    withdraws,
+    proves: lastMatch(text, `^${PROVES}(\\w+)`),
+  };
+}
+
+function checkIn(line: string): CheckResult | null {
+  const result = new RegExp(`^${CHECK}(passed|waived): `).exec(line)?.[1];
+  const span = result && firstCodeSpan(line);
+  if (!span) return null;
+  if (result === 'waived') return { command: span.code, result, reason: span.rest.replace(/^: /, '').trim() };
+  const [, commit, seconds] = /^ on ([0-9a-f]+) in ([\d.]+) s/.exec(span.rest) ?? [];
+  return commit ? { command: span.code, result: 'passed', commit, seconds: Number(seconds) } : null;
 }
 
 function releaseOf(text: string, recorded: Recorded): PastRelease {

@@ -5,6 +5,8 @@ export const COMPLETION_HEADING = '## Completion Evidence';
 export const RELEASE_HEADING = '## Release: ';
 export const RECEIPT = 'Receipt: pkb-sync ';
 export const WITHDRAWN = 'Withdrawn: pkb-sync ';
+export const PROVES = 'Proves: pkb-sync ';
+export const CHECK = 'Check ';
 export const TICKED = 'Ticked as done';
 export const RELEASED = 'Released: ';
 /** Some servers release to `review` in place of `merge_ready`. This line tells that from a real review. */
@@ -13,9 +15,10 @@ export const MERGE_LINE = 'It turns done when its tick is merged.';
 export const MERGE_REASON = 'Ready to merge.';
 
 /** Lines that would pass for the start of a section. */
-const OWN_LINE = /^(?=\*\*\d{4}-\d\d-\d\d \d|## (?:Release|Completion Evidence|Subtasks|Note)|\\)/gm;
+const OWN_LINE =
+  /^(?=\*\*\d{4}-\d\d-\d\d \d|## (?:Release|Completion Evidence|Subtasks|Note)|Check (?:passed|waived): |\\)/gm;
 
-/** A user's text, in a form in which none of it is taken for a section, a receipt or a trunk's commit. */
+/** A user's text, in a form in which none of it is taken for a section, a receipt, a proof or a trunk's commit. */
 export function asBodyText(text: string): string {
   return text.replace(OWN_LINE, '\\').replace(/(?<=Receipt|## Release|^Trunk)(\\*): /gm, '$1\\: ');
 }

@@ -1,9 +1,14 @@
 // The text of each section that we append to a row. read.ts reads it back.
+import { codeSpan } from '../../base/code-span.js';
+import { oneLine } from '../../base/text.js';
+import type { CheckResult } from './read.js';
 import {
   asBodyText,
+  CHECK,
   COMPLETION_HEADING,
   MERGE_LINE,
   NOTE_HEADING,
+  PROVES,
   RECEIPT,
   RELEASE_HEADING,
   RELEASED,
@@ -24,10 +29,22 @@ export interface Evidence {
   /** The lines below the task's title. */
   notes?: string[] | undefined;
   awaitsMerge?: boolean | undefined;
+  checks?: CheckResult[] | undefined;
 }
 
 const lines = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n');
 const paragraphs = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+function checkLines(checks: CheckResult[] = []): string {
+  const ending = (check: CheckResult): string =>
+    check.result === 'passed' ? ` on ${check.commit} in ${check.seconds} s` : `: ${oneLine(check.reason)}`;
+  return paragraphs(...checks.map((check) => `${CHECK}${check.result}: ${codeSpan(check.command)}${ending(check)}`));
+}
+
+/** For a tick that has to wait, so that whoever completes its row later knows that it is proved. */
+export function proofText(checks: CheckResult[], receipt: string): string {
+  return paragraphs(checkLines(checks), PROVES + receipt);
+}
 
 function quotedNotes(notes: string[] = []): string | false {
   const own = notes.filter((line) => !/^[-*+] Goal: /.test(line));
@@ -44,10 +61,12 @@ export function tickEvidence({
   occasion,
   notes,
   awaitsMerge,
+  checks,
 }: Evidence): string {
   return paragraphs(
     quotedNotes(notes),
     lines(`${TICKED}${occasion ? `, ${occasion}` : ''}: ${title}`, awaitsMerge && MERGE_LINE),
+    checkLines(checks),
     lines(
       trunk && `Trunk: ${trunk}`,
       `Commit: ${commit ?? 'not yet committed'}`,
@@ -62,12 +81,13 @@ export function releaseSummary(title: string, summary: string | undefined): stri
 }
 
 export function releaseEvidence(summary: string, followUps: string[], evidence: Evidence): string {
-  const { notes, awaitsMerge, commit, receipt } = evidence;
+  const { notes, awaitsMerge, commit, receipt, checks } = evidence;
   return paragraphs(
     asBodyText(summary),
     followUps.length > 0 && `Follow-ups: ${followUps.join(', ')}`,
     quotedNotes(notes),
     awaitsMerge && MERGE_LINE,
+    checkLines(checks),
     commit && `Commit: ${commit}`,
     RECEIPT + receipt,
   );
