@@ -1,8 +1,8 @@
 import { mkdirSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError, SyncError } from './errors.js';
 import { makeFolder } from './folders.js';
-import { sleep } from './time.js';
 
 /** A holder renews its lock, so one this old was left by a killed process. */
 const STALE_MS = 5000;

@@ -16,6 +16,7 @@ import {
 import { dirname, join } from 'node:path';
 import { errorCode, ifPossible } from './errors.js';
 import { makeFolder } from './folders.js';
+import { randomHex } from './ids.js';
 
 export interface WriteOptions {
   mode?: number;
@@ -38,7 +39,7 @@ export function replaceFile(name: string, data: string | Buffer, { mode, durable
   const old = statSync(path, { throwIfNoEntry: false });
   const wantedMode = mode ?? old?.mode;
   const folder = join(dirname(path), DRAFTS);
-  const draft = join(folder, `${process.pid}-${Math.random().toString(36).slice(2)}`);
+  const draft = join(folder, `${process.pid}-${randomHex(12)}`);
   try {
     const file = openDraft(draft, wantedMode);
     try {

@@ -12,7 +12,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { sleep } from '../base/time.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { STDERR, STDOUT } from './output.js';
 
 /** Time for a commit-msg hook. Whatever takes longer, such as a passphrase, dwarfs a second start. */

@@ -1,4 +1,5 @@
 import { attempt } from '../base/errors.js';
+import { readSealed, seal } from '../base/sealed.js';
 import { isText } from '../base/text.js';
 import { DevlogFile } from '../devlog/devlog-file.js';
 import { PackedMonth, summaryOf } from '../devlog/devlogs.js';
@@ -59,7 +60,7 @@ export class PackedMonths {
     const known = this.making.get(key) ?? unpacked.get(key);
     if (known) return known;
     const cache = `${this.host.repo.commonDir}/pkb-sync/months/${key.replace(/\W+/g, '-').slice(0, 200)}`;
-    const cached = unpack(month.path, template, this.host.disk.read(cache));
+    const cached = unpack(month.path, template, readSealed(this.host.disk, cache));
     if (cached) unpacked.set(key, cached);
     else this.making.set(key, this.make(template, commit, month, cache));
     return cached ?? (this.making.get(key) as Promise<PackedMonth | null>);
@@ -83,31 +84,25 @@ export class PackedMonths {
     const text = texts.map((each) => `${each}\n`).join('');
     const lengths = JSON.stringify(paths.map((path, at) => [path, texts[at]?.length]));
     const summary = JSON.stringify(summaryOf(new DevlogFile(month.path, text, true)));
-    const rest = `${summary}\n${lengths}\n${text}`;
-    const stored = Buffer.from(`${titleOf(month.path, template, Buffer.byteLength(rest))}\n${rest}`);
-    await attempt(() => disk.write(cache, stored, { durable: false }));
+    const stored = Buffer.from(`${titleOf(month.path, template)}\n${summary}\n${lengths}\n${text}`);
+    await attempt(() => disk.write(cache, seal(stored), { durable: false }));
     return unpack(month.path, template, stored);
   }
 }
 
-const titleOf = (folder: string, template: string, length: number): string => `2 ${length} ${folder} ${template}`;
+const titleOf = (folder: string, template: string): string => `3 ${folder} ${template}`;
 
 /** A line that says what this is, one with the summary, one with the files' lengths, then their texts. */
 function unpack(folder: string, template: string, stored: Buffer | null): PackedMonth | null {
   const first = stored?.indexOf(10) ?? -1;
-  if (!stored || stored.toString('utf8', 0, first) !== titleOf(folder, template, stored.length - first - 1))
-    return null;
+  if (!stored || stored.toString('utf8', 0, first) !== titleOf(folder, template)) return null;
   const second = stored.indexOf(10, first + 1);
   const third = stored.indexOf(10, second + 1);
   const lengths = (): [string, number][] => JSON.parse(stored.toString('utf8', second, third));
-  try {
-    return new PackedMonth(
-      folder,
-      stored.subarray(third + 1),
-      JSON.parse(stored.toString('utf8', first, second)),
-      lengths,
-    );
-  } catch {
-    return null;
-  }
+  return new PackedMonth(
+    folder,
+    stored.subarray(third + 1),
+    JSON.parse(stored.toString('utf8', first, second)),
+    lengths,
+  );
 }

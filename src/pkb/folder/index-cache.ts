@@ -4,13 +4,14 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disk } from '../../base/disk.js';
 import { beFrugal } from '../../base/frugal.js';
 import { randomHex } from '../../base/ids.js';
+import { checksumOf, readSealed, seal } from '../../base/sealed.js';
 import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
 import { Stamps } from './stamps.js';
 
 /** Raised whenever what is kept here, or how it is worked out, changes. */
-const VERSION = 2;
-/** The first line: the edition, and the ignore rules that let its rows through. */
-const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) (.*)$`, 's');
+const VERSION = 3;
+/** The first line: the edition, the checksum of its stamps, and the ignore rules that let its rows through. */
+const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) ([0-9a-f]+) (.*)$`, 's');
 /** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */
 const SETTLED_AFTER_MS = 2000;
 /** No run takes this long to save. */
@@ -37,7 +38,7 @@ export function stampOf(path: string): string | null {
 
 /**
  * Keeps an index between runs. One file has the rows, and names their edition. A folder beside it has each
- * edition's stamps and front matters, which never change. Any of them may be deleted at any time.
+ * edition's stamps and front matters, which never change. Any of them may be deleted or damaged at any time.
  */
 export class IndexCache {
   private readonly home: string;
@@ -63,15 +64,17 @@ export class IndexCache {
   async read(meanwhile: () => void): Promise<{ rows: Indexed[]; rules: string } | null> {
     const bytes = this.readOrEmpty(this.path);
     const start = bytes.indexOf(10) + 1;
-    const [, edition, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
+    const [, edition, checksum, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
     if (edition === undefined) return null;
     const looking = this.stamps.changedSince(edition);
     if (bytes.length > LARGE_BYTES) beFrugal();
     await nextTurn();
     meanwhile();
     const rows = unpackRows(bytes.subarray(start));
+    // Git does not check its index, and takes a missing one for one in which nothing has changed.
+    const areStampsSound = checksum === checksumOf(this.disk, join(this.home, edition));
     const changed = await looking;
-    if (!changed) return null;
+    if (!changed || !areStampsSound) return null;
     [this.edition, this.changed] = [edition, changed];
     return { rows: changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path)), rules };
   }
@@ -116,15 +119,12 @@ export class IndexCache {
       end += (parts[at] as Buffer).length;
       return { ...row, start, end };
     });
-    this.disk.write(join(this.home, `${edition}.fields`), Buffer.concat(parts), { durable: false });
-    this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition} ${rules}\n`), packRows(placed)]));
+    this.disk.write(join(this.home, `${edition}.fields`), seal(Buffer.concat(parts)), { durable: false });
+    const title = `${VERSION} ${edition} ${checksumOf(this.disk, join(this.home, edition))} ${rules}\n`;
+    this.disk.write(this.path, seal(Buffer.concat([Buffer.from(title), packRows(placed)])), { durable: false });
   }
 
   private readOrEmpty(path: string): Buffer {
-    try {
-      return this.disk.read(path) ?? Buffer.alloc(0);
-    } catch {
-      return Buffer.alloc(0);
-    }
+    return readSealed(this.disk, path) ?? Buffer.alloc(0);
   }
 }

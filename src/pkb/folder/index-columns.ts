@@ -31,23 +31,17 @@ export function packRows(rows: Indexed[]): Buffer {
     return [start, end, shapes.get(shape) as number];
   });
   const texts = Buffer.from(rows.flatMap((row) => TEXTS.map((key) => row[key] ?? '')).join('\0'));
-  const header = Buffer.from(`[${rows.length},${texts.length},[${[...shapes.keys()].join()}]]\n`);
+  const header = Buffer.from(`[${rows.length},[${[...shapes.keys()].join()}]]\n`);
   return Buffer.concat([header, new Uint8Array(new Int32Array(numbers).buffer), texts]);
 }
 
-/** Bytes that are not whole give no rows. */
 export function unpackRows(bytes: Buffer): Indexed[] {
-  try {
-    const start = bytes.indexOf(10) + 1;
-    const [count, length, shapes]: [number, number, Shape[]] = JSON.parse(bytes.toString('utf8', 0, start));
-    const numbers = new Int32Array(count * NUMBERS);
-    if (bytes.length !== start + numbers.byteLength + length) return [];
-    bytes.copy(new Uint8Array(numbers.buffer), 0, start);
-    const texts = bytes.toString('utf8', start + numbers.byteLength).split('\0');
-    return texts.length === count * TEXTS.length ? rowsOf(numbers, texts, shapes) : [];
-  } catch {
-    return [];
-  }
+  const start = bytes.indexOf(10) + 1;
+  const [count, shapes]: [number, Shape[]] = JSON.parse(bytes.toString('utf8', 0, start));
+  if (count === 0) return [];
+  const numbers = new Int32Array(count * NUMBERS);
+  bytes.copy(new Uint8Array(numbers.buffer), 0, start);
+  return rowsOf(numbers, bytes.toString('utf8', start + numbers.byteLength).split('\0'), shapes);
 }
 
 function rowsOf(numbers: Int32Array, texts: string[], shapes: Shape[]): Indexed[] {

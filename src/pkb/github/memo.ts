@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Disk } from '../../base/disk.js';
 import { digest } from '../../base/ids.js';
+import { readSealed, seal } from '../../base/sealed.js';
 import type { Api } from './api.js';
 
-/** Answers kept between runs. It only saves requests, so one that cannot be read or written is done without. */
+/** Answers kept between runs. It only saves requests, so one that is damaged or cannot be written is done without. */
 export class Memo<T> {
   private values: Map<string, T> | undefined;
 
@@ -15,21 +15,17 @@ export class Memo<T> {
   ) {}
 
   private get path(): string {
-    return join(this.folder, 'github', `${this.name}-${digest(this.api.url)}.json`);
+    return join(this.folder, 'github', `${this.name}-${digest(this.api.url)}`);
   }
 
   get known(): Map<string, T> {
-    try {
-      this.values ??= new Map(JSON.parse(readFileSync(this.path, 'utf8')));
-    } catch {
-      this.values = new Map();
-    }
+    this.values ??= new Map(JSON.parse(readSealed(new Disk(), this.path)?.toString() ?? '[]'));
     return this.values;
   }
 
   save(): void {
     try {
-      new Disk().write(this.path, JSON.stringify([...this.known]));
+      new Disk().write(this.path, seal(JSON.stringify([...this.known])));
     } catch {
       // The next run asks again.
     }
