@@ -18,6 +18,7 @@ import type {
 import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
 import { listField, type Row } from '../row.js';
+import { checkRowFits } from '../row-size.js';
 import type { HeadStart } from './head-start.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
@@ -44,10 +45,7 @@ export class FolderBackend implements Backend {
       const place = (existsSync(join(this.root, 'tasks')) ? 'tasks/' : '') + name;
       const file = parseRowFile(text, join(this.root, place));
       if (existsSync(file.path)) return null;
-      this.disk.write(
-        file.path,
-        listField(file.fields, 'tags').length === tags.length ? text : editRowFile(file, { tags }),
-      );
+      this.save(file.path, listField(file.fields, 'tags').length === tags.length ? text : editRowFile(file, { tags }));
       await this.reader.remember(id, parent ?? undefined, place);
       return (await this.existing(id)).row;
     },
@@ -95,7 +93,7 @@ export class FolderBackend implements Backend {
       tags: lists.tags,
       depends_on: lists.depends_on,
     };
-    this.disk.write(path, editRowFile(parseRowFile('', path), fields, newBody(title, goal)));
+    this.save(path, editRowFile(parseRowFile('', path), fields, newBody(title, goal)));
     await this.reader.remember(id, parent, name);
     return (await this.existing(id)).row;
   }
@@ -175,7 +173,12 @@ export class FolderBackend implements Backend {
     const { modified, last_modified } = timestamps(now);
     const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };
     const stamp = `**${now.toISOString().slice(0, 16).replace('T', ' ')} UTC**`;
-    this.disk.write(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+    this.save(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+  }
+
+  private save(path: string, text: string): void {
+    checkRowFits(Buffer.byteLength(text), path);
+    this.disk.write(path, text);
   }
 
   private async existing(id: string): Promise<StoredRow> {

@@ -1,0 +1,12 @@
+import { SyncError } from '../base/errors.js';
+import { MAX_FILE_BYTES } from '../base/text.js';
+
+/** A row past the limit would no longer open, so the write that would take it there is refused. */
+export function checkRowFits(bytes: number, name: string): void {
+  if (bytes <= MAX_FILE_BYTES) return;
+  throw new SyncError(
+    'refused',
+    `${name} is left as it was: this change would take it over a row's limit of 10 MB.`,
+    "Move part of the row's text to another file, then try again.",
+  );
+}
