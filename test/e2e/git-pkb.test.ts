@@ -2,15 +2,9 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync,
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { GitPkb, threeTasksInGit } from '../support/git-pkb.js';
+import { copyOf, GitPkb, threeTasksInGit } from '../support/git-pkb.js';
 import { isRunning } from '../support/processes.js';
 import { count, put, Repo, Sandbox } from '../support/sandbox.js';
-
-/** A repository that was set up from a template also has an empty copy, for that one's remote. */
-const copyOf = (repo) =>
-  readdirSync(repo.path('.git/pkb-sync/git'))
-    .map((name) => repo.path(`.git/pkb-sync/git/${name}`))
-    .find((copy) => existsSync(join(copy, 'tip')));
 
 test("a commit's ticks make one fetch and one push, and touch nothing of the user's", () => {
   const { box, repo, pkb } = threeTasksInGit();
@@ -163,8 +157,8 @@ test("the project's code, a bad location and a deleted branch are no PKB", () =>
 
   repo.ok('ready');
   repo.sh('git push -q --no-verify origin :pkb');
-  const restore = /`(git .*)`/.exec(repo.cli('add', 'New').stderr)[1];
-  repo.sh(restore.replace('<url>', box.remote));
+  const restore = /`(git .*?)`/.exec(repo.cli('add', 'New').stderr)[1];
+  repo.sh(restore);
   expect(pkb.log()).toEqual(['rows']);
 });
 

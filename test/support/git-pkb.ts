@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { put, Repo, Sandbox, THREE_TASKS } from './sandbox.js';
 
@@ -42,6 +42,12 @@ export class GitPkb {
     return [...text.matchAll(/built-in: git (fetch|push|ls-remote) .*pkb-sync-remote/g)].map(([, name]) => name);
   }
 }
+
+/** A repository that was set up from a template also has an empty copy, for that one's remote. */
+export const copyOf = (repo) =>
+  readdirSync(repo.path('.git/pkb-sync/git'))
+    .map((name) => repo.path(`.git/pkb-sync/git/${name}`))
+    .find((copy) => existsSync(join(copy, 'tip')));
 
 /** Three linked tasks, whose rows are at `git:origin`. */
 export function threeTasksInGit(todo = THREE_TASKS) {

@@ -9,10 +9,14 @@ export type ConfigEntries = [key: string, value: string][];
 
 export interface Address {
   url: string;
+  /** Of the project's remote, where the location gives one by name. */
+  name?: string;
   /** Null for the remote's default branch. */
   branch: string | null;
   /** More of `remote.<name>.*`, by the key's last part. */
   options: ConfigEntries;
+  /** The remote's push URLs that we do not push to. */
+  passedOver: string[];
   /** It is one of the project's remotes. */
   isOwn: boolean;
 }
@@ -39,24 +43,39 @@ export function addressOf(location: string, root: string, config: ConfigEntries)
   if (branch !== undefined && BAD_BRANCH.test(branch))
     throw badLocation(label, 'has no valid branch name after its #', 'Correct the name, or leave the # out.');
 
-  const setting = (name: string): string | undefined => config.find(([key]) => key === `remote.${target}.${name}`)?.[1];
-  const named = setting('url');
+  const settings = (name: string): string[] =>
+    config.flatMap(([key, value]) => (key === `remote.${target}.${name}` ? value : []));
+  const [named] = settings('url');
   if (named === undefined) {
     if (!/[/\\:]/.test(target) && !existsSync(resolve(root, target)))
       throw badLocation(label, 'names no remote that is known here', 'Add it with `git remote add`, or give its URL.');
     const url = absolute(target, root);
     const own = config.filter(([key]) => /^remote\..+\.(?:push)?url$/.test(key));
     const isOwn = own.some(([, each]) => placeOf(absolute(each, root)) === placeOf(url));
-    return { url, branch: branch ?? null, options: [], isOwn };
+    return { url, branch: branch ?? null, options: [], passedOver: [], isOwn };
   }
-  const [url, pushUrl] = [absolute(named, root), absolute(setting('pushurl') ?? named, root)];
+  const url = absolute(named, root);
   const options = config.flatMap(
     ([key, value]): ConfigEntries =>
       REMOTE_OPTIONS.filter((name) => key === `remote.${target}.${name}`).map((name) => [name, value]),
   );
   // A push to a fork would not be seen by those who read the PKB.
-  if (pushUrl !== url && parseRemote(pushUrl)?.path === parseRemote(url)?.path) options.push(['pushurl', pushUrl]);
-  return { url, branch: branch ?? DEFAULT_BRANCH, options, isOwn: true };
+  const pushUrls = settings('pushurl');
+  const pushUrl =
+    pushUrls.find((each) => placeOf(absolute(each, root)) === placeOf(url)) ??
+    // The host may be an alias from ssh's config.
+    pushUrls.find((each) => parseRemote(absolute(each, root))?.path === parseRemote(url)?.path);
+  if (pushUrl !== undefined) options.push(['pushurl', absolute(pushUrl, root)]);
+  const passedOver = pushUrls.filter((each) => each !== pushUrl);
+  return { url, name: target, branch: branch ?? DEFAULT_BRANCH, options, passedOver, isOwn: true };
+}
+
+/** Null unless a `pushurl` is passed over. */
+export function pushUrlNotice({ name, url, passedOver }: Address): string | null {
+  if (passedOver.length === 0) return null;
+  return withoutCredentials(
+    `Rows are pushed to ${url}, where they are read, and not to ${name}'s pushurl ${passedOver.join(' or ')}.`,
+  );
 }
 
 /** The same for every way to write one repository's URL. */

@@ -16,6 +16,7 @@ import type { FolderBackend } from '../folder/backend.js';
 import type { Row } from '../row.js';
 import { withoutCredentials } from './address.js';
 import { Copy, type Project } from './copy.js';
+import { Unreached } from './remote.js';
 import { GitTransactions } from './transactions.js';
 
 export interface GitBackendOptions {
@@ -37,6 +38,7 @@ export class GitBackend implements Backend {
   oldBecause: SyncError | undefined;
   private acceptsOldCopy = false;
   private copy: Copy | undefined;
+  private pushUrlNotice: string | null | undefined;
   private fetched: Promise<Copy> | undefined;
 
   constructor(
@@ -112,7 +114,8 @@ export class GitBackend implements Backend {
 
   warnings(): string[] {
     const last = this.copy?.last;
-    if (!this.oldBecause || !last) return [];
+    if (this.transactions.hasPushed) this.pushUrlNotice ??= this.copy?.takePushUrlNotice();
+    if (!this.oldBecause || !last) return this.pushUrlNotice ? [this.pushUrlNotice] : [];
     return [`${this.oldBecause.problem} This is its last copy, from ${ageOf(last.at)} ago.`];
   }
 
@@ -144,14 +147,12 @@ export class GitBackend implements Backend {
     this.copy = copy;
     const fallback = this.acceptsOldCopy ? copy.last : null;
     const deadline = fallback ? Date.now() + Math.min(patience.left / 2, READER_PATIENCE_MS) : patience.deadline;
-    const tip = await attempt(() => copy.remote.fetch(deadline));
-    if (!(tip instanceof SyncError)) {
-      await copy.follow(tip, deadline);
-      return copy;
-    }
-    if (!fallback) throw tip;
-    await copy.checkOut(fallback.text);
-    this.oldBecause = tip;
+    const failure = await attempt(() => copy.update(deadline));
+    if (!(failure instanceof SyncError)) return copy;
+    if (!fallback || !(failure instanceof Unreached)) throw failure;
+    const showing = await attempt(() => copy.checkOut(fallback.text));
+    if (showing instanceof SyncError) throw failure;
+    this.oldBecause = failure;
     return copy;
   }
 

@@ -1,15 +1,18 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { SyncError } from '../../base/errors.js';
+import { ifPossible, SyncError } from '../../base/errors.js';
 import { digest } from '../../base/ids.js';
 import { CONFIG_FILE } from '../../config/config.js';
 import type { Repo } from '../../git/repo.js';
 import { runGit } from '../../git/run.js';
 import { FolderBackend } from '../folder/backend.js';
-import { type Address, addressOf, badLocation, placeOf, withoutCredentials } from './address.js';
-import { Remote } from './remote.js';
-import { type Note, Store } from './store.js';
+import { type Address, addressOf, badLocation, placeOf, pushUrlNotice, withoutCredentials } from './address.js';
+import { LastTip } from './last-tip.js';
+import { type Loss, lostHistory } from './lost-history.js';
+import { rejoin } from './rejoin.js';
+import { Remote, Unreached } from './remote.js';
+import { CopyFault, type Note, Store } from './store.js';
 import { identityIn, readConfig, transportConfig } from './user-config.js';
 import { WorkTree } from './work-tree.js';
 
@@ -23,8 +26,7 @@ export class Copy {
   rows: FolderBackend;
   /** Null while the branch does not exist. */
   tip: string | null = null;
-  /** What earlier runs saw. Read before any fetch, since another run may make the branch during ours. */
-  readonly last: Note | null;
+  private wasMended = false;
 
   private constructor(
     private readonly label: string,
@@ -34,9 +36,10 @@ export class Copy {
     readonly store: Store,
     readonly tree: WorkTree,
     readonly remote: Remote,
+    /** What earlier runs saw. Read before any fetch, since another run may move the branch on during ours. */
+    readonly last: Note | null,
   ) {
     this.rows = new FolderBackend(tree.files, tree.disk, tree.rowCache);
-    this.last = store.read('tip');
   }
 
   /** Contacts nothing. */
@@ -47,9 +50,9 @@ export class Copy {
     if (address.isOwn && [null, 'main', 'master'].includes(address.branch)) throw holdsCode(label);
     const home = project.isAbsent ? process.env.XDG_CACHE_HOME || join(homedir(), '.cache') : project.commonDir;
     const store = new Store(join(home, 'pkb-sync', 'git', digest(`${placeOf(address.url)}#${address.branch ?? ''}`)));
-    await store.create();
+    await store.prepare();
     const transport = transportConfig(config, await readConfig(store.folder, store.gitDir));
-    const tree = WorkTree.take(store);
+    const tree = await WorkTree.take(store);
     const seconds = Number(project.settings.get('pkb-sync.timeout'));
     const silenceMs = (seconds > 0 ? seconds : DEFAULT_TIMEOUT_SECONDS) * 1000;
     const remote = new Remote(address, store, {
@@ -59,18 +62,55 @@ export class Copy {
       ref: tree.ref,
       silenceMs,
     });
-    return new Copy(label, project, address, identityIn(config), store, tree, remote);
+    return new Copy(label, project, address, identityIn(config), store, tree, remote, await new LastTip(store).read());
   }
 
-  /** Moves to a tip that the remote has just given. */
-  async follow(tip: string | null, deadline: number): Promise<void> {
+  /** Moves to the remote's tip, with a new copy if this one proves damaged. */
+  async update(deadline: number): Promise<void> {
+    const fetchAndFollow = async (): Promise<void> => this.follow(await this.remote.fetch(deadline), deadline);
+    try {
+      await fetchAndFollow();
+    } catch (error) {
+      if (!(await this.mend(error, deadline))) throw error;
+      await fetchAndFollow();
+    }
+  }
+
+  /** If the copy may have caused the failure, throws away what cannot be trusted, and says so. Once in a run. */
+  async mend(failure: unknown, deadline: number): Promise<boolean> {
+    const isOutage = failure instanceof Unreached && failure.isOutage;
+    if (this.wasMended || isOutage || !(failure instanceof SyncError)) return false;
+    this.wasMended = (await this.store.renewIfDamaged(deadline)) || failure instanceof CopyFault;
+    if (this.wasMended) this.tree.clear();
+    return this.wasMended;
+  }
+
+  /** Moves to a tip that the remote has just given, if that leads on from the last one. */
+  private async follow(tip: string | null, deadline: number): Promise<void> {
     const last = this.tip ?? this.last?.text;
-    if (tip === null) this.checkMayCreate(await this.remote.branch(deadline), last);
-    else if (last === undefined && (await this.sharesHistory(tip))) throw holdsCode(this.label);
+    if (last !== undefined && (tip === null || !(await this.store.isAncestor(last, tip))))
+      throw lostHistory(await this.lossOf(last, tip, deadline));
+    if (last === undefined && (await this.isForCode(tip, deadline))) throw holdsCode(this.label);
     await this.checkOut(tip);
     // A shallow clone has too little history to tell by.
     if (this.address.isOwn && existsSync(join(this.tree.files, CONFIG_FILE))) throw holdsCode(this.label);
-    if (tip !== null) this.store.write('tip', tip);
+    if (tip !== null) await new LastTip(this.store).advance(last, tip);
+    this.store.dropDamaged();
+  }
+
+  /** Moves to a commit of ours that the remote has just taken. */
+  async followOwn(commit: string): Promise<void> {
+    const last = this.tip ?? undefined;
+    await this.checkOut(commit);
+    await new LastTip(this.store).advance(last, commit);
+  }
+
+  /** Null when no `pushurl` is passed over, or this clone has been told. */
+  takePushUrlNotice(): string | null {
+    const notice = pushUrlNotice(this.address);
+    if (notice === null || this.store.read('pushurl')?.text === notice) return null;
+    ifPossible(() => this.store.write('pushurl', notice));
+    return notice;
   }
 
   async checkOut(tip: string | null): Promise<void> {
@@ -83,16 +123,25 @@ export class Copy {
     return this.tree.commit(this.tip, message, this.identity);
   }
 
-  /** An empty PKB in place of a deleted one would make every link unknown. */
-  private checkMayCreate(branch: string, last: string | undefined): void {
-    if (this.address.isOwn && branch === this.project.branch) throw holdsCode(this.label);
-    if (last === undefined) return;
-    const restore = `git --git-dir '${this.store.gitDir}' push <url> ${last}:refs/heads/${branch}`;
-    throw new SyncError(
-      'unreachable',
-      `The branch of the PKB at ${this.label} is gone.`,
-      `Put back the last copy with \`${restore}\`, or delete ${this.store.folder} to start an empty PKB.`,
-    );
+  private async lossOf(last: string, tip: string | null, deadline: number): Promise<Loss> {
+    const { label, address, store } = this;
+    const [branch, record] = [await this.remote.branch(deadline), new LastTip(store)];
+    if (!(await store.has(last))) await store.salvage(last, tip);
+    let restore: Loss['restore'] = null;
+    if (await store.has(last)) {
+      record.holdOn(last);
+      // Code that was pushed over the rows must not be merged with them.
+      if (tip === null || (await this.sharesHistory(tip)))
+        restore = { commit: last, unmerged: [], overwrites: tip !== null };
+      else restore = await rejoin(store, last, tip, this.identity);
+    }
+    const { root } = this.project;
+    return { label, address, branch, root, gitDir: store.gitDir, last, tip, restore, records: record.files };
+  }
+
+  private async isForCode(tip: string | null, deadline: number): Promise<boolean> {
+    if (tip !== null) return this.sharesHistory(tip);
+    return this.address.isOwn && (await this.remote.branch(deadline)) === this.project.branch;
   }
 
   private async sharesHistory(tip: string): Promise<boolean> {

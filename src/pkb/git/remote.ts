@@ -1,9 +1,9 @@
 import { SyncError } from '../../base/errors.js';
-import { oneLine } from '../../base/text.js';
+import { oneLine, shorten } from '../../base/text.js';
 import { DAY_MS } from '../../base/time.js';
 import { type ApartResult, runGitApart } from '../../git/run.js';
 import { outOfTime } from '../pkb.js';
-import { type Address, type ConfigEntries, withoutCredentials } from './address.js';
+import { type Address, type ConfigEntries, pushUrlNotice, withoutCredentials } from './address.js';
 import type { Store } from './store.js';
 import { remoteEnvironment } from './user-config.js';
 
@@ -12,6 +12,8 @@ const PROGRESS =
   /^(?:remote: *)?(?:$|Total |Delta compression|[A-Z][a-z]+ (?:objects|deltas):|To |From |hint:|Warning:)/;
 const NO_LOGIN = /terminal prompts disabled|Authentication failed|Permission denied \(|Host key verification/;
 const NO_RIGHT = /\[remote rejected\]|error: 403|[Pp]ermission to .* denied|read.only|not allowed to/;
+const NO_CONNECTION = /Could not read from remote repository|unable to access '/;
+const LONGEST_REASON = 400;
 /** Another push had the branch at that moment. */
 const BUSY = /\[rejected\]|cannot lock ref|failed to (?:update ref|lock)|incorrect old value|reference already exists/;
 
@@ -24,6 +26,17 @@ export interface RemoteOptions {
   ref: string;
   /** How long git may show no sign of life. */
   silenceMs: number;
+}
+
+/** A call to the remote that failed. With `isOutage` it was not reached in time, so our copy is not to blame. */
+export class Unreached extends SyncError {
+  constructor(
+    problem: string,
+    next: string,
+    readonly isOutage = true,
+  ) {
+    super('unreachable', problem, next);
+  }
 }
 
 export interface PushFailure {
@@ -71,11 +84,13 @@ export class Remote {
     const result = await this.run(['push', ...flags, NAME, `${commit}:refs/heads/${branch}`], deadline, branch);
     if (result.exitCode === 0) return null;
     const isBusy = BUSY.test(result.stderr);
-    if (!isBusy && !NO_RIGHT.test(result.stderr)) return { kind: 'unknown', error: this.failure(result, deadline) };
-    const problem = `The PKB at ${this.options.label} did not take the change: ${causeOf(result)}.`;
-    return isBusy
-      ? { kind: 'busy', error: new SyncError('unreachable', problem, 'Try again in a moment.') }
-      : { kind: 'refused', error: new SyncError('refused', problem, `Check that you may push to ${branch} there.`) };
+    const notice = pushUrlNotice(this.address);
+    if (!isBusy && !NO_RIGHT.test(result.stderr))
+      return { kind: 'unknown', error: this.failure(result, deadline, notice) };
+    const problem = `The PKB at ${this.options.label} did not take the change: ${refusalIn(result)}.`;
+    if (isBusy) return { kind: 'busy', error: new SyncError('unreachable', problem, 'Try again in a moment.') };
+    const next = `Check that you may push to ${branch} there.`;
+    return { kind: 'refused', error: new SyncError('refused', joined(problem, notice), next) };
   }
 
   private async askForDefault(deadline: number): Promise<string> {
@@ -93,7 +108,7 @@ export class Remote {
 
   private run(args: string[], deadline: number, branch?: string): Promise<ApartResult> {
     const { label, config, ref, silenceMs } = this.options;
-    if (Date.now() >= deadline) throw outOfTime(label);
+    if (Date.now() >= deadline) throw tooLate(label);
     const own: ConfigEntries = [['url', this.address.url], ...this.address.options];
     if (branch) own.push(['fetch', `+refs/heads/${branch}:${ref}`]);
     const named: ConfigEntries = own.map(([key, value]) => [`remote.${NAME}.${key}`, value]);
@@ -101,26 +116,48 @@ export class Remote {
     return runGitApart(this.options.cwd, args, { env, deadline, silenceMs });
   }
 
-  private failure(result: ApartResult, deadline: number): SyncError {
+  private failure(result: ApartResult, deadline: number, notice: string | null = null): SyncError {
     const { label, silenceMs } = this.options;
     if (result.wasStopped)
       return Date.now() >= deadline - 5
-        ? outOfTime(label)
-        : new SyncError(
-            'unreachable',
+        ? tooLate(label)
+        : new Unreached(
             `The PKB at ${label} gave no answer in ${silenceMs / 1000} s.`,
             'Check the connection, or allow more seconds with `git config pkb-sync.timeout`.',
           );
-    if (/^(?:error|fatal): (?:bad object|object file .* is empty|loose object .* is corrupt)/m.test(result.stderr))
-      return this.store.damaged(`Git says: ${causeOf(result)}.`);
-    const next = NO_LOGIN.test(result.stderr)
-      ? 'Git may not ask for a login here, so give it one through a credential helper or ssh-agent.'
-      : 'Check the connection and the location, then try again.';
-    return new SyncError('unreachable', `The PKB at ${label} cannot be reached: ${causeOf(result)}.`, next);
+    const problem = joined(`The PKB at ${label} cannot be reached: ${causeOf(result)}.`, notice);
+    if (NO_LOGIN.test(result.stderr))
+      return new Unreached(
+        problem,
+        'Git may not ask for a login here, so give it one through a credential helper or ssh-agent.',
+      );
+    const next = 'Check the connection and the location, then try again.';
+    return new Unreached(problem, next, NO_CONNECTION.test(result.stderr));
   }
 }
 
+function tooLate(label: string): Unreached {
+  const { problem, next } = outOfTime(label);
+  return new Unreached(problem, next);
+}
+
+const joined = (problem: string, notice: string | null): string => (notice ? `${problem} ${notice}` : problem);
+
+/** What git and the host said, without progress, labels such as `error:`, and the rules that hosts draw. */
+function wordsIn(stderr: string, lines = /^/): string[] {
+  return stderr
+    .split(/[\r\n]+/)
+    .filter((line) => lines.test(line) && !PROGRESS.test(line))
+    .map((line) => oneLine(line).replace(/^(?:(?:remote|fatal|error)(?:: ?|\.?$)|[!*-] )+|[.:]$/gi, ''))
+    .filter((words) => /[\p{L}\p{N}]/u.test(words))
+    .map(withoutCredentials);
+}
+
 function causeOf({ stderr, exitCode }: ApartResult): string {
-  const line = stderr.split(/[\r\n]+/).find((each) => !PROGRESS.test(each)) ?? `git ended with ${exitCode}`;
-  return withoutCredentials(oneLine(line).replace(/^(?:(?:remote|fatal|error): |! )+|[.:]$/g, ''));
+  return wordsIn(stderr)[0] ?? `git ended with ${exitCode}`;
+}
+
+/** A host may give a heading first, and the rule that was broken some lines later. */
+function refusalIn(result: ApartResult): string {
+  return shorten(wordsIn(result.stderr, /^remote:/).join('. '), LONGEST_REASON) || causeOf(result);
 }

@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, SyncError } from '../../base/errors.js';
 import { randomHex } from '../../base/ids.js';
-import { type Patience, sleep } from '../../base/time.js';
+import type { Patience } from '../../base/time.js';
 import type { Effect, Transactions } from '../backend.js';
 import type { Copy } from './copy.js';
 
@@ -72,23 +73,33 @@ export class GitTransactions implements Transactions {
       let fate: 'kept' | 'dropped' | 'unknown' = 'dropped';
       try {
         const result = await this.current.run(draft, work);
-        const commit = copy.tree.isChanged ? await copy.commit(messageOf(draft.changes)) : null;
-        const failure = commit && (await copy.remote.push(commit, this.patience.deadline));
+        const commit = copy.tree.isChanged ? await attempt(() => copy.commit(messageOf(draft.changes))) : null;
+        const { deadline } = this.patience;
+        if (commit instanceof SyncError) {
+          if (!(await copy.mend(commit, deadline))) throw commit;
+          await copy.update(deadline);
+          continue;
+        }
+        const failure = commit && (await copy.remote.push(commit, deadline));
         if (!commit || !failure) {
           fate = 'kept';
-          if (commit) await copy.follow(commit, this.patience.deadline);
+          if (commit) await copy.followOwn(commit);
           this.hasPushed ||= commit !== null;
           return [result, draft.effects];
         }
-        if (failure.kind === 'refused') throw failure.error;
         if (failure.kind === 'unknown') fate = 'unknown';
-        else await this.pause(tries, Date.now() - start);
+        // A lost race is common, and checking the copy is slow.
+        const isRace = failure.kind === 'busy' && triesHere === 1;
+        const wasDamaged = !isRace && (await copy.mend(failure.error, deadline));
+        if (failure.kind === 'refused' && !wasDamaged) throw failure.error;
+        if (failure.kind === 'busy') await this.pause(tries, Date.now() - start);
 
-        const tip = await attempt(async () => copy.remote.fetch(this.patience.deadline));
-        if (tip instanceof SyncError) throw fate === 'unknown' ? inDoubt(failure.error) : tip;
+        const unreached = await attempt(() => copy.update(deadline));
+        if (unreached instanceof SyncError) throw fate === 'unknown' ? inDoubt(failure.error) : unreached;
+        const { tip } = copy;
         // The reply was lost. Or else the branch has moved on without the commit, which can then never arrive.
         if (tip !== base) fate = tip !== null && (await copy.store.isAncestor(commit, tip)) ? 'kept' : 'dropped';
-        await copy.follow(tip, this.patience.deadline);
+        else if (wasDamaged) fate = 'dropped';
         if (fate === 'kept') return [result, draft.effects];
         if (fate === 'unknown') throw inDoubt(failure.error);
         triesHere = tip === base ? triesHere + 1 : 1;
