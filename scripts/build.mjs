@@ -3,7 +3,6 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
-import { slim } from './slim.mjs';
 
 /** The MCP SDK, Octokit and husky stay in files of their own, which are loaded only when used. */
 const sdkApart = {
@@ -11,6 +10,12 @@ const sdkApart = {
   setup({ onResolve }) {
     onResolve({ filter: /^\.\/\w+-sdk\.js$/ }, ({ path }) => ({ path: path.replace(/js$/, 'cjs'), external: true }));
   },
+};
+
+const IN_PROGRAMS = {
+  'import.meta.url': '__filename',
+  // simple-git would fill each commit's output with its log, under a DEBUG that is meant for another program.
+  'process.env.DEBUG': 'process.env.PKB_SYNC_DEBUG',
 };
 
 const bundledFiles = new Set();
@@ -27,12 +32,12 @@ async function bundle(entry, outfile, options = {}) {
     mainFields: ['module', 'main'],
     // husky copies a file from its own folder.
     external: ['husky'],
-    plugins: [sdkApart, slim],
+    plugins: [sdkApart],
     legalComments: 'none',
     metafile: true,
     logLevel: 'warning',
     ...options,
-    define: options.format === 'esm' ? {} : { 'import.meta.url': '__filename', ...options.define },
+    define: options.format === 'esm' ? {} : { ...IN_PROGRAMS, ...options.define },
   });
   for (const file of Object.keys(metafile.inputs)) bundledFiles.add(file);
 }
@@ -85,7 +90,6 @@ await Promise.all([
   bundle('index.ts', 'index.js', {
     format: 'esm',
     minify: false,
-    plugins: [sdkApart],
     // What the bundled CommonJS packages take for granted.
     banner: {
       js: `import { createRequire as requireFrom } from 'node:module';
