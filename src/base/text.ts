@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import { SyncError } from './errors.js';
-import { textOfBytes } from './utf8.js';
 
 export const BOM = '\ufeff';
 export const MAX_FILE_BYTES: number = 10 * 1024 * 1024;
@@ -28,7 +27,7 @@ export function isText(bytes: Buffer): boolean {
 
 /** Keeps a BOM in the text, so that writing the text back gives the same bytes. */
 export function decode(bytes: Buffer, name: string): string {
-  if (isText(bytes)) return textOfBytes(bytes);
+  if (isText(bytes)) return bytes.toString();
   throw new SyncError('unreadable', `${name} is not UTF-8 text.`, 'Save it with the UTF-8 encoding.');
 }
 

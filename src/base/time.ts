@@ -9,10 +9,6 @@ export function localDate(date: Date = new Date()): string {
   return localTime(date).slice(0, 10);
 }
 
-export function sleep(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
-}
-
 /** Stops waiting after `ms` and gives what `onTimeout` gives. The work itself goes on. */
 export async function waitAtMost<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
