@@ -80,6 +80,19 @@ test.each(['git:origin', 'git:../remote.git#pkb'])('a branch that is deleted and
   expect([titles(there), there.json('show', 't-1').status]).toEqual([['X', 'Y'], 'queued']);
 });
 
+test('restoring takes over a deletion, and names a file that cannot be merged', () => {
+  const { box, repo, pkb } = threeTasksInGit();
+  pkb.folder.sh('git rm -q tasks/t-3.md && echo ours >notes.txt');
+  pkb.publish();
+  repo.ok('ready');
+  pkb.folder.sh(`git reset -q --hard HEAD~ && echo theirs >notes.txt && git add -A && git commit -qm other`);
+  pkb.folder.git('push', '-qf', box.remote, 'pkb');
+  expect(repo.cli('ready').stderr).toContain('notes.txt cannot be merged');
+  repo.sh(fixesOf(repo)[0]);
+  pkb.refresh();
+  expect([pkb.folder.has('tasks/t-3.md'), pkb.folder.read('notes.txt')]).toEqual([false, 'theirs\n']);
+});
+
 test('code that was pushed over the rows is not merged with them', () => {
   const { repo, pkb } = threeTasksInGit();
   repo.sh('pkb-sync ready && git push -q --force --no-verify origin main:pkb');

@@ -133,7 +133,7 @@ export class Copy {
       // Code that was pushed over the rows must not be merged with them.
       if (tip === null || (await this.sharesHistory(tip)))
         restore = { commit: last, unmerged: [], overwrites: tip !== null };
-      else restore = await rejoin(store, last, tip, this.identity);
+      else restore = await rejoin(store, this.tree, last, tip, this.identity);
     }
     const { root } = this.project;
     return { label, address, branch, root, gitDir: store.gitDir, last, tip, restore, records: record.files };

@@ -1,15 +1,13 @@
 // A commit that leads on from two histories of the branch, so that restoring one loses nothing of the other.
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { attempt, SyncError } from '../../base/errors.js';
-import { randomHex } from '../../base/ids.js';
 import { decode, eolOf } from '../../base/text.js';
 import type { FieldChanges } from '../fields.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from '../folder/row-file.js';
 import { isClosed, rowOf } from '../row.js';
 import { checkRowFits } from '../row-size.js';
 import { type FileChange, NO_OBJECT, type Store } from './store.js';
+import type { WorkTree } from './work-tree.js';
 
 export interface Rejoined {
   commit: string;
@@ -19,6 +17,7 @@ export interface Rejoined {
 
 export async function rejoin(
   store: Store,
+  tree: WorkTree,
   last: string,
   tip: string,
   identity: Record<string, string>,
@@ -26,24 +25,18 @@ export async function rejoin(
   const base = (await store.text(['merge-base', last, tip], { accept: (code) => code === 1 })) || null;
   if (base === tip) return { commit: last, unmerged: [] };
   const remote = new Map((await store.changes(base, tip)).map(({ path, after }) => [path, after]));
-  const [entries, unmerged] = [[] as string[], [] as string[]];
+  const [restored, unmerged] = [[] as FileChange[], [] as string[]];
   for (const change of await store.changes(base, last)) {
-    const theirs = remote.get(change.path) ?? NO_OBJECT;
+    const theirs = remote.get(change.path);
+    const isEditedThere = theirs !== undefined && theirs !== NO_OBJECT;
     // An edit outranks a deletion.
-    if (theirs === change.after || (change.after === NO_OBJECT && theirs !== NO_OBJECT)) continue;
-    const blob = theirs === NO_OBJECT ? change.after : await attempt(() => mergeBlobs(store, change, theirs));
+    if (theirs === change.after || (isEditedThere && change.after === NO_OBJECT)) continue;
+    const blob = isEditedThere ? await attempt(() => mergeBlobs(store, change, theirs)) : change.after;
     if (blob === null || blob instanceof SyncError) unmerged.push(change.path);
-    else entries.push(`${change.mode} ${blob}\t${change.path}\0`);
+    else restored.push({ ...change, after: blob });
   }
-  const env = { GIT_INDEX_FILE: join(store.folder, 'trees', `${randomHex(12)}.index`) };
-  try {
-    await store.git(['read-tree', tip], { env });
-    await store.git(['update-index', '-z', '--index-info'], { env, input: entries.join('') });
-    const args = ['commit-tree', '--no-gpg-sign', '-p', tip, '-p', last, await store.text(['write-tree'], { env })];
-    return { commit: await store.text(args, { input: 'Restore what the branch had lost\n', env: identity }), unmerged };
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
+  const args = ['commit-tree', '--no-gpg-sign', '-p', tip, '-p', last, await tree.treeWith(tip, restored)];
+  return { commit: await store.text(args, { input: 'Restore what the branch had lost\n', env: identity }), unmerged };
 }
 
 async function mergeBlobs(
@@ -61,7 +54,7 @@ async function mergeBlobs(
 }
 
 /** Key by key. Where both changed one, the remote's value stays, unless only ours is of a closed row. */
-export function mergeRows(base: RowFile, ours: RowFile, theirs: RowFile): string | null {
+function mergeRows(base: RowFile, ours: RowFile, theirs: RowFile): string | null {
   const isFinished = ({ fields }: RowFile): boolean => isClosed(rowOf('', fields, ''));
   const oursWins = isFinished(ours) && !isFinished(theirs);
   const changes: FieldChanges = {};

@@ -6,7 +6,7 @@ import { randomHex } from '../../base/ids.js';
 import { isInside } from '../../base/paths.js';
 import type { WriteOptions } from '../../base/replace-file.js';
 import { checksumOf, readIfPossible, readSealed, seal } from '../../base/sealed.js';
-import { CopyFault, EMPTY_TREE, NO_OBJECT, type Store } from './store.js';
+import { CopyFault, EMPTY_TREE, type FileChange, NO_OBJECT, type Store } from './store.js';
 
 const IDLE = '.idle';
 /** The branch's .gitignore counts only in a repository, and a search must not find the project's. */
@@ -126,6 +126,19 @@ export class WorkTree {
     const commit = await this.store.text(args, { input: message, env: identity });
     this.at = commit;
     return commit;
+  }
+
+  /** A commit's tree with these changes. The files stay as they are. */
+  async treeWith(commit: string, changes: FileChange[]): Promise<string> {
+    const env = { GIT_INDEX_FILE: join(this.folder, 'merge-index') };
+    const input = changes.map(({ mode, after, path }) => `${mode} ${after}\t${path}\0`).join('');
+    try {
+      await this.store.git(['read-tree', commit], { env });
+      await this.store.git(['update-index', '-z', '--index-info'], { env, input });
+      return await this.store.text(['write-tree'], { env });
+    } finally {
+      rmSync(env.GIT_INDEX_FILE, { force: true });
+    }
   }
 
   giveBack(): void {
