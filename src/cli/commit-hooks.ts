@@ -1,7 +1,5 @@
-import { digest } from '../base/ids.js';
 import { loadLocks } from '../base/lock.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
-import { HeadStart } from '../pkb/folder/head-start.js';
 import { isFolder } from '../pkb/location.js';
 import { type Context, withContext } from '../run/context.js';
 import { COMMIT_PATIENCE_MS, finishCommit } from '../run/post-commit.js';
@@ -20,22 +18,17 @@ export async function preCommit(
   renew: (context: Context) => Promise<void>,
   pipe?: string,
 ): Promise<LastHook> {
-  let headStart: HeadStart | undefined;
   let earlier: EarlyAnswers | undefined;
-  let handsOff = false;
   try {
     const early = readEarlyAnswers(input);
     let mayWait = false;
     const warnings = await withContext({ early }, async (context) => {
       // The scripts that run later in this commit must be ours, since they write the index.
       await renew(context);
-      return stageCheckpoint(context, ({ ticks }, takesLong) => {
-        const folder = context.choice?.location;
+      return stageCheckpoint(context, () => {
+        const location = context.choice?.location;
         // This Node was started without the certificates that a server may need.
-        mayWait = pipe !== undefined && (folder === undefined || isFolder(folder));
-        handsOff = context.config.done === 'merge';
-        if (mayWait && folder !== undefined) headStart = new HeadStart(folder, ticks);
-        if (takesLong) headStart?.begin();
+        mayWait = pipe !== undefined && (location === undefined || isFolder(location));
       });
     });
     await warn(warnings);
@@ -46,24 +39,19 @@ export async function preCommit(
   }
   if (pipe === undefined) return 'pre-commit';
 
-  // What post-commit would otherwise do while git waits for it. A hand-off names its session by a hash.
-  const meanwhile = (): void => {
-    headStart?.begin();
-    void loadLocks();
-    if (handsOff) digest('');
-  };
+  // Post-commit would otherwise load these while git waits for it.
+  const meanwhile = (): void => void loadLocks();
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
   const request = earlier && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
   clearRelays(pipe);
-  if (request) await postCommit(request, earlier, headStart);
-  headStart?.stop();
+  if (request) await postCommit(request, earlier);
   return request ? 'post-commit' : earlier ? null : 'pre-commit';
 }
 
-export async function postCommit(input: Buffer, earlier?: EarlyAnswers, headStart?: HeadStart): Promise<void> {
+export async function postCommit(input: Buffer, earlier?: EarlyAnswers): Promise<void> {
   try {
     const options = { early: readEarlyAnswers(input, earlier), patience: COMMIT_PATIENCE_MS };
-    const report = await withContext(options, (context) => finishCommit(context, headStart));
+    const report = await withContext(options, finishCommit);
     const [lines, warnings] = commitLines(report, colorsFor(STDERR));
     await writeLines(STDERR, lines);
     await warn(warnings);

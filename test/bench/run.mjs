@@ -9,6 +9,7 @@ import { measure, measureOnce, memoryOf, PAIRS, table, time } from './timing.mjs
 
 const COMMIT = ['git', 'commit', '-qam', 'work'];
 const PUSH = ['git', 'push', '-q'];
+const MEMORY_TARGET_MB = 110;
 const SMALL = { lines: 100, rows: 1000, entries: 100 };
 const LARGE = { lines: 1000, rows: 10_000, entries: 10_000 };
 const tool = (line) => [process.execPath, 'node_modules/.bin/pkb-sync', ...line.split(' ')];
@@ -186,5 +187,7 @@ try {
     `Node ${process.version}, ${sh(root, 'git --version').trim()}, ${cpus().length} x ${cpus()[0].model}; medians of ${PAIRS} pairs`,
   );
   console.table(table);
+  const heavy = Object.keys(table).filter((name) => table[name]['peak MB'] > MEMORY_TARGET_MB);
+  console.log(`Over the memory target of ${MEMORY_TARGET_MB} MB: ${heavy.join('; ') || 'none'}`);
   if (!process.env.BENCH_FOLDER) rmSync(root, { recursive: true, force: true });
 }

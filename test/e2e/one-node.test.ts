@@ -42,6 +42,7 @@ describe.skipIf(!canWait)("pre-commit's Node", () => {
     ['git commit -qam work', {}, ONE],
     ['git commit -q todo.md -m work', {}, ONE],
     ['git commit -qam work', { 'package.json': '{}' }, ONE],
+    ["DEBUG='*' git commit -qam work", {}, ONE],
     ['git commit -qaem work', {}, TWO],
     ['mkdir ../no && ln -s /bin/false ../no/mkfifo && PATH=$PWD/../no:$PATH git commit -qam work', {}, TWO],
   ])('%s with %j starts Node for %j', async (line, files, hooks) => {
@@ -90,22 +91,11 @@ describe.skipIf(!canWait)("pre-commit's Node", () => {
     ['is added', 'cp ../child ../pkb/tasks/c-1.md'],
     ['is added in a new folder', 'mkdir ../pkb/new && cp ../child ../pkb/new/c-1.md'],
     ['is moved under it', 'cat ../child > ../pkb/tasks/t-3.md'],
-  ])('sees a child that %s after its search', (_, steps) => {
-    const searched = 'for _ in $(seq 30); do sleep 0.1; ! grep -q " grep " "$TEST_PROCESSES" || break; done';
-    const { box, repo } = ticked(`${searched}; ${steps}`);
+  ])('sees a child that %s while it waits', (_, steps) => {
+    const { box, repo } = ticked(steps);
     put(join(box.root, 'child'), '---\nid: c-1\ntype: task\nstatus: queued\nparent: t-1\n---\n');
     expect(repo.sh('git commit -qam work')).toContain('c-1');
     expect(box.status('t-1')).toBe('queued');
-  });
-
-  test('stops its search when the commit is refused', async () => {
-    const { box, repo } = ticked('until [ -s ../search ]; do sleep 0.05; done; exit 1');
-    const git = repo.sh('command -v git').trim();
-    const slowSearch = `case "$*" in *" grep "*) echo $$ >"${box.root}/search"; exec sleep 600 ;; esac`;
-    put(join(box.root, 'slow/git'), `#!/bin/sh\n${slowSearch}\nexec "${git}" "$@"\n`, 0o755);
-    // Git puts its own folder first on a hook's PATH.
-    expect(repo.trySh('GIT_EXEC_PATH=$PWD/../slow git commit -qam work').code).toBe(1);
-    await eventually(() => expect(isRunning(repo.read('../search').trim())).toBe(false));
   });
 
   test("goes by git's config as it is after the commit", () => {

@@ -109,24 +109,22 @@ test.each([
   'parent:\n  task_1234abcd',
   'x: &p_00000000 task_1234abcd\nparent: *p_00000000',
   'parent: file_99999999',
-])('a search for one expected row finds the child with %j', async (lines) => {
+])('the child with %j is found', async (lines) => {
   const pkb = folder({
     'file_99999999.md': row('id: task_1234abcd', 'title: The parent'),
     'child.md': row('id: task_00000001', lines),
     'other.md': row('id: task_00000002', 'parent: task_ffff0000'),
   });
-  pkb.expect(['task_1234abcd']);
   const { descendants } = await pkb.family(await pkb.get('task_1234abcd'));
   expect(descendants.map(({ row }) => row.id)).toEqual(['task_00000001']);
 });
 
-test('a search for one expected row sees its double, and hides no other row', async () => {
+test('the double of a row is seen, and hides no other row', async () => {
   const pkb = folder({
     'a.md': row('id: task_1234abcd'),
     'b.md': row("id: 'task_1234abcd'"),
     'c.md': row('id: task_00000001', 'title: Other'),
   });
-  pkb.expect(['task_1234abcd']);
   await expect(pkb.get('task_1234abcd')).rejects.toThrow('both have the id');
   expect((await pkb.get('task_00000001')).title).toBe('Other');
 });

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import { Disk } from '../../base/disk.js';
 import { SyncError } from '../../base/errors.js';
 import { eolOf, slug } from '../../base/text.js';
@@ -19,7 +19,6 @@ import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
 import { listField, type Row } from '../row.js';
 import { checkRowFits } from '../row-size.js';
-import type { HeadStart } from './head-start.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
 
@@ -40,13 +39,13 @@ export class FolderBackend implements Backend {
       const { path, opening, yaml, closing, body } = (await this.existing(id)).file;
       return { name: basename(path), text: opening + yaml + closing + body };
     },
-    add: async ({ id, parent, tags }, { name, text }) => {
+    add: async ({ id, tags }, { name, text }) => {
       this.reader.checkReachable();
       const place = (existsSync(join(this.root, 'tasks')) ? 'tasks/' : '') + name;
       const file = parseRowFile(text, join(this.root, place));
       if (existsSync(file.path)) return null;
       this.save(file.path, listField(file.fields, 'tags').length === tags.length ? text : editRowFile(file, { tags }));
-      await this.reader.remember(id, parent ?? undefined, place);
+      await this.reader.remember(place);
       return (await this.existing(id)).row;
     },
   };
@@ -94,7 +93,7 @@ export class FolderBackend implements Backend {
       depends_on: lists.depends_on,
     };
     this.save(path, editRowFile(parseRowFile('', path), fields, newBody(title, goal)));
-    await this.reader.remember(id, parent, name);
+    await this.reader.remember(name);
     return (await this.existing(id)).row;
   }
 
@@ -114,9 +113,7 @@ export class FolderBackend implements Backend {
       changes.intent = patch.priority;
       if (!('priority' in file.fields)) changes.priority = undefined;
     }
-    this.write(withBody(file, patchBody(file.body, row.title, patch, eolOf(file.opening + file.body))), changes);
-    if (patch.parent) await this.reader.remember(id, patch.parent, relative(this.root, file.path));
-    await this.reader.refresh(id);
+    await this.write(withBody(file, patchBody(file.body, row.title, patch, eolOf(file.opening + file.body))), changes);
   }
 
   note(row: Row, text: string): Promise<void> {
@@ -147,8 +144,8 @@ export class FolderBackend implements Backend {
     return status;
   }
 
-  expect(ids: string[], headStart?: HeadStart): void {
-    this.reader.expect(ids, headStart);
+  expect(): void {
+    this.reader.expectMany();
   }
 
   expectMany(): void {
@@ -164,16 +161,16 @@ export class FolderBackend implements Backend {
   async close(): Promise<void> {}
 
   private async edit(row: Row, changes: FieldChanges, section?: string): Promise<void> {
-    this.write((await this.existing(row.id)).file, changes, section);
-    await this.reader.refresh(row.id);
+    await this.write((await this.existing(row.id)).file, changes, section);
   }
 
-  private write(file: RowFile, changes: FieldChanges, section?: string): void {
+  private async write(file: RowFile, changes: FieldChanges, section?: string): Promise<void> {
     const now = new Date();
     const { modified, last_modified } = timestamps(now);
     const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };
     const stamp = `**${now.toISOString().slice(0, 16).replace('T', ' ')} UTC**`;
     this.save(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+    await this.reader.remember(file.path.slice(this.root.length + 1));
   }
 
   private save(path: string, text: string): void {

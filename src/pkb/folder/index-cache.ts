@@ -2,7 +2,6 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disk } from '../../base/disk.js';
-import { beFrugal } from '../../base/frugal.js';
 import { randomHex } from '../../base/ids.js';
 import { checksumOf, readSealed, seal } from '../../base/sealed.js';
 import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
@@ -16,8 +15,6 @@ const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) ([0-9a-f]+) (.*)$`, 's');
 const SETTLED_AFTER_MS = 2000;
 /** No run takes this long to save. */
 const ABANDONED_MS = 60_000;
-/** Some 3,000 rows. */
-const LARGE_BYTES = 400_000;
 
 export interface FreshRow {
   /** Its front matter's text and fields, as JSON. */
@@ -67,7 +64,6 @@ export class IndexCache {
     const [, edition, checksum, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
     if (edition === undefined) return null;
     const looking = this.stamps.changedSince(edition);
-    if (bytes.length > LARGE_BYTES) beFrugal();
     await nextTurn();
     meanwhile();
     const rows = unpackRows(bytes.subarray(start));
@@ -111,17 +107,26 @@ export class IndexCache {
     const isSame = (row: Indexed): boolean =>
       fresh.has(row) ? fresh.get(row)?.stamp === stampOf(join(this.root, row.path)) : row.end > 0;
     const kept = rows.filter((row) => stamped.has(row.path) && isSame(row) && canPack(row));
-    // Padded, since only a row that was never cached may end at 0.
-    const parts = kept.map((row) => Buffer.from(`${fresh.get(row)?.frontMatter ?? this.frontMatterOf(row)}` || ' '));
-    let end = 0;
-    const placed = kept.map((row, at) => {
-      const start = end;
-      end += (parts[at] as Buffer).length;
-      return { ...row, start, end };
+    const parts = kept.map((row) => {
+      const bytes = fresh.has(row) ? Buffer.from(fresh.get(row)?.frontMatter ?? '') : this.frontMatterOf(row);
+      // Padded, since only a row that was never cached may end at 0.
+      return bytes.length > 0 ? bytes : Buffer.from(' ');
     });
     this.disk.write(join(this.home, `${edition}.fields`), seal(Buffer.concat(parts)), { durable: false });
     const title = `${VERSION} ${edition} ${checksumOf(this.disk, join(this.home, edition))} ${rules}\n`;
-    this.disk.write(this.path, seal(Buffer.concat([Buffer.from(title), packRows(placed)])), { durable: false });
+    this.disk.write(
+      this.path,
+      seal(
+        Buffer.concat([
+          Buffer.from(title),
+          packRows(
+            kept,
+            parts.map(({ length }) => length),
+          ),
+        ]),
+      ),
+      { durable: false },
+    );
   }
 
   private readOrEmpty(path: string): Buffer {

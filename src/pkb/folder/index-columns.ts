@@ -4,6 +4,7 @@ import type { ListedRow } from '../backend.js';
 /** What listings and look-ups need of one file, with no need to open it. */
 export interface Indexed extends ListedRow {
   path: string;
+  permalink: string | null;
   isWork: boolean;
   blocks: string[];
   due: string;
@@ -13,7 +14,7 @@ export interface Indexed extends ListedRow {
   end: number;
 }
 
-const TEXTS = ['path', 'id', 'title', 'parent', 'modified', 'created'] as const;
+const TEXTS = ['path', 'id', 'title', 'parent', 'modified', 'created', 'permalink'] as const;
 const NUMBERS = 3;
 /** What many rows have alike is kept once. */
 type Shape = Pick<Indexed, 'type' | 'status' | 'priority' | 'dependsOn' | 'tags' | 'isWork' | 'blocks' | 'due'>;
@@ -22,17 +23,21 @@ export function canPack(row: Indexed): boolean {
   return !TEXTS.some((key) => row[key]?.includes('\0'));
 }
 
-/** A line of JSON, a block of numbers, then the texts with a NUL between each two. */
-export function packRows(rows: Indexed[]): Buffer {
+/** A line of JSON, a block of numbers, then the texts with a NUL between each two. `lengths` are of the front matters. */
+export function packRows(rows: Indexed[], lengths: number[]): Buffer {
   const shapes = new Map<string, number>();
-  const numbers = rows.flatMap(({ type, status, priority, dependsOn, tags, isWork, blocks, due, start, end }) => {
+  const numbers = new Int32Array(rows.length * NUMBERS);
+  let end = 0;
+  rows.forEach(({ type, status, priority, dependsOn, tags, isWork, blocks, due }, at) => {
     const shape = JSON.stringify({ type, status, priority, dependsOn, tags, isWork, blocks, due });
     if (!shapes.has(shape)) shapes.set(shape, shapes.size);
-    return [start, end, shapes.get(shape) as number];
+    const start = end;
+    end += lengths[at] as number;
+    numbers.set([start, end, shapes.get(shape) as number], at * NUMBERS);
   });
-  const texts = Buffer.from(rows.flatMap((row) => TEXTS.map((key) => row[key] ?? '')).join('\0'));
+  const texts = Buffer.from(rows.map((row) => TEXTS.map((key) => row[key] ?? '').join('\0')).join('\0'));
   const header = Buffer.from(`[${rows.length},[${[...shapes.keys()].join()}]]\n`);
-  return Buffer.concat([header, new Uint8Array(new Int32Array(numbers).buffer), texts]);
+  return Buffer.concat([header, new Uint8Array(numbers.buffer), texts]);
 }
 
 export function unpackRows(bytes: Buffer): Indexed[] {
@@ -64,6 +69,7 @@ function rowsOf(numbers: Int32Array, texts: string[], shapes: Shape[]): Indexed[
       blocks: shape.blocks,
       due: shape.due,
       created: texts[text + 5] as string,
+      permalink: texts[text + 6] || null,
       start: numbers[number] as number,
       end: numbers[number + 1] as number,
     });

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+import { type Dirent, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileError, type SyncError } from '../../base/errors.js';
 import { MAX_FILE_BYTES } from '../../base/text.js';
@@ -18,11 +18,7 @@ export class Listing {
   private found: Found | undefined;
   private links: Set<string> | undefined;
 
-  /** `beforeReading` is called with each folder. */
-  constructor(
-    readonly root: string,
-    private readonly beforeReading?: (folder: string) => void,
-  ) {}
+  constructor(readonly root: string) {}
 
   /** Throws when a folder cannot be read, since the row that is looked for may be in it. */
   all(): string[] {
@@ -39,10 +35,6 @@ export class Listing {
   /** Those with such a file at or below them. The root is the empty one. */
   folders(): string[] {
     return this.list().folders;
-  }
-
-  hasLinks(): boolean {
-    return this.list().links.length > 0;
   }
 
   isLink(path: string): boolean {
@@ -64,18 +56,6 @@ export class Listing {
     return new Set([...found.split('\0'), ...this.list().links]);
   }
 
-  /** Each hit is a link's path, a NUL and a matching line of the file behind it. */
-  grepLinks(pattern: RegExp): string[] {
-    return this.list().links.flatMap((link) => {
-      try {
-        const lines = readFileSync(join(this.root, link), 'utf8').split('\n');
-        return lines.flatMap((line) => (pattern.test(line) ? `${link}\0${line}` : []));
-      } catch {
-        return [];
-      }
-    });
-  }
-
   private list(): Found {
     this.found ??= this.walk('', { files: [], links: [], folders: [] });
     return this.found;
@@ -83,7 +63,6 @@ export class Listing {
 
   private walk(folder: string, found: Found): Found {
     let entries: Dirent[] = [];
-    this.beforeReading?.(join(this.root, folder));
     try {
       entries = readdirSync(join(this.root, folder), { withFileTypes: true });
     } catch (error) {

@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { Disk } from '../../base/disk.js';
 import { attempt, SyncError } from '../../base/errors.js';
@@ -7,23 +7,19 @@ import { compareText } from '../../base/text.js';
 import type { ListedRow, RowList, RowQuery } from '../backend.js';
 import { holdsWords, matches } from '../query.js';
 import { listField, type Row, rowOf, textField } from '../row.js';
-import { Catalog, GRAPH_KEYS, MOST_EXPECTED_IDS } from './catalog.js';
-import type { HeadStart } from './head-start.js';
 import { IgnoreRules } from './ignored.js';
 import { IndexCache } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
 import { Listing } from './listing.js';
 import { readyAmong } from './ready.js';
 import { parseRowFile, type RowFile } from './row-file.js';
-import { RowIndex } from './row-index.js';
+import { type DamagedFile, RowIndex } from './row-index.js';
 
 export interface StoredRow {
   row: Row;
   file: RowFile;
 }
 
-/** Parsing this many rows on each run would cost more than keeping an index. */
-const WORTH_AN_INDEX = 300;
 const stemOf = (path: string): string => basename(path, '.md');
 const NAMED_LIKE_A_ROW = /^tasks\/|[-_][0-9a-f]{8}(?![^-_.])/;
 const ID_IN_FILE_NAME = /^(?:[a-z0-9_]{1,20}_[a-z0-9]+|[a-z]{1,10}-[a-z0-9]+)(?=-)/;
@@ -35,14 +31,11 @@ function namesOf({ row, file }: StoredRow): string[] {
   return names.flatMap((name) => name?.toLowerCase() ?? []);
 }
 
-/** Finds rows in a folder as the server would, without reading all of them. */
+/** Finds rows in a folder as the server would. The index only finds them: each is read from its file. */
 export class FolderReader {
   private readonly disk = new Disk();
   private readonly parsed = new Map<string, { text: string; stored: StoredRow }>();
-  private graph: Promise<Catalog> | undefined;
-  private narrowGraph: Promise<Catalog | null> | undefined;
-  private permalinks: Promise<Catalog> | undefined;
-  private listing: Listing;
+  private readonly listing: Listing;
   private readonly ignored: IgnoreRules;
 
   private readonly cache: IndexCache | undefined;
@@ -70,37 +63,11 @@ export class FolderReader {
     throw new SyncError('unreachable', `The PKB folder ${this.root} is missing.`, next);
   }
 
-  expect(ids: string[], headStart?: HeadStart): void {
-    if (this.graph || ids.length > MOST_EXPECTED_IDS) return;
-    const search = async (): Promise<Catalog | null> => {
-      const made = headStart && (await headStart.take(this.root));
-      if (!made) return Catalog.of(this.listing, GRAPH_KEYS, ids);
-      this.listing = made.listing;
-      return made.catalog;
-    };
-    // If it fails, the next question searches again and reports why.
-    this.narrowGraph = search().catch(() => null);
-  }
-
-  /** One that knows every `id` and `parent` line with one of these values. */
-  private async catalog(values: string[]): Promise<Catalog> {
-    if (this.graph) return this.graph;
-    this.checkReachable();
-    const narrow = await this.narrowGraph;
-    if (narrow && values.every((value) => narrow.covers(value))) return narrow;
-    this.narrowGraph = undefined;
-    // Making an index takes longer than a search, so a look-up only uses one that is there.
-    this.graph ??= this.hasIndex
-      ? this.indexed().then((index) => Catalog.ofIndex(this.listing, index))
-      : Catalog.of(this.listing, GRAPH_KEYS);
-    return this.graph;
-  }
-
   async find(id: string): Promise<StoredRow | null> {
-    const catalog = await this.catalog([id]);
+    const paths = (await this.indexed()).pathsWith('id', [id]);
     const hasId = ({ row }: StoredRow): boolean => row.id === id;
     // A note that is merely named like the row is no rival of one with an id line.
-    const found = this.readAll(catalog.possible('id', [id])).filter(({ file }) => textField(file.fields, 'id') === id);
+    const found = this.readAll(paths).filter(({ file }) => textField(file.fields, 'id') === id);
     const clash = this.clashOf(found.map(({ row, file }) => ({ id: row.id, path: file.path })));
     if (clash) throw clash;
     if (found[0]) return found[0];
@@ -109,7 +76,7 @@ export class FolderReader {
     const named = this.listing
       .all()
       .filter((path) => stemOf(path).startsWith(id) && /^(?:[-_]|$)/.test(stemOf(path).slice(id.length)));
-    for (const path of [...catalog.likely('id', [id]), ...named]) {
+    for (const path of [...paths, ...named]) {
       const stored = this.read(path);
       if (stored && hasId(stored)) return stored;
     }
@@ -117,19 +84,20 @@ export class FolderReader {
   }
 
   async childIds({ row, file }: StoredRow): Promise<string[]> {
+    const index = await this.indexed();
     // Behind links a row has several file names.
-    const files = this.readAll((await this.catalog([row.id])).possible('id', [row.id]));
+    const files = this.readAll(index.pathsWith('id', [row.id]));
     const names = [{ row, file }, ...files.filter((each) => each.row.id === row.id)].flatMap(namesOf);
-    const catalog = await this.catalog(names);
+    const paths = index.pathsWith('parent', names);
     const children: StoredRow[] = [];
-    for (const child of this.readAll(catalog.possible('parent', names))) {
+    for (const child of this.readAll(paths)) {
       const parent = textField(child.file.fields, 'parent') ?? '';
       if (!names.includes(parent.toLowerCase())) continue;
       // Where one row's id is another's file name, the server picks either. The id is what was meant.
       if (parent === row.id || ((await this.tryFind(parent))?.row.id ?? row.id) === row.id) children.push(child);
     }
     // A damaged child is named by its file, so that reading it by that name reports the damage.
-    const damaged = catalog.likely('parent', names).filter((path) => this.tryRead(path) instanceof SyncError);
+    const damaged = paths.filter((path) => this.tryRead(path) instanceof SyncError);
     return [
       ...oldestFirst(children).map((child) => child.row.id),
       ...(await Promise.all(listField(file.fields, 'children').map((name) => this.idOf(name)))),
@@ -141,10 +109,10 @@ export class FolderReader {
   private async idOf(name: string): Promise<string> {
     if (await this.tryFind(name)) return name;
     const folded = name.toLowerCase();
-    this.permalinks ??= Catalog.of(this.listing, ['permalink']);
+    const index = await this.indexed();
     const paths = [
-      ...(await this.catalog([name])).possible('id', [name]),
-      ...(await this.permalinks).possible('permalink', [name]),
+      ...index.pathsWith('id', [name]),
+      ...index.pathsWith('permalink', [name]),
       ...this.listing.visible().filter((path) => stemOf(path).toLowerCase().startsWith(folded)),
     ];
     return this.readAll(paths).find((stored) => namesOf(stored).includes(folded))?.row.id ?? name;
@@ -161,7 +129,6 @@ export class FolderReader {
 
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const found = new Map<string, ListedRow>();
-    if (ids.length <= WORTH_AN_INDEX && !this.hasIndex) return found;
     const [wanted, twins] = [new Set(ids), [] as string[]];
     for (const row of (await this.indexed()).rows) {
       if (wanted.delete(row.id)) found.set(row.id, row);
@@ -189,7 +156,7 @@ export class FolderReader {
     const found = index.rows.filter((row) => row.isWork && matches(row, rest) && holdsAll(row));
     const isUnique = new Set(found.map(({ id }) => id)).size === found.length;
     const twins = isUnique ? [] : [...groupBy(found, ({ id }) => id).values()];
-    const damaged = [...index.damaged].flatMap(([path, fault]) => (this.mayBeRow(path) ? fault : []));
+    const damaged = [...index.damaged].flatMap(([path, file]) => (mayBeRow(path, file) ? file.fault : []));
     const faults = [await attempt(() => this.listing.all()), ...damaged, ...twins.map((files) => this.clashOf(files))];
     return {
       rows: isUnique ? found : twins.map(([first]) => first as Indexed),
@@ -198,20 +165,9 @@ export class FolderReader {
   }
 
   /** For a file that this run has written. */
-  async remember(id: string, parent: string | undefined, path: string): Promise<void> {
-    const catalog = await this.catalog([id, parent ?? id]);
-    catalog.add('id', id, path);
-    if (parent) catalog.add('parent', parent, path);
-    if (this.index) this.tryRead(path);
-  }
-
-  /** After this run has changed the row. */
-  async refresh(id: string): Promise<void> {
-    if (this.index) await this.find(id);
-  }
-
-  private get hasIndex(): boolean {
-    return this.indexing !== undefined || this.cache?.exists === true;
+  async remember(path: string): Promise<void> {
+    await this.indexed();
+    this.tryRead(path);
   }
 
   private async indexed(): Promise<RowIndex> {
@@ -220,16 +176,6 @@ export class FolderReader {
     this.indexing ??= RowIndex.of({ listing, ignored, read: (path) => this.tryRead(path, false) }, this.cache);
     this.index = await this.indexing;
     return this.index;
-  }
-
-  /** A damaged note is no business of a listing. */
-  private mayBeRow(path: string): boolean {
-    if (NAMED_LIKE_A_ROW.test(path)) return true;
-    try {
-      return /^["']?(?:status|type)["']? *:/m.test(this.disk.read(join(this.root, path))?.toString() ?? '');
-    } catch {
-      return true;
-    }
   }
 
   /** For files with one id. Links to one file are no clash. */
@@ -272,6 +218,11 @@ export class FolderReader {
   private readAll(paths: string[]): StoredRow[] {
     return paths.map((path) => this.tryRead(path)).filter(isStored);
   }
+}
+
+/** A damaged note is no business of a listing. */
+function mayBeRow(path: string, { lines }: DamagedFile): boolean {
+  return NAMED_LIKE_A_ROW.test(path) || (lines?.some(([key]) => key === 'status' || key === 'type') ?? true);
 }
 
 function isStored(read: StoredRow | SyncError | null): read is StoredRow {

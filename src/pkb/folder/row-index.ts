@@ -1,7 +1,9 @@
+import { groupBy } from '../../base/collections.js';
 import { SyncError } from '../../base/errors.js';
-import { endFrugality } from '../../base/frugal.js';
+import { compareText } from '../../base/text.js';
 import { isWork } from '../query.js';
 import { type Fields, listField, type Row, textField } from '../row.js';
+import { plainLinesOf } from './damaged-row.js';
 import type { IgnoreRules } from './ignored.js';
 import { type FreshRow, type IndexCache, stampOf } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
@@ -9,9 +11,19 @@ import type { Listing } from './listing.js';
 import type { RowFile } from './row-file.js';
 
 /** With fewer files to read afresh, that is cheaper than writing the cache. */
-const WORTH_SAVING = { atFirst: 100, again: 20 };
+const WORTH_SAVING = 20;
 /** Up to this many front matters are parsed sooner than the cached ones are read. */
 const FEW_FRONT_MATTERS = 3;
+
+/** Up to this many look-ups, a pass over the rows for each is cheaper than a table of them. */
+const FEW_LOOK_UPS = 8;
+
+type NameKey = 'id' | 'parent' | 'permalink';
+
+export interface DamagedFile {
+  fault: SyncError;
+  lines: ReturnType<typeof plainLinesOf>;
+}
 
 export interface IndexSource {
   listing: Listing;
@@ -22,7 +34,10 @@ export interface IndexSource {
 /** Every file of a PKB at one moment. Only those that have changed since they were cached are read. */
 export class RowIndex {
   readonly rows: Indexed[] = [];
-  readonly damaged = new Map<string, SyncError>();
+  readonly damaged = new Map<string, DamagedFile>();
+  /** By key, and then by its value in lower case. */
+  private readonly tables = new Map<NameKey, Map<string, Indexed[]>>();
+  private lookUps = 0;
   private places: Map<string, number> | undefined;
   private asked = 0;
 
@@ -43,9 +58,9 @@ export class RowIndex {
       if (ignored.ignores(path)) continue;
       // A link's own stamp says nothing of the file behind it.
       const stamp = cache && !listing.isLink(path) ? stampOf(`${listing.root}/${path}`) : null;
-      if (fresh.size === WORTH_SAVING.atFirst) endFrugality();
       const found = read(path);
-      if (found instanceof SyncError) index.damaged.set(path, found);
+      if (found instanceof SyncError)
+        index.damaged.set(path, { fault: found, lines: plainLinesOf(`${listing.root}/${path}`) });
       else if (found) {
         const { yaml, fields } = found.file;
         const row = indexedOf(path, found.row, fields);
@@ -53,15 +68,32 @@ export class RowIndex {
         if (stamp !== null) fresh.set(row, { stamp, frontMatter: JSON.stringify([yaml, fields]) });
       }
     }
-    if (fresh.size >= WORTH_SAVING[cached.length > 0 ? 'again' : 'atFirst'])
-      await cache?.save(index.rows, fresh, rules);
+    if (fresh.size >= WORTH_SAVING) await cache?.save(index.rows, fresh, rules);
     return index;
+  }
+
+  /** The files that may give one of the values for the key, in any letter case. Read them to be sure. */
+  pathsWith(key: NameKey, values: string[]): string[] {
+    const wanted = values.map((value) => value.toLowerCase());
+    const rows =
+      ++this.lookUps <= FEW_LOOK_UPS
+        ? this.rows.filter((row) => wanted.includes(row[key]?.toLowerCase() ?? ''))
+        : wanted.flatMap((value) => this.tableOf(key).get(value) ?? []);
+    const damaged = [...this.damaged].flatMap(([path, { lines }]) =>
+      lines?.some(([name, value]) => name === key && wanted.includes(value.toLowerCase())) ? path : [],
+    );
+    return [...new Set([...rows.map(({ path }) => path), ...damaged])].sort(compareText);
   }
 
   /** For a file that this run has read since. */
   note(path: string, row: Row, fields: Fields): void {
     const at = this.placeOf(path) ?? this.rows.length;
-    this.rows[at] = indexedOf(path, row, fields);
+    const [old, now] = [this.rows[at], indexedOf(path, row, fields)];
+    this.rows[at] = now;
+    for (const [key, table] of this.tables) {
+      const value = now[key]?.toLowerCase();
+      if (value && old?.[key] !== now[key]) table.set(value, [...(table.get(value) ?? []), now]);
+    }
     this.places?.set(path, at);
     this.damaged.delete(path);
   }
@@ -76,6 +108,12 @@ export class RowIndex {
     } catch {
       return undefined;
     }
+  }
+
+  private tableOf(key: NameKey): Map<string, Indexed[]> {
+    const table = this.tables.get(key) ?? groupBy(this.rows, (row) => row[key]?.toLowerCase() ?? '');
+    this.tables.set(key, table);
+    return table;
   }
 
   private placeOf(path: string): number | undefined {
@@ -116,6 +154,7 @@ function indexedOf(path: string, row: Row, fields: Fields): Indexed {
     dependsOn: row.dependsOn,
     tags: row.tags,
     modified: row.modified,
+    permalink: textField(fields, 'permalink'),
     isWork: isWork(fields),
     blocks: listField(fields, 'blocks'),
     due: textField(fields, 'due') ?? '9999',
