@@ -81,9 +81,14 @@ test('packed months', async () => {
 
 test.each([
   ['loose objects, and its files', (file) => !file.endsWith('.sample')],
+  ['its row index', (file) => /\.idle\/rows/.test(file)],
   ['a pack', (file) => file.includes('/objects/')],
 ])("a git PKB's copy: %s", async (name, isHarmed) => {
   const { box, repo, pkb } = threeTasksInGit();
+  if (name === 'its row index') {
+    for (let n = 0; n < 20; n++) box.addRow(`r-${n}`);
+    pkb.publish();
+  }
   repo.ok('note', 't-2', 'Earlier');
   const copy = copyOf(repo);
   if (name === 'a pack') repo.git('--git-dir', join(copy, 'store'), 'gc', '-q');

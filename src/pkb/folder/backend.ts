@@ -30,8 +30,9 @@ export class FolderBackend implements Backend {
     private readonly root: string,
     private readonly disk = new Disk(),
     cache?: string,
+    isPrivate?: boolean,
   ) {
-    this.reader = new FolderReader(root, cache);
+    this.reader = new FolderReader(root, cache, isPrivate);
   }
 
   readonly files: RowFiles = {

@@ -23,16 +23,6 @@ export interface FreshRow {
   stamp: string;
 }
 
-/** Null for a file that cannot be reached, or has not settled. */
-export function stampOf(path: string): string | null {
-  try {
-    const { ctimeMs, mtimeMs, size, ino } = statSync(path);
-    return Date.now() - ctimeMs > SETTLED_AFTER_MS ? [ctimeMs, mtimeMs, size, ino].join() : null;
-  } catch {
-    return null;
-  }
-}
-
 /**
  * Keeps an index between runs. One file has the rows, and names their edition. A folder beside it has each
  * edition's stamps and front matters, which never change. Any of them may be deleted or damaged at any time.
@@ -48,6 +38,8 @@ export class IndexCache {
     private readonly disk: Disk,
     private readonly root: string,
     private readonly path: string,
+    /** No other program writes in the folder, so a file need not settle. */
+    private readonly isPrivate = false,
   ) {
     this.home = `${path}.editions`;
     this.stamps = new Stamps(root, this.home);
@@ -73,6 +65,17 @@ export class IndexCache {
     if (!changed || !areStampsSound) return null;
     [this.edition, this.changed] = [edition, changed];
     return { rows: changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path)), rules };
+  }
+
+  /** Null for a file that cannot be reached, or has not settled. */
+  stampOf(path: string): string | null {
+    try {
+      const { ctimeMs, mtimeMs, size, ino } = statSync(`${this.root}/${path}`);
+      const hasSettled = this.isPrivate || Date.now() - ctimeMs > SETTLED_AFTER_MS;
+      return hasSettled ? [ctimeMs, mtimeMs, size, ino].join() : null;
+    } catch {
+      return null;
+    }
   }
 
   frontMatterOf({ start, end }: Indexed): Buffer {
@@ -105,7 +108,7 @@ export class IndexCache {
     const stamped = await this.stamps.renew(this.disk, edition, this.edition, change);
     // Git's stamp is of the text that was read only if the file is still as it was before that.
     const isSame = (row: Indexed): boolean =>
-      fresh.has(row) ? fresh.get(row)?.stamp === stampOf(join(this.root, row.path)) : row.end > 0;
+      fresh.has(row) ? fresh.get(row)?.stamp === this.stampOf(row.path) : row.end > 0;
     const kept = rows.filter((row) => stamped.has(row.path) && isSame(row) && canPack(row));
     const parts = kept.map((row) => {
       const bytes = fresh.has(row) ? Buffer.from(fresh.get(row)?.frontMatter ?? '') : this.frontMatterOf(row);

@@ -42,12 +42,13 @@ export class FolderReader {
   private indexing: Promise<RowIndex> | undefined;
   private index: RowIndex | undefined;
 
-  /** `cache` is a file that keeps the index between runs. */
+  /** `cache` is a file that keeps the index between runs. `isPrivate`: only we write in `root`. */
   constructor(
     private readonly root: string,
     cache?: string,
+    isPrivate?: boolean,
   ) {
-    this.cache = cache === undefined ? undefined : new IndexCache(this.disk, root, cache);
+    this.cache = cache === undefined ? undefined : new IndexCache(this.disk, root, cache, isPrivate);
     this.listing = new Listing(root);
     this.ignored = new IgnoreRules(this.disk, root);
   }

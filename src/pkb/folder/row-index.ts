@@ -5,7 +5,7 @@ import { isWork } from '../query.js';
 import { type Fields, listField, type Row, textField } from '../row.js';
 import { plainLinesOf } from './damaged-row.js';
 import type { IgnoreRules } from './ignored.js';
-import { type FreshRow, type IndexCache, stampOf } from './index-cache.js';
+import type { FreshRow, IndexCache } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
 import type { Listing } from './listing.js';
 import type { RowFile } from './row-file.js';
@@ -57,7 +57,7 @@ export class RowIndex {
       }
       if (ignored.ignores(path)) continue;
       // A link's own stamp says nothing of the file behind it.
-      const stamp = cache && !listing.isLink(path) ? stampOf(`${listing.root}/${path}`) : null;
+      const stamp = cache && !listing.isLink(path) ? cache.stampOf(path) : null;
       const found = read(path);
       if (found instanceof SyncError)
         index.damaged.set(path, { fault: found, lines: plainLinesOf(`${listing.root}/${path}`) });

@@ -39,7 +39,7 @@ export class Copy {
     /** What earlier runs saw. Read before any fetch, since another run may move the branch on during ours. */
     readonly last: Note | null,
   ) {
-    this.rows = new FolderBackend(tree.files, tree.disk, tree.rowCache);
+    this.rows = rowsIn(tree);
   }
 
   /** Contacts nothing. */
@@ -116,7 +116,7 @@ export class Copy {
   async checkOut(tip: string | null): Promise<void> {
     await this.tree.checkOut(tip);
     this.tip = tip;
-    this.rows = new FolderBackend(this.tree.files, this.tree.disk, this.tree.rowCache);
+    this.rows = rowsIn(this.tree);
   }
 
   commit(message: string): Promise<string> {
@@ -154,6 +154,10 @@ export class Copy {
     }
     return false;
   }
+}
+
+function rowsIn({ files, disk, rowCache }: WorkTree): FolderBackend {
+  return new FolderBackend(files, disk, rowCache, true);
 }
 
 function holdsCode(label: string): SyncError {
