@@ -1,6 +1,5 @@
 import { Argument, InvalidArgumentError, Option, type Command as Program } from 'commander';
 import { exitCodeOf, SyncError } from '../base/errors.js';
-import { allowingFrugality } from '../base/frugal.js';
 import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
 import type { RunOptions } from '../run/context.js';
 import { complain, describeError, runnable, warn } from './diagnostics.js';
@@ -90,12 +89,10 @@ interface Reported {
 
 export async function runAndPrint(command: Command, input: object, { json, ...options }: GlobalOptions): Promise<void> {
   try {
-    const work = async (): Promise<[object, string[]]> => {
-      const result = await execute(command, input, { ...options, onProgress: showProgress, onStep: showStep });
-      const render = (): string[] => command.render(result, colorsFor(STDOUT), input, terminalWidth()).map(runnable);
-      return [result, json ? [toJson(result)] : render()];
-    };
-    const [result, lines] = await (command.mayRunLong ? work() : allowingFrugality(work));
+    const result = await execute(command, input, { ...options, onProgress: showProgress, onStep: showStep });
+    const lines = json
+      ? [toJson(result)]
+      : command.render(result, colorsFor(STDOUT), input, terminalWidth()).map(runnable);
     const { ok = true, warnings = [], notes = [] } = result as Reported;
     await writeLines(STDOUT, lines);
     await warn([

@@ -48,8 +48,6 @@ export interface Command<Input = object, Result extends object = object> extends
   needsNoConfig?: boolean;
   /** It looks at many rows, so a large folder is checked while git answers. */
   surveysRows?: boolean;
-  /** Its work may grow with the PKB or the devlog. */
-  mayRunLong?: boolean;
   /** Though it only reads, an old copy of the PKB will not do. */
   needsLivePkb?: boolean;
   run(context: Context, input: Input): Promise<Result>;

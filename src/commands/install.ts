@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { attempt } from '../base/errors.js';
 import { isFolder, labelOf } from '../pkb/location.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { findHookSite, type HookSite } from '../setup/hook-site.js';
@@ -48,6 +49,11 @@ export async function installWith(
     warnings.push(
       `The PKB folder ${location} does not exist, so no row can be marked done yet. Create it, or choose another with --pkb; a server's URL starts with http://.`,
     );
+  }
+  // Any question makes a folder's index, which the first commit would otherwise have to.
+  if (location !== null && isFolder(location) && !disk.dryRun) {
+    const pkb = (location === context.choice?.location && context.pkb) || context.openPkb(location);
+    await attempt(() => pkb.readyIds());
   }
   if (isShared(context, site) && changes.length > 0) {
     warnings.push(

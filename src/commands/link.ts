@@ -43,7 +43,6 @@ export const link: Command<LinkInput, LinkResult> = {
     epic: { type: 'flag', help: "put each file's tasks under an epic of that file" },
   },
   access: 'writes',
-  mayRunLong: true,
   tool: { description: 'Create rows for lines that have none. Give tasks, or all.' },
   run,
   render: ({ linked, epics = [] }, colors) => [

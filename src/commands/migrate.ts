@@ -38,7 +38,6 @@ export const migrate: Command<MigrateInput, MigrateResult> = {
     all: { type: 'flag', help: "every repository's rows" },
   },
   access: 'writes',
-  mayRunLong: true,
   run,
   render: changesOr('Nothing to do: this clone uses that PKB, and it has every row.'),
 };

@@ -35,7 +35,6 @@ export const sync: Command<object, SyncResult> = {
   summary: 'bring todo.md, the devlog and the PKB into agreement, both ways',
   params: {},
   access: 'writes',
-  mayRunLong: true,
   tool: {
     description:
       'Archive resolved tasks, mark their rows done, and take in rows that were closed or retitled elsewhere.',

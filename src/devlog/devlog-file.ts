@@ -18,18 +18,6 @@ export function sharedStart(text: string, olds: string[]): number {
   return Math.max(0, ...olds.map((old) => (text.slice(0, old.length) === old ? old.length : 0)));
 }
 
-/** It ends in a line feed, so no comment or marker runs over its end. */
-let lastSound = '';
-
-/** A run's versions of a long devlog mostly differ at the end alone, and only that needs a look. */
-function isSurelySound(text: string): boolean {
-  const endsLine = text.endsWith('\n');
-  if (endsLine && lastSound.slice(0, text.length) === text) return true;
-  if (mayBeDamaged(text.slice(sharedStart(text, [lastSound])))) return false;
-  if (endsLine && text.length > LONG_TEXT) lastSound = text;
-  return true;
-}
-
 /** What to look for to find a task. A formatter may have escaped anything but letters and digits. */
 export interface Sought {
   row: string | null;
@@ -65,7 +53,7 @@ export class DevlogFile {
     readonly text: string,
     isChecked = false,
   ) {
-    if (!isChecked && !isSurelySound(text)) readEntries(text, name);
+    if (!isChecked && mayBeDamaged(text)) readEntries(text, name);
   }
 
   /** The entries that start at this offset or later. */

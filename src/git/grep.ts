@@ -7,12 +7,7 @@ const MOST_THREADS = 8;
  * Searches every `.md` file under a folder, in or out of a repository: git does it
  * far faster than Node can open the files. Each line of the answer is a path, a NUL and a matching line.
  */
-export function grepMarkdown(
-  folder: string,
-  pattern: string,
-  options: string[] = [],
-  signal?: AbortSignal,
-): Promise<string> {
+export function grepMarkdown(folder: string, pattern: string, options: string[] = []): Promise<string> {
   const plainOutput = ['--no-color', '--no-line-number', '--no-column', '--no-full-name', '-z'];
   const args = [
     '--no-literal-pathspecs',
@@ -29,5 +24,5 @@ export function grepMarkdown(
     '--',
     '*.md',
   ];
-  return gitText(folder, args, { ...NONE_FOUND, signal, env: { PATH: process.env.PATH ?? '', LC_ALL: 'C' } });
+  return gitText(folder, args, { ...NONE_FOUND, env: { PATH: process.env.PATH ?? '', LC_ALL: 'C' } });
 }

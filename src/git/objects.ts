@@ -1,8 +1,7 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SyncError } from '../base/errors.js';
 import { withScratchFiles } from '../base/scratch.js';
-import { sleep } from '../base/time.js';
-import { bytesOfText } from '../base/utf8.js';
 import type { EarlyAnswers } from './early-answers.js';
 import { FilterNames, throughFilter } from './filters.js';
 import { Known } from './known.js';
@@ -148,7 +147,7 @@ export class Objects {
     const { root } = this.repo;
     const args = ['hash-object', '-w', '--stdin'];
     if (file) return (await throughFilter(root, file, [...args, `--path=${file.path}`], content)).toString().trim();
-    const bytes = typeof content === 'string' ? bytesOfText(content) : content;
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content;
     const oid = (await gitText(root, args, { input: bytes })).trim();
     this.known.noteObject(oid, { oid, type: 'blob', bytes });
     return oid;
@@ -157,7 +156,7 @@ export class Objects {
   /** As `write` with no filter, but git is started once, and needs no feeding. */
   async writeAll(texts: string[]): Promise<string[]> {
     if (texts.length < 2) return Promise.all(texts.map((text) => this.write(text)));
-    const contents = texts.map(bytesOfText);
+    const contents = texts.map((text) => Buffer.from(text));
     // Should we die, `git gc` removes files of such a name.
     const oids = await withScratchFiles(join(this.repo.commonDir, 'objects', 'tmp_pkb-sync'), contents, (paths) =>
       gitList(this.repo.root, ['hash-object', '-w', '--no-filters', '--', ...paths]),

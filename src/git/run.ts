@@ -8,8 +8,6 @@ export interface GitOptions {
   accept?: (exitCode: number) => boolean;
   /** Replaces the environment, so that git sees nothing of the repository that our hook runs in. */
   env?: Record<string, string>;
-  /** Stops git. */
-  signal?: AbortSignal | undefined;
 }
 
 export interface GitResult {
@@ -37,7 +35,6 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
       ),
       allowConfig: ['*'],
       unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeFilter: true, allowUnsafeConfigPaths: true },
-      ...(options.signal && { abort: options.signal }),
       completion: { onClose: true, onExit: false },
       // Always a Buffer: simple-git hangs on an empty string.
       ...(input !== undefined && { input: () => (typeof input === 'string' ? Buffer.from(input) : input) }),

@@ -1,5 +1,4 @@
 import type { SyncError } from '../base/errors.js';
-import type { HeadStart } from './folder/head-start.js';
 import type { Row, RowClaim } from './row.js';
 
 export interface NewRow {
@@ -105,7 +104,7 @@ export interface Backend {
   /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
-  expect?(ids: string[], headStart?: HeadStart): void;
+  expect?(ids: string[]): void;
   /** A hint that a listing or a glance will be asked for soon. */
   expectMany?(): void;
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */

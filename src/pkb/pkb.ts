@@ -5,7 +5,6 @@ import { withLock } from '../base/lock.js';
 import { listOf } from '../base/text.js';
 import type { Patience } from '../base/time.js';
 import type { Backend, Effect, ListedRow, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from './backend.js';
-import type { HeadStart } from './folder/head-start.js';
 import { awaitsWork, isClosed, isWritableStatus, type Row, type RowClaim, rowOf } from './row.js';
 
 export interface Descendant {
@@ -53,8 +52,8 @@ export class Pkb {
   }
 
   /** Lets a folder start to look for these rows while the caller does other work. */
-  expect(ids: string[], headStart?: HeadStart): void {
-    if (ids.length > 0) this.backend.expect?.(ids, headStart);
+  expect(ids: string[]): void {
+    if (ids.length > 0) this.backend.expect?.(ids);
   }
 
   /** The same, for a listing or a glance. */

@@ -1,4 +1,3 @@
-import type { HeadStart } from '../pkb/folder/head-start.js';
 import { hasFailed, isRetriedOnCommit, type Outcome } from '../plan/ledger.js';
 import { missedEchoes } from '../plan/owed.js';
 import { reportMoves, type SyncReport } from './checkpoint.js';
@@ -11,9 +10,9 @@ import { sendRewordings } from './titles.js';
 export const COMMIT_PATIENCE_MS = 3000;
 
 /** Brings the index and work tree along with the new commit, then echoes what it archived and what waits. */
-export async function finishCommit(context: Context, headStart?: HeadStart): Promise<SyncReport> {
+export async function finishCommit(context: Context): Promise<SyncReport> {
   const { repo, journals } = context;
-  context.pkb?.expect(journals.read('commit')?.ticks ?? [], headStart);
+  context.pkb?.expect(journals.read('commit')?.ticks ?? []);
   // Read while git writes the index. If that fails, whoever needs it is told.
   if (context.pkb) readTrunkEarly(context).catch(() => {});
   const { committed, failure, ...recovery } = await journals.locked(() => recover(context, 'post-commit'));

@@ -1,21 +1,15 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { checkNoConflict } from '../devlog/entry.js';
 import { entriesAdded, entriesToStage, newEntryIds } from '../plan/checkpoint.js';
 import { devlogsWith } from '../plan/follow-moves.js';
 import type { Tree } from '../plan/tree.js';
 import type { Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
-import { type Plan, planAll } from './plan-checkpoint.js';
+import { planAll } from './plan-checkpoint.js';
 import { recover } from './recover.js';
 import { noteRewordings } from './titles.js';
 
-const SLOW_TO_COMPRESS = 500_000;
-
-/** Checkpoints what is staged, in the index only. Gives back warnings. `onPlan` is called once git is storing the texts. */
-export async function stageCheckpoint(
-  context: Context,
-  onPlan?: (plan: Plan, takesLong: boolean) => void,
-): Promise<string[]> {
+/** Checkpoints what is staged, in the index only. Gives back warnings. `onWork` is called if post-commit will have work. */
+export async function stageCheckpoint(context: Context, onWork?: () => void): Promise<string[]> {
   const { files, journals } = context;
   const hasLeftovers = journals.read('commit') !== null || journals.read('checkpoint') !== null;
   // What an earlier commit archived, if its post-commit hook died.
@@ -39,11 +33,8 @@ export async function stageCheckpoint(
 
   const devlogs = devlogsWith(index, filed);
   for (const path of devlogs.keys()) checkNoConflict(index.files.devlogs.get(path) ?? '', path);
-  const takesLong = [...devlogs.values()].some(({ length }) => length > SLOW_TO_COMPRESS);
-  const [swaps] = await Promise.all([
-    files.prepare({ todos: plan.todos, devlogs }),
-    nextTurn().then(() => onPlan?.(plan, takesLong)),
-  ]);
+  onWork?.();
+  const swaps = await files.prepare({ todos: plan.todos, devlogs });
   journals.write('commit', {
     todo: files.todoPath,
     moves: [...(carried?.moves ?? []), ...plan.moves],

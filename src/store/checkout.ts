@@ -4,7 +4,6 @@ import type { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
 import { followLinks, isInside } from '../base/paths.js';
 import { checkSize, decode, isText } from '../base/text.js';
-import { bytesOfText } from '../base/utf8.js';
 import { filterFault } from '../git/filters.js';
 import type { GitObject, IndexEntry } from '../git/listings.js';
 import type { Filtered, Objects } from '../git/objects.js';
@@ -90,7 +89,7 @@ export class Checkout {
     const place = join(this.repo.root, path);
     const [hidden] =
       this.disk.dryRun || ifHidden === 'check out' || this.disk.has(place) ? [] : await this.notCheckedOut([path]);
-    if (!hidden) this.disk.write(place, typeof content === 'string' ? bytesOfText(content) : content);
+    if (!hidden) this.disk.write(place, content);
     else if (ifHidden === 'stage')
       await this.objects.updateIndex([{ ...hidden, oid: await this.store(path, content) }]);
   }

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { decode, isText } from '../base/text.js';
-import { textOfBytes } from '../base/utf8.js';
 import { CONFIG_FILE, type Config, devlogsOf, parseConfig, pathFault } from '../config/config.js';
 import { policyOf } from '../config/task-files.js';
 import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';
@@ -220,7 +219,7 @@ export class TreeReader {
     const texts = await Promise.all(
       [...names, ...paths].map((name, at) => {
         const [bytes, isTodo] = [contents[at], at < names.length];
-        if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes ? textOfBytes(bytes) : undefined;
+        if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes?.toString();
         const read = (): Promise<string> => this.host.checkout.textOf(bytes, name, isTodo);
         return config.lists && isTodo ? attempt(read) : read();
       }),

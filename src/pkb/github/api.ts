@@ -1,7 +1,9 @@
 // Requests to one repository: the token, redirects, paging, rate limits and time.
+
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SyncError } from '../../base/errors.js';
 import { oneLine, printable } from '../../base/text.js';
-import { localTime, type Patience, sleep } from '../../base/time.js';
+import { localTime, type Patience } from '../../base/time.js';
 import { outOfTime } from '../pkb.js';
 import { type Env, endpoints, findToken, githubHost, signInAdvice } from './host.js';
 

@@ -5,6 +5,7 @@ import type { Backend, NewRow, Release, RowChange, RowList, RowPatch, RowQuery }
 import { newBody, patchBody } from '../body.js';
 import { changedFields, patchedFields } from '../fields.js';
 import { canonicalStatus, type Fields, type Row, rowOf, textField } from '../row.js';
+import { checkRowFits } from '../row-size.js';
 import { type Connection, ToolError, textOf } from './connection.js';
 import { listRows, MAX_LISTED, type Page } from './list.js';
 import { idsOf, objectsOf, storedBody } from './replies.js';
@@ -27,6 +28,8 @@ type Rewording = [refusal: RegExp, reword: (args: Fields) => Fields];
 const SAFE_UNQUOTED = /^(?!(?:true|false|null)$)[a-z][\w./:-]*\w$/i;
 const MAX_SLUG_BYTES = 30;
 const MAX_RELEASE_SUMMARY = 500;
+/** More than the heading and the date that the server puts around a text that it appends. */
+const FRAME_BYTES = 200;
 
 /** `pkb mcp` of `nicsuzor/mem`, in both of its generations. */
 export class McpBackend implements Backend {
@@ -67,6 +70,7 @@ export class McpBackend implements Backend {
       const next = 'Give --parent <id>, set a default with `git config pkb-sync.parent <id>`, or add it with --epic.';
       throw new SyncError('usage', 'The PKB server needs a parent for each new task.', next);
     }
+    checkRoom({ id, body: '' }, newBody(title, goal));
     const isSafe = [...tags, ...dependsOn].every((item) => SAFE_UNQUOTED.test(item));
     const lists = Object.entries(patchedFields({ tags, dependsOn })).filter(([, items]) => isSafe && items);
     const result = await this.call(
@@ -86,6 +90,7 @@ export class McpBackend implements Backend {
   }
 
   async complete(row: Row, evidence: string): Promise<void> {
+    checkRoom(row, evidence);
     await this.call('complete_task', { id: row.id, completion_evidence: evidence }, 'write');
   }
 
@@ -116,6 +121,7 @@ export class McpBackend implements Backend {
     if (usesIntent && patch.priority !== undefined)
       Object.assign(updates, { intent: patch.priority, priority: 'priority' in frontMatter ? null : undefined });
     const body = patchBody(row.body, row.title, patch);
+    checkRowFits(Buffer.byteLength(body), id);
     if (hasExactBody && body !== row.body) updates.body = body.trimEnd();
     if (Object.values(updates).every((value) => value === undefined)) return;
     await this.call('update_task', { id, updates }, 'write');
@@ -125,10 +131,13 @@ export class McpBackend implements Backend {
   }
 
   async note(row: Row, text: string): Promise<void> {
+    checkRoom(row, text);
     await this.call('append', { id: row.id, content: text }, 'write');
   }
 
   async release(row: Row, release: Release): Promise<string> {
+    // The server may write the evidence twice: as the summary, and as evidence.
+    checkRoom(row, [release.evidence, release.evidence, release.reason, release.prUrl, release.branch].join('\n'));
     let status: string = release.status;
     const payload = {
       id: row.id,
@@ -239,6 +248,10 @@ export class McpBackend implements Backend {
       throw new SyncError(kind, `The PKB refused ${tool}: ${sentence(error.message)}`, 'Correct that, then try again.');
     }
   }
+}
+
+function checkRoom({ id, body }: Pick<Row, 'id' | 'body'>, added: string): void {
+  checkRowFits(Buffer.byteLength(body) + Buffer.byteLength(added) + FRAME_BYTES, id);
 }
 
 function sentence(text: string): string {
