@@ -36,7 +36,6 @@ export const sync: Command<object, SyncResult> = {
   summary: 'bring todo.md, the devlog and the PKB into agreement, both ways',
   params: {},
   access: 'writes',
-  mayRunLong: true,
   skipsCatchUp: true,
   tool: {
     description:

@@ -53,7 +53,6 @@ export const verify: Command<VerifyInput, VerifyResult> = {
     },
   },
   access: 'writes',
-  mayRunLong: true,
   skipsCatchUp: true,
   prepare({ task, base }) {
     if (task !== undefined && base !== undefined)

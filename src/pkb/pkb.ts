@@ -4,7 +4,6 @@ import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
 import type { Patience } from '../base/time.js';
 import type { Backend, Effect, ListedRow, NewRow, RowList, RowPatch, RowQuery, RowWrite } from './backend.js';
-import type { HeadStart } from './folder/head-start.js';
 import { type Row, rowOf } from './row.js';
 
 export interface Descendant {
@@ -50,8 +49,8 @@ export class Pkb {
   }
 
   /** Lets a folder start to look for these rows while the caller does other work. */
-  expect(ids: string[], headStart?: HeadStart): void {
-    if (ids.length > 0) this.backend.expect?.(ids, headStart);
+  expect(ids: string[]): void {
+    if (ids.length > 0) this.backend.expect?.(ids);
   }
 
   /** The same, for a listing or a glance. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import { Disk } from '../../base/disk.js';
 import { SyncError } from '../../base/errors.js';
 import { eolOf, slug } from '../../base/text.js';
@@ -19,7 +19,7 @@ import { newBody, patchBody } from '../body.js';
 import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
 import { completionSection, releaseSection } from '../history/write.js';
 import { listField, type Row, textField } from '../row.js';
-import type { HeadStart } from './head-start.js';
+import { checkRowFits } from '../row-size.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
 
@@ -31,8 +31,9 @@ export class FolderBackend implements Backend {
     private readonly root: string,
     private readonly disk = new Disk(),
     cache?: string,
+    isPrivate?: boolean,
   ) {
-    this.reader = new FolderReader(root, cache);
+    this.reader = new FolderReader(root, cache, isPrivate);
   }
 
   readonly files: RowFiles = {
@@ -52,8 +53,8 @@ export class FolderBackend implements Backend {
         ...(differs('depends_on', dependsOn) && { depends_on: patchedFields({ dependsOn }).depends_on }),
         ...(parent === null && textField(file.fields, 'parent') !== null && { parent: null }),
       };
-      this.disk.write(file.path, Object.keys(changes).length === 0 ? text : editRowFile(file, changes));
-      await this.reader.remember(id, parent ?? undefined, place);
+      this.save(file.path, Object.keys(changes).length === 0 ? text : editRowFile(file, changes));
+      await this.reader.remember(place);
       return (await this.existing(id)).row;
     },
   };
@@ -100,8 +101,8 @@ export class FolderBackend implements Backend {
       tags: lists.tags,
       depends_on: lists.depends_on,
     };
-    this.disk.write(path, editRowFile(parseRowFile('', path), fields, newBody(title, goal)));
-    await this.reader.remember(id, parent, name);
+    this.save(path, editRowFile(parseRowFile('', path), fields, newBody(title, goal)));
+    await this.reader.remember(name);
     return (await this.existing(id)).row;
   }
 
@@ -121,9 +122,7 @@ export class FolderBackend implements Backend {
       changes.intent = patch.priority;
       if (!('priority' in file.fields)) changes.priority = undefined;
     }
-    this.write(withBody(file, patchBody(file.body, row.title, patch, eolOf(file.opening + file.body))), changes);
-    if (patch.parent) await this.reader.remember(id, patch.parent, relative(this.root, file.path));
-    await this.reader.refresh(id);
+    await this.write(withBody(file, patchBody(file.body, row.title, patch, eolOf(file.opening + file.body))), changes);
   }
 
   note(row: Row, text: string): Promise<void> {
@@ -146,8 +145,8 @@ export class FolderBackend implements Backend {
     return status;
   }
 
-  expect(ids: string[], headStart?: HeadStart): void {
-    this.reader.expect(ids, headStart);
+  expect(): void {
+    this.reader.expectMany();
   }
 
   expectMany(): void {
@@ -163,16 +162,21 @@ export class FolderBackend implements Backend {
   async close(): Promise<void> {}
 
   private async edit(row: Row, changes: FieldChanges, section?: string): Promise<void> {
-    this.write((await this.existing(row.id)).file, changes, section);
-    await this.reader.refresh(row.id);
+    await this.write((await this.existing(row.id)).file, changes, section);
   }
 
-  private write(file: RowFile, changes: FieldChanges, section?: string): void {
+  private async write(file: RowFile, changes: FieldChanges, section?: string): Promise<void> {
     const now = new Date();
     const { modified, last_modified } = timestamps(now);
     const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };
     const stamp = `**${now.toISOString().slice(0, 16).replace('T', ' ')} UTC**`;
-    this.disk.write(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+    this.save(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+    await this.reader.remember(file.path.slice(this.root.length + 1));
+  }
+
+  private save(path: string, text: string): void {
+    checkRowFits(Buffer.byteLength(text), path);
+    this.disk.write(path, text);
   }
 
   private async existing(id: string): Promise<StoredRow> {

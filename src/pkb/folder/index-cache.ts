@@ -2,21 +2,19 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disk } from '../../base/disk.js';
-import { beFrugal } from '../../base/frugal.js';
 import { randomHex } from '../../base/ids.js';
+import { checksumOf, readSealed, seal } from '../../base/sealed.js';
 import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
 import { Stamps } from './stamps.js';
 
 /** Raised whenever what is kept here, or how it is worked out, changes. */
 const VERSION = 3;
-/** The first line: the edition, and the ignore rules that let its rows through. */
-const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) (.*)$`, 's');
+/** The first line: the edition, the checksum of its stamps, and the ignore rules that let its rows through. */
+const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) ([0-9a-f]+) (.*)$`, 's');
 /** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */
 const SETTLED_AFTER_MS = 2000;
 /** No run takes this long to save. */
 const ABANDONED_MS = 60_000;
-/** Some 3,000 rows. */
-const LARGE_BYTES = 400_000;
 
 export interface FreshRow {
   /** Its front matter's text and fields, as JSON. */
@@ -25,19 +23,9 @@ export interface FreshRow {
   stamp: string;
 }
 
-/** Null for a file that cannot be reached, or has not settled. */
-export function stampOf(path: string): string | null {
-  try {
-    const { ctimeMs, mtimeMs, size, ino } = statSync(path);
-    return Date.now() - ctimeMs > SETTLED_AFTER_MS ? [ctimeMs, mtimeMs, size, ino].join() : null;
-  } catch {
-    return null;
-  }
-}
-
 /**
  * Keeps an index between runs. One file has the rows, and names their edition. A folder beside it has each
- * edition's stamps and front matters, which never change. Any of them may be deleted at any time.
+ * edition's stamps and front matters, which never change. Any of them may be deleted or damaged at any time.
  */
 export class IndexCache {
   private readonly home: string;
@@ -50,6 +38,8 @@ export class IndexCache {
     private readonly disk: Disk,
     private readonly root: string,
     private readonly path: string,
+    /** No other program writes in the folder, so a file need not settle. */
+    private readonly isPrivate = false,
   ) {
     this.home = `${path}.editions`;
     this.stamps = new Stamps(root, this.home);
@@ -63,17 +53,29 @@ export class IndexCache {
   async read(meanwhile: () => void): Promise<{ rows: Indexed[]; rules: string } | null> {
     const bytes = this.readOrEmpty(this.path);
     const start = bytes.indexOf(10) + 1;
-    const [, edition, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
+    const [, edition, checksum, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
     if (edition === undefined) return null;
     const looking = this.stamps.changedSince(edition);
-    if (bytes.length > LARGE_BYTES) beFrugal();
     await nextTurn();
     meanwhile();
     const rows = unpackRows(bytes.subarray(start));
+    // Git does not check its index, and takes a missing one for one in which nothing has changed.
+    const areStampsSound = checksum === checksumOf(this.disk, join(this.home, edition));
     const changed = await looking;
-    if (!changed) return null;
+    if (!changed || !areStampsSound) return null;
     [this.edition, this.changed] = [edition, changed];
     return { rows: changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path)), rules };
+  }
+
+  /** Null for a file that cannot be reached, or has not settled. */
+  stampOf(path: string): string | null {
+    try {
+      const { ctimeMs, mtimeMs, size, ino } = statSync(`${this.root}/${path}`);
+      const hasSettled = this.isPrivate || Date.now() - ctimeMs > SETTLED_AFTER_MS;
+      return hasSettled ? [ctimeMs, mtimeMs, size, ino].join() : null;
+    } catch {
+      return null;
+    }
   }
 
   frontMatterOf({ start, end }: Indexed): Buffer {
@@ -106,25 +108,31 @@ export class IndexCache {
     const stamped = await this.stamps.renew(this.disk, edition, this.edition, change);
     // Git's stamp is of the text that was read only if the file is still as it was before that.
     const isSame = (row: Indexed): boolean =>
-      fresh.has(row) ? fresh.get(row)?.stamp === stampOf(join(this.root, row.path)) : row.end > 0;
+      fresh.has(row) ? fresh.get(row)?.stamp === this.stampOf(row.path) : row.end > 0;
     const kept = rows.filter((row) => stamped.has(row.path) && isSame(row) && canPack(row));
-    // Padded, since only a row that was never cached may end at 0.
-    const parts = kept.map((row) => Buffer.from(`${fresh.get(row)?.frontMatter ?? this.frontMatterOf(row)}` || ' '));
-    let end = 0;
-    const placed = kept.map((row, at) => {
-      const start = end;
-      end += (parts[at] as Buffer).length;
-      return { ...row, start, end };
+    const parts = kept.map((row) => {
+      const bytes = fresh.has(row) ? Buffer.from(fresh.get(row)?.frontMatter ?? '') : this.frontMatterOf(row);
+      // Padded, since only a row that was never cached may end at 0.
+      return bytes.length > 0 ? bytes : Buffer.from(' ');
     });
-    this.disk.write(join(this.home, `${edition}.fields`), Buffer.concat(parts), { durable: false });
-    this.disk.write(this.path, Buffer.concat([Buffer.from(`${VERSION} ${edition} ${rules}\n`), packRows(placed)]));
+    this.disk.write(join(this.home, `${edition}.fields`), seal(Buffer.concat(parts)), { durable: false });
+    const title = `${VERSION} ${edition} ${checksumOf(this.disk, join(this.home, edition))} ${rules}\n`;
+    this.disk.write(
+      this.path,
+      seal(
+        Buffer.concat([
+          Buffer.from(title),
+          packRows(
+            kept,
+            parts.map(({ length }) => length),
+          ),
+        ]),
+      ),
+      { durable: false },
+    );
   }
 
   private readOrEmpty(path: string): Buffer {
-    try {
-      return this.disk.read(path) ?? Buffer.alloc(0);
-    } catch {
-      return Buffer.alloc(0);
-    }
+    return readSealed(this.disk, path) ?? Buffer.alloc(0);
   }
 }
