@@ -1,5 +1,5 @@
 import { endsLine, eolOf, splitLines, withEol } from '../base/text.js';
-import { type Entry, formatEntry, hasEntry, itemOf, readEntries } from './entry.js';
+import { type Entry, entryFinder, formatEntry, itemOf, readEntries } from './entry.js';
 
 export const NEW_DEVLOG = '# Devlog\n';
 
@@ -24,7 +24,8 @@ export function sectionHeadings(date: string): string {
 /** Adds the entries that the devlog lacks. Every byte that is there stays. */
 export function appendEntries(devlog: string | null, entries: Entry[], defaultEol = '\n'): string {
   const text = devlog ?? withEol(NEW_DEVLOG, defaultEol);
-  const missing = entries.filter((entry) => !hasEntry(text, entry.meta.id));
+  const holds = entryFinder(text);
+  const missing = entries.filter((entry) => !holds(entry.meta.id));
   if (missing.length === 0) return text;
   let section = openSection(text);
   const blocks = missing.map((entry) => {
@@ -37,11 +38,25 @@ export function appendEntries(devlog: string | null, entries: Entry[], defaultEo
   return text + withEol(gap + blocks.join('\n'), eolOf(text, defaultEol));
 }
 
-/** Gives an entry other text, and leaves the prose after it alone. */
-export function replaceEntryText(devlog: string, id: string, text: string): string {
-  const entry = readEntries(devlog, 'The devlog').find((each) => each.meta.id === id);
-  if (!entry) return devlog;
-  const start = devlog.indexOf(entry.comment) + entry.comment.length;
-  const length = splitLines(entry.text).slice(0, itemOf(entry).length).join('').length;
-  return devlog.slice(0, start) + withEol(text, eolOf(devlog)) + devlog.slice(start + length);
+/** Gives entries other texts, by id, and leaves the prose after each alone. */
+export function replaceEntryTexts(devlog: string, texts: Map<string, string>): string {
+  if (texts.size === 0) return devlog;
+  const [left, eol] = [new Map(texts), eolOf(devlog)];
+  return withEntries(devlog, 'The devlog', (entry) => {
+    const text = left.get(entry.meta.id);
+    if (text === undefined) return entry.comment + entry.text;
+    left.delete(entry.meta.id);
+    return entry.comment + withEol(text, eol) + splitLines(entry.text).slice(itemOf(entry).length).join('');
+  });
+}
+
+/** The devlog, with what `write` makes of each entry in place of its comment and text. */
+export function withEntries(
+  devlog: string,
+  name: string,
+  write: (entry: Entry & { comment: string }) => string,
+): string {
+  const entries = readEntries(devlog, name);
+  const length = entries.reduce((sum, { comment, text }) => sum + comment.length + text.length, 0);
+  return devlog.slice(0, devlog.length - length) + entries.map(write).join('');
 }

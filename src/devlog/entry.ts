@@ -22,6 +22,8 @@ export interface EntryMeta {
   branch?: string;
   /** The receipts of entries for the same resolution that a merge folded into this one. */
   same?: string[];
+  /** For each of its tasks, a word that two branches agree on where they resolve the same line. See plan/origins.ts. */
+  origins?: string;
   /** The task's line stayed in todo.md, for the trunk to take out. */
   kept?: boolean;
   /** A decision to cancel a row, which is carried out once this entry is on the trunk. */
@@ -135,10 +137,37 @@ export function hasEntry(devlog: string, id: string): boolean {
   );
 }
 
-/** The entry in the form that this devlog has it in, so that a second copy of the file gets the same bytes. */
-export function asWrittenIn(devlog: string, entry: Entry): Entry {
-  const start = devlog.lastIndexOf(`"id":"${entry.meta.id}"`);
-  return start >= 0 && /^[^\r\n]*(?:\r\n?|\n)[^\r\n]/.test(devlog.slice(start)) ? { ...entry, isTight: true } : entry;
+/** Past this many look-ups, one pass over a devlog is cheaper than a search for each. */
+export const SEARCHES_BEFORE_LISTING = 32;
+
+/** The ids for which `hasEntry` holds. */
+export function entryIdsIn(devlog: string): string[] {
+  return [...devlog.matchAll(/"id":"([^"\r\n]*)"|"same":\["([^\]\r\n]*)"\]/g)].flatMap(
+    ([, id, same = '']) => id ?? same.split('","'),
+  );
+}
+
+/** `hasEntry`, for a caller that may ask about many ids. */
+export function entryFinder(devlog: string): (id: string) => boolean {
+  let searches = 0;
+  let ids: Set<string> | undefined;
+  return (id) => {
+    if (++searches <= SEARCHES_BEFORE_LISTING) return hasEntry(devlog, id);
+    ids ??= new Set(entryIdsIn(devlog));
+    return ids.has(id);
+  };
+}
+
+/** Gives an entry the form that this devlog has it in, so that a second copy of the file gets the same bytes. */
+export function asWrittenIn(devlog: string, count: number): (entry: Entry) => Entry {
+  const starts =
+    count > SEARCHES_BEFORE_LISTING &&
+    new Map([...devlog.matchAll(/"id":"([^"\r\n]*)"/g)].map((match) => [match[1], match.index]));
+  return (entry) => {
+    const { id } = entry.meta;
+    const start = starts ? (starts.get(id) ?? -1) : devlog.lastIndexOf(`"id":"${id}"`);
+    return start >= 0 && /^[^\r\n]*(?:\r\n?|\n)[^\r\n]/.test(devlog.slice(start)) ? { ...entry, isTight: true } : entry;
+  };
 }
 
 export interface EntryItem {
@@ -178,6 +207,14 @@ export function ownPart(entry: Entry): Entry {
       '\n',
     ),
   };
+}
+
+/** Stands in `origins` for a task that has a link, or whose line no commit held. */
+export const NO_ORIGIN = '-';
+
+export function originOf({ meta }: Entry, index: number): string | undefined {
+  const origin = typeof meta.origins === 'string' ? meta.origins.split(' ', index + 1)[index] : undefined;
+  return origin === NO_ORIGIN ? undefined : origin;
 }
 
 export function receiptOf(entry: Entry, row: string): string {

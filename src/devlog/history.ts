@@ -1,8 +1,9 @@
+import { groupBy } from '../base/collections.js';
 import { compareText } from '../base/text.js';
 import type { Task } from '../todo/parse.js';
 import { DevlogFile, type DevlogPart, rowInKey, sharedStart, soughtFor } from './devlog-file.js';
 import type { PackedMonth } from './devlogs.js';
-import { type Entry, itemOf } from './entry.js';
+import { type Entry, itemOf, originOf } from './entry.js';
 
 export interface ArchivedTask {
   entry: Entry;
@@ -13,6 +14,8 @@ export interface ArchivedTask {
 
 /** Past this many files, they are searched as one. */
 const MANY = 32;
+/** Past this many searches for a title, parsing every entry once is cheaper. */
+const MOST_TITLE_SEARCHES = 200;
 
 /** A cherry-pick can put one entry in two files of a devlog. */
 function inOrder(entries: Entry[]): Entry[] {
@@ -48,6 +51,8 @@ export class History {
   private joined: DevlogPart[] | undefined;
   private rows: Set<string> | undefined;
   private markers: Set<string> | undefined;
+  private byKey: Map<string, ArchivedTask[]> | undefined;
+  private titleSearches = 0;
 
   constructor(
     private readonly files: DevlogFile[],
@@ -99,6 +104,10 @@ export class History {
   /** The standing entries that hold a task with this key. */
   archivedAs(key: string): ArchivedTask[] {
     const sought = soughtFor(key);
+    if (!sought.row && ++this.titleSearches > MOST_TITLE_SEARCHES) {
+      this.byKey ??= groupBy(this.tasks(), ({ task }) => task.key);
+      return this.byKey.get(key) ?? [];
+    }
     const found = this.searched.flatMap((part) => part.mayHold(sought));
     return found.length === 0 ? [] : this.tasks(inOrder(found)).filter(({ task }) => task.key === key);
   }
@@ -111,6 +120,20 @@ export class History {
     return this.rows.has(row) || rowInKey(`#${row}`) === null;
   }
 
+  /** This task with no link, in each standing entry that came from the same line. */
+  ofSameLine(archived: ArchivedTask): ArchivedTask[] {
+    const origin = originOf(archived.entry, archived.index);
+    if (origin === undefined) return [archived];
+    return this.tasks(this.holding(origin)).filter(({ entry, index }) => originOf(entry, index) === origin);
+  }
+
+  /** The words in the `origins` of all entries. */
+  origins(): string[] {
+    return this.parts.flatMap(({ text }) =>
+      [...text.matchAll(/"origins":"([^"]*)"/g)].flatMap(([, words = '']) => words.split(' ')),
+    );
+  }
+
   isReopened(archived: Omit<ArchivedTask, 'task'>): boolean {
     return isAmong(this.reopened, archived);
   }
@@ -119,13 +142,13 @@ export class History {
     return entries.length === 0 ? [] : standingTasks(entries, this.reopened);
   }
 
-  /** As `tasks`, but a row counts once, by its latest entry: branches that merge may each have resolved it. */
+  /** As `tasks`, but a row or a line counts once, by its latest entry: branches that merge may each have resolved it. */
   resolutions(entries: Entry[] = this.entries): ArchivedTask[] {
+    const subjectOf = ({ entry, task, index }: ArchivedTask): string =>
+      task.state + (task.pkbId ? task.key : (originOf(entry, index) ?? `${entry.meta.id}/${index}`));
     const tasks = this.tasks(entries);
-    const latest = new Map(tasks.map((archived) => [archived.task.state + archived.task.pkbId, archived]));
-    return tasks.filter(
-      (archived) => archived.task.pkbId === null || latest.get(archived.task.state + archived.task.pkbId) === archived,
-    );
+    const latest = new Set(new Map(tasks.map((archived) => [subjectOf(archived), archived])).values());
+    return tasks.filter((archived) => latest.has(archived));
   }
 
   /** Many small files are searched as one. */

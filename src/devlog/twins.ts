@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.js';
 import { splitLines } from '../base/text.js';
 import type { Versions } from '../todo/three-way.js';
-import { replaceEntryText } from './append.js';
-import { type Entry, formatEntry, hasEntry, itemOf, readEntries } from './entry.js';
+import { replaceEntryTexts } from './append.js';
+import { type Entry, entryFinder, formatEntry, itemOf, originOf, readEntries } from './entry.js';
 import { withAllOf } from './notes.js';
 
 type Filed = ReturnType<typeof readEntries>[number];
@@ -12,15 +12,16 @@ type Filed = ReturnType<typeof readEntries>[number];
  * That has all the notes of the two, and the other's receipt, which may be the one in the row.
  */
 export function withTwinsFolded(texts: Versions<string>): Versions<string> {
-  const added = (text: string): Filed[] =>
-    readEntries(text, 'The devlog').filter(({ meta }) => !hasEntry(texts.base, meta.id));
+  const isOld = entryFinder(texts.base);
+  const added = (text: string): Filed[] => readEntries(text, 'The devlog').filter(({ meta }) => !isOld(meta.id));
   let { ours, theirs } = texts;
   const [mine, yours] = [added(ours), added(theirs)];
   const reopened = new Set([...mine, ...yours].map(({ meta }) => meta.reopens?.key));
   const nameOf = (entry: Entry): string => {
     const [root] = itemOf(entry).tasks;
-    // Titles repeat, so only an id shows that two entries with no link are one.
-    return root?.pkbId && !reopened.has(root.key) ? root.state + root.key : entry.meta.id;
+    // Titles repeat, so with no link only the line that they came from shows that two entries are one.
+    const subject = root?.pkbId ? root.key : originOf(entry, 0);
+    return root && subject && !reopened.has(root.key) ? root.state + subject : entry.meta.id;
   };
   const [myGroups, yourGroups] = [groupBy(mine, nameOf), groupBy(yours, nameOf)];
   for (const [name, [a, ...more]] of myGroups) {
@@ -45,5 +46,5 @@ function fold(a: Filed, b: Filed): Entry | null {
 
 function replaced(devlog: string, old: Filed, entry: Entry): string {
   const [before, after] = [old.comment, formatEntry(entry)].map((text) => splitLines(text)[0]) as [string, string];
-  return replaceEntryText(devlog, old.meta.id, entry.text).replace(before, () => after);
+  return replaceEntryTexts(devlog, new Map([[old.meta.id, entry.text]])).replace(before, () => after);
 }

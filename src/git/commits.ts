@@ -17,6 +17,13 @@ export interface Ref {
   target?: string;
 }
 
+/** One line of HEAD's reflog. */
+export interface HeadMove {
+  to: string;
+  /** Such as `commit`, `reset` or `checkout`. */
+  action: string;
+}
+
 /** What one commit did to one file. */
 export interface FileChange {
   commit: string;
@@ -95,6 +102,23 @@ export class Commits {
           lines.flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
         return { commit, date, author: name.join(' '), added: signed('+'), removed: signed('-') };
       });
+  }
+
+  /** Newest first. */
+  async headMoves(most: number): Promise<HeadMove[]> {
+    const args = [
+      'log',
+      '--walk-reflogs',
+      `--max-count=${most}`,
+      '--no-show-signature',
+      '--format=%H %gs',
+      'HEAD',
+      '--',
+    ];
+    return (await gitList(this.root, args)).map((line) => {
+      const [to = '', action = ''] = line.split(/[ :]/, 2);
+      return { to, action };
+    });
   }
 
   /** Before any fetch, the clone or the first push counts. False where there is no telling. */

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { digest } from '../base/ids.js';
-import type { Entry, EntryMeta } from '../devlog/entry.js';
+import { type Entry, type EntryMeta, NO_ORIGIN } from '../devlog/entry.js';
 import { itemText, standsAlone } from '../todo/item-text.js';
 import { subtree, type Task, type Todo } from '../todo/parse.js';
 import { removeTasks } from '../todo/remove.js';
@@ -10,10 +10,9 @@ import type { PastTick } from './past-ticks.js';
 /** The outermost tasks that are resolved with all below them, and share their row with no other task. */
 export function finishedTasks(todo: Todo): Task[] {
   if (!todo.tasks.some((task) => isResolved(task.state))) return [];
-  const sharing = groupBy(todo.tasks, (task) => task.key);
   const isFinished = (task: Task): boolean =>
     isResolved(task.state) &&
-    (task.pkbId === null || sharing.get(task.key)?.length === 1) &&
+    (task.pkbId === null || twinsOf(todo, task).length === 1) &&
     task.children.every(isFinished);
   const outermost = (tasks: Task[]): Task[] =>
     tasks.flatMap((task) => (isFinished(task) ? [task] : outermost(task.children)));
@@ -69,24 +68,33 @@ export interface EntryContext {
   idFor(task: Task): string;
   /** The tasks that an earlier commit resolved. */
   past?: Map<Task, PastTick>;
+  /** See `originsOf`. */
+  origins?: Map<Task, string>;
 }
 
-export function entryFor(todo: Todo, task: Task, context: EntryContext): Entry {
+const TWINS = new WeakMap<Todo, Map<string, Task[]>>();
+
+/** The tasks with this one's key, itself among them. */
+export function twinsOf(todo: Todo, { key }: Task): Task[] {
+  const byKey = TWINS.get(todo) ?? groupBy(todo.tasks, (task) => task.key);
+  TWINS.set(todo, byKey);
+  return byKey.get(key) ?? [];
+}
+
+/** `held` are the tasks that the entry's text will have, where some below the task are left out. */
+export function entryFor(todo: Todo, task: Task, context: EntryContext, held: Task[] = subtree(task)): Entry {
   const receipt = (each: Task): string | undefined =>
     each.pkbId !== null && each.state === 'done' ? context.earlierReceipt(each.pkbId) : undefined;
   const past = context.past?.get(task);
   // Every clone that archives a committed tick makes the same entry of it.
-  const twins = past
-    ? todo.tasks.filter((each) => each.key === task.key && context.past?.get(each)?.commit === past.commit)
-    : [];
-  const id =
-    receipt(task) ??
-    (past
-      ? digest([past.commit, task.key, twins.indexOf(task), ...(context.namesFile ? [task.file] : [])].join()).slice(
-          0,
-          12,
-        )
-      : context.idFor(task));
+  const pastId = ({ commit }: PastTick): string => {
+    const twins = twinsOf(todo, task).filter((each) => context.past?.get(each)?.commit === commit);
+    return digest([commit, task.key, twins.indexOf(task), ...(context.namesFile ? [task.file] : [])].join()).slice(
+      0,
+      12,
+    );
+  };
+  const id = receipt(task) ?? (past ? pastId(past) : context.idFor(task));
   const meta: EntryMeta = { id, date: past?.date ?? context.date };
   const author = past?.author ?? context.author;
   if (author) meta.author = author;
@@ -103,5 +111,7 @@ export function entryFor(todo: Todo, task: Task, context: EntryContext): Entry {
     pkbId && state === 'done' && context.wasClosed(pkbId) ? pkbId : [],
   );
   if (closed.length > 0) meta.closed = closed;
+  if (held.some((each) => context.origins?.has(each)))
+    meta.origins = held.map((each) => context.origins?.get(each) ?? NO_ORIGIN).join(' ');
   return { meta, text: itemText(todo, task) };
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { compareText, withEol } from '../base/text.js';
 import { DevlogFile, sharedStart } from '../devlog/devlog-file.js';
-import { type Entry, type EntryMeta, itemOf, ownPart, readEntries } from '../devlog/entry.js';
+import { type Entry, type EntryMeta, entryFinder, itemOf, ownPart, readEntries } from '../devlog/entry.js';
 import { reopenedBy, standingTasks } from '../devlog/history.js';
 import { withNotesOf } from '../devlog/notes.js';
 import { withEntryName } from '../devlog/path.js';
@@ -137,7 +137,13 @@ function entriesFor(
   const heldBelow = (each: Task): Task[] =>
     each.children.flatMap((child) => (isHeld(child) ? child : heldBelow(child)));
   const held = heldBelow(task);
-  const fresh = entryFor(todo, task, facts);
+  const leftOut = new Set(held.flatMap(subtree));
+  const fresh = entryFor(
+    todo,
+    task,
+    facts,
+    subtree(task).filter((each) => !leftOut.has(each)),
+  );
   // The task was archived by hand since it was staged: that entry is this one.
   const twin = precedent?.index === 0 ? precedent : undefined;
   const entry = {
@@ -154,13 +160,9 @@ export function entriesAdded(tree: Tree, olderTrees: Tree[]): FiledEntry[] {
     if (older.includes(text) || (text.includes('\r') && older.includes(withEol(text, '\n')))) return [];
     // A devlog mostly grows at its end.
     const start = sharedStart(text, older);
-    if (start > 0)
-      return new DevlogFile(path, text)
-        .from(start)
-        .flatMap((entry) => (older.some((old) => old.includes(`"id":"${entry.meta.id}"`)) ? [] : { path, entry }));
-    const known = new Set(older.flatMap((old) => [...old.matchAll(/"id":"([^"]+)"/g)].map((match) => match[1])));
-    return readEntries(text, path)
-      .filter(({ meta }) => !known.has(meta.id))
+    const finders = older.map(entryFinder);
+    return (start > 0 ? new DevlogFile(path, text).from(start) : readEntries(text, path))
+      .filter(({ meta }) => !finders.some((holds) => holds(meta.id)))
       .map((entry) => ({ path, entry }));
   });
 }
@@ -173,19 +175,24 @@ export function entriesToStage(
 ): FiledEntry[] {
   const inHead = keyCounter(head.tasks);
   const inStaged = keyCounter(staged.tasks);
-  const removed = [...groupBy(head.tasks, (task) => task.key)].flatMap(([key, tasks]) => tasks.slice(inStaged(key)));
+  const goneByKey = new Map(
+    [...groupBy(head.tasks, ({ key }) => key)].map(([key, tasks]) => [key, tasks.slice(inStaged(key))]),
+  );
   // A line that stays is reopened in place.
   const [wasOpen, isOpen] = [head, staged].map(({ tasks }) =>
     keyCounter(tasks.filter(({ state }) => !isResolved(state))),
   );
   const isBack = (key: string): boolean => inStaged(key) > inHead(key) || (isOpen?.(key) ?? 0) > (wasOpen?.(key) ?? 0);
   const chosen = new Set(uncommitted.filter(({ entry: { meta } }) => meta.reopens && isBack(meta.reopens.key)));
-  const sameKey = (task: Task, gone: Task): boolean => task.key === gone.key;
+  const standing = standingEntries(uncommitted);
+  for (const filed of standing)
+    if (itemOf(filed.entry).tasks.some(({ key }) => goneByKey.get(key)?.shift())) chosen.add(filed);
+  const removed = [...goneByKey.values()].flat();
   const extended = (task: Task, gone: Task): boolean =>
     !gone.pkbId && inStaged(task.key) === 0 && isExtended(gone, task);
   const reworded = (task: Task, gone: Task): boolean => !gone.pkbId && inHead(task.key) === 0 && isReworded(gone, task);
-  for (const matches of [sameKey, extended, reworded]) {
-    for (const filed of standingEntries(uncommitted)) {
+  for (const matches of [extended, reworded]) {
+    for (const filed of standing) {
       const { tasks } = itemOf(filed.entry);
       const index = chosen.has(filed) ? -1 : removed.findIndex((gone) => tasks.some((task) => matches(task, gone)));
       if (index < 0) continue;

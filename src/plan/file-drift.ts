@@ -48,7 +48,7 @@ function duplicateIds({ tree, bases, everything }: Snapshot, fixes: Fixes): Find
 
 function unarchivedTasks({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
   const finished = tree.names
-    .flatMap((name) => (tree.at(name).files.isKept ? [] : finishedTasks(tree.at(name).todo)))
+    .flatMap((name) => (tree.at(name).files.isKept || !tree.isLogged(name) ? [] : finishedTasks(tree.at(name).todo)))
     .filter((task) => !tree.isKept(task));
   if (finished.length === 0) return [];
   const old = new Set(everything ? [] : bases.flatMap((base) => base.tasks.map((task) => task.state + task.key)));

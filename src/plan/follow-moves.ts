@@ -1,14 +1,15 @@
 import { groupBy, uniqueBy } from '../base/collections.js';
 import { eolOf } from '../base/text.js';
-import { appendEntries, replaceEntryText } from '../devlog/append.js';
-import { type Entry, hasEntry, itemOf, ownPart, readEntries } from '../devlog/entry.js';
+import { appendEntries, replaceEntryTexts } from '../devlog/append.js';
+import { DevlogFile } from '../devlog/devlog-file.js';
+import { type Entry, entryFinder, itemOf, ownPart } from '../devlog/entry.js';
 import { withAllOf } from '../devlog/notes.js';
-import { outlineOf } from '../todo/identity.js';
+import { findRewordings, outlineOf } from '../todo/identity.js';
 import { itemText } from '../todo/item-text.js';
 import { subtree, type Task, type Todo } from '../todo/parse.js';
 import { removeTasks } from '../todo/remove.js';
 import type { FiledEntry, Move } from './checkpoint.js';
-import type { Tree } from './tree.js';
+import { type Tree, todoOf } from './tree.js';
 
 /** A known pair of texts for todo.md, which spares parsing it when it has no other edits. */
 export interface Shortcut {
@@ -24,7 +25,7 @@ export function editsForMoves(
   shortcuts: Map<string, Shortcut> = new Map(),
 ): { todos: Map<string, string>; devlogs: Map<string, string> } {
   const todos = new Map<string, string>();
-  const edited: [id: string, item: string][] = [];
+  const edited = new Map<string, string>();
   const leaving = moves.filter(({ key }) => key !== '');
   for (const [name, own] of groupBy(leaving, ({ file }) => file ?? tree.files.todoName)) {
     const [view, shortcut] = [tree.at(name), shortcuts.get(name)];
@@ -32,14 +33,15 @@ export function editsForMoves(
     const fault = before === shortcut?.before ? null : tree.faultOf(name);
     if (fault) throw fault;
     const followed =
-      before === shortcut?.before ? { todo: shortcut.after, edited: [] } : followMoves(view.todo, own, side);
+      before === shortcut?.before
+        ? { todo: shortcut.after, edited: [] }
+        : followMoves(view.todo, own, side, side === 'work' ? stagedKeys(view, own, shortcut) : new Map());
     if (followed.todo !== before) todos.set(name, followed.todo);
-    edited.push(...followed.edited);
+    if (side === 'work') for (const [id, item] of followed.edited) edited.set(id, item);
   }
   const devlogs = devlogsWith(tree, moves);
   for (const [path, appended] of devlogs) {
-    let text = appended;
-    for (const [id, item] of side === 'work' ? edited : []) text = replaceEntryText(text, id, item);
+    const text = replaceEntryTexts(appended, edited);
     if (text === tree.files.devlogs.get(path)) devlogs.delete(path);
     else devlogs.set(path, text);
   }
@@ -51,27 +53,29 @@ export function devlogsWith({ files }: Tree, filed: FiledEntry[]): Map<string, s
   const texts = [...groupBy(filed, ({ path }) => path)].map(([path, some]): [string, string] => {
     const entries = some.map(({ entry }) => entry);
     const old = files.devlogs.get(path);
-    const known =
-      old === undefined ? [] : entries.filter(({ meta, text }) => hasEntry(old, meta.id) && !old.includes(text));
-    return [
-      path,
-      known.reduce(
-        (text, entry) => withNotes(text, path, entry),
-        appendEntries(
-          old ?? null,
-          uniqueBy(entries, ({ meta }) => meta.id),
-          eolOf(files.todo),
-        ),
-      ),
-    ];
+    const holds = entryFinder(old ?? '');
+    const known = entries.filter(({ meta }) => holds(meta.id));
+    const appended = appendEntries(
+      old ?? null,
+      uniqueBy(entries, ({ meta }) => meta.id),
+      eolOf(files.todo),
+    );
+    return [path, withNotes(appended, path, known)];
   });
   return new Map(texts);
 }
 
-function withNotes(devlog: string, path: string, copy: Entry): string {
-  const entry = readEntries(devlog, path).find(({ meta }) => meta.id === copy.meta.id);
-  const fuller = entry && withAllOf(entry, copy);
-  return fuller && fuller.text !== ownPart(entry).text ? replaceEntryText(devlog, copy.meta.id, fuller.text) : devlog;
+/** The devlog, with each of its entries saying all that its copies say. */
+function withNotes(devlog: string, path: string, copies: Entry[]): string {
+  if (copies.length === 0) return devlog;
+  const byId = groupBy(copies, ({ meta }) => meta.id);
+  const texts = new Map<string, string>();
+  for (const entry of new DevlogFile(path, devlog).withIds([...byId.keys()])) {
+    const lacking = byId.get(entry.meta.id)?.filter(({ text }) => !entry.text.includes(text)) ?? [];
+    const fuller = lacking.reduce((sum, copy) => withAllOf(sum, copy) ?? sum, entry);
+    if (fuller !== entry && fuller.text !== ownPart(entry).text) texts.set(entry.meta.id, fuller.text);
+  }
+  return replaceEntryTexts(devlog, texts);
 }
 
 interface Followed {
@@ -80,9 +84,23 @@ interface Followed {
   edited: Map<string, string>;
 }
 
+/** The keys that tasks with no link had in the commit, where they have been reworded in the work tree since. */
+function stagedKeys(work: Tree, moves: Move[], shortcut: Shortcut | undefined): Map<Task, string> {
+  // A task whose entry is there has left the work tree, and one that resembles it is another.
+  const due = new Set(
+    moves.flatMap(({ entry }) =>
+      work.hasEntry(entry.meta.id) ? [] : itemOf(entry).tasks.flatMap(({ pkbId, key }) => (pkbId ? [] : key)),
+    ),
+  );
+  if (!shortcut || due.size === 0) return new Map();
+  const rewordings = findRewordings(todoOf(shortcut.before, work.files.todoName, false).tasks, work.todo.tasks);
+  return new Map([...rewordings].flatMap(([task, { key }]) => (due.has(key) ? [[task, key] as const] : [])));
+}
+
 /** Takes tasks that were archived from one version of todo.md out of another, losing none of its edits. */
-function followMoves(todo: Todo, moves: Move[], side: keyof Move['keep']): Followed {
-  const byKey = groupBy(todo.tasks, (task) => task.key);
+function followMoves(todo: Todo, moves: Move[], side: keyof Move['keep'], oldKeys: Map<Task, string>): Followed {
+  const asStaged = (task: Task): Task => (oldKeys.has(task) ? { ...task, key: oldKeys.get(task) as string } : task);
+  const byKey = groupBy(todo.tasks, (task) => asStaged(task).key);
   const taken = new Set<Task>();
   const editedItems = new Map<Task, string>();
   for (const { key, keep, entry, item } of moves) {
@@ -92,7 +110,7 @@ function followMoves(todo: Todo, moves: Move[], side: keyof Move['keep']): Follo
     const same = candidates.find((task) => itemText(todo, task) === (item ?? entry.text));
     // An edit moves into the entry only where that is the whole item. Otherwise the next checkpoint sees to it.
     const isAlike = (task: Task): boolean =>
-      item === undefined && outlineOf(subtree(task)) === outlineOf(archived.tasks);
+      item === undefined && outlineOf(subtree(task).map(asStaged)) === outlineOf(archived.tasks);
     const match = same ?? candidates.find(isAlike);
     if (match) {
       for (const task of subtree(match)) taken.add(task);

@@ -11,6 +11,7 @@ const doneIn = (todos: Tasks[]): Task[] => todos.flatMap(({ tasks }) => tasks.fi
 export function newTicks(before: Tasks[], after: Tasks[]): Task[] {
   const old = new Set(doneIn(before));
   const byKey = groupBy(old, ({ key }) => key);
+  const [byTitle, byFile] = [groupBy(old, ({ title }) => title), groupBy(old, ({ file }) => file)];
   const wasOpen = new Set(
     before.flatMap(({ tasks }) => tasks.flatMap(({ state, file, key }) => (state === 'done' ? [] : `${file}\n${key}`))),
   );
@@ -18,8 +19,9 @@ export function newTicks(before: Tasks[], after: Tasks[]): Task[] {
   const pairings: ((task: Task) => Task | undefined)[] = [
     (task) => byKey.get(task.key)?.find((each) => old.has(each) && each.file === task.file),
     (task) => (isTicked(task) ? undefined : byKey.get(task.key)?.find((each) => old.has(each))),
-    (task) => (isTicked(task) ? undefined : [...old].find((each) => each.title === task.title)),
-    (task) => (isTicked(task) ? undefined : [...old].find((each) => each.file === task.file && isReworded(each, task))),
+    (task) => (isTicked(task) ? undefined : byTitle.get(task.title)?.find((each) => old.has(each))),
+    (task) =>
+      isTicked(task) ? undefined : byFile.get(task.file)?.find((each) => old.has(each) && isReworded(each, task)),
   ];
   return pairings.reduce(
     (left, twinOf) =>

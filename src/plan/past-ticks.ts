@@ -24,7 +24,8 @@ export function mayHoldResolved(text: string): boolean {
   return RESOLVED_LINE.test(text);
 }
 
-function tasksIn(lines: string[]): Task[] {
+/** The tasks among some lines of a diff, without their nesting. */
+export function tasksIn(lines: string[]): Task[] {
   const items = lines.filter((line) => TASK_LINE.test(line)).map((line) => `${line.replace(TASK_LINE, '- ')}\n`);
   return readTodo(items.join(''), 'todo.md', { allowConflicts: true }).tasks;
 }
@@ -37,18 +38,20 @@ export function findPastTicks(tasks: Task[], changes: Change[]): Map<Task, PastT
   for (const { added, removed, ...change } of changes) {
     if (sought.size === 0) break;
     const [before, after] = [new Set(tasksIn(removed)), groupBy(tasksIn(added), ({ state, key }) => state + key)];
-    const take = (matches: (old: Task) => boolean): Task | undefined => {
-      const old = [...before].find(matches);
+    const take = (among: Task[] = [], matches: (old: Task) => boolean = () => true): Task | undefined => {
+      const old = among.find((each) => before.has(each) && matches(each));
       if (old) before.delete(old);
       return old;
     };
     const keptKeys = new Set([...after.values()].flat().map(({ key }) => key));
+    const byKey = groupBy(before, ({ key }) => key);
+    const vanished = [...before].filter(({ key }) => !keptKeys.has(key));
     for (const [task, then] of sought) {
       if (!after.get(then.state + then.key)?.pop()) continue;
       const old =
-        take((each) => each.key === then.key && each.state === then.state) ??
-        take((each) => each.key === then.key) ??
-        take((each) => !keptKeys.has(each.key) && isReworded(each, then));
+        take(byKey.get(then.key), (each) => each.state === then.state) ??
+        take(byKey.get(then.key)) ??
+        take(vanished, (each) => isReworded(each, then));
       if (old?.state === then.state) sought.set(task, old);
       else {
         found.set(task, { ...change, wasOpen: old !== undefined && !isResolved(old.state) });

@@ -1,22 +1,17 @@
 // Gives links the ids that their rows have in another PKB.
-import { type EntryMeta, formatEntry, readEntries } from '../devlog/entry.js';
+import { withEntries } from '../devlog/append.js';
+import { type EntryMeta, formatEntry } from '../devlog/entry.js';
 import { relinkTasks } from '../todo/edit.js';
 import { readTodo } from '../todo/parse.js';
 
 export function relinkDevlog(text: string, name: string, ids: Map<string, string>): string {
-  const entries = readEntries(text, name);
-  const head = text.slice(
-    0,
-    text.length - entries.reduce((sum, entry) => sum + entry.comment.length + entry.text.length, 0),
-  );
-  const parts = entries.map((entry) => {
+  return withEntries(text, name, (entry) => {
     const meta = relinkMeta(entry.meta, ids);
     const [line = ''] = formatEntry({ meta, text: '' }).split('\n');
     const isSame = JSON.stringify(meta) === JSON.stringify(entry.meta);
     const comment = isSame ? entry.comment : entry.comment.replace(/<!--[^\r\n]*/, () => line);
     return comment + relinkTasks(readTodo(entry.text, name), ids).text;
   });
-  return head + parts.join('');
 }
 
 function relinkMeta(meta: EntryMeta, ids: Map<string, string>): EntryMeta {

@@ -4,8 +4,10 @@ import { itemOf } from '../devlog/entry.js';
 import type { ArchivedTask } from '../devlog/history.js';
 import { onlyIn, withNotesOf } from '../devlog/notes.js';
 import { awaitsWork, type Row } from '../pkb/row.js';
+import { findRewordings, isReworded, keyCounter } from '../todo/identity.js';
 import type { Task, Todo } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
+import { twinsOf } from './archive.js';
 import type { Link } from './link.js';
 import type { PastTick } from './past-ticks.js';
 import { holdsReceipt, lastReceipt } from './receipt.js';
@@ -36,7 +38,10 @@ export function precedentsOf(tasks: Task[], head: Tree, trees: Tree[]): Map<Task
         const isSame =
           (parent && parent.key === task.parent?.key) ||
           identityOf(archived.task, parent?.title ?? entry.meta.parent) === identityOf(task);
-        const isElsewhere = task.pkbId === null && (entry.meta.file ?? task.file) !== task.file;
+        const { file = task.file, kept } = entry.meta;
+        // A line that stayed beside its entry may have moved since, as when its file was renamed.
+        const hasLeft = (): boolean => kept === true && twinsOf((trees[0] as Tree).at(file).todo, task).length === 0;
+        const isElsewhere = task.pkbId === null && file !== task.file && !hasLeft();
         if (
           !isSame ||
           isElsewhere ||
@@ -54,12 +59,42 @@ export function precedentsOf(tasks: Task[], head: Tree, trees: Tree[]): Map<Task
   return found;
 }
 
+/**
+ * The tasks with no link whose entries have other words: a kept line that was reworded after its entry was made,
+ * and a staged one that was reworded in the work tree and then archived there. `trees` end with the work tree.
+ */
+export function rewordedRepeats(tasks: Task[], todo: Todo, head: Tree, trees: Tree[]): Map<Task, Precedent> {
+  const found = new Map<Task, Precedent>();
+  const unlinked = tasks.filter(({ pkbId }) => pkbId === null);
+  if (unlinked.length === 0) return found;
+  const work = trees.at(-1) as Tree;
+  const rewordings = findRewordings(head.todo.tasks, todo.tasks);
+  for (const task of unlinked) {
+    const old = rewordings.get(task);
+    const precedent = old?.state === task.state ? precedentsOf([old], head, trees).get(old)?.at(-1) : undefined;
+    if (precedent?.isCommitted && precedent.entry.meta.kept) found.set(task, precedent);
+  }
+
+  const inWork = keyCounter(work.at(todo.name).todo.tasks);
+  const archivedSince = unlinked.filter((task) => !found.has(task) && inWork(task.key) === 0);
+  if (archivedSince.length === 0) return found;
+  const isUnlisted = (task: Task): boolean => twinsOf(todo, task).length + twinsOf(head.todo, task).length === 0;
+  const free = work.history
+    .tasks(work.history.addedSince([head.history]))
+    .filter(({ entry, task }) => (entry.meta.file ?? todo.name) === todo.name && !task.pkbId && isUnlisted(task));
+  for (const task of archivedSince) {
+    const at = free.findIndex((each) => each.task.state === task.state && isReworded(task, each.task));
+    const [archived] = at < 0 ? [] : free.splice(at, 1);
+    if (archived) found.set(task, { ...archived, path: work.pathOf(archived.entry), isCommitted: false });
+  }
+  return found;
+}
+
 /** How many more times these twins were seen open, in a commit, than they are open now. */
 export function timesOpened(twins: Task[], todo: Todo, head: Todo, past: Map<Task, PastTick>): number {
-  const [first] = twins;
-  const openIn = ({ tasks }: Todo): number =>
-    tasks.filter((task) => task.key === first?.key && !isResolved(task.state) && identityOf(task) === identityOf(first))
-      .length;
+  const [first] = twins as [Task];
+  const openIn = (version: Todo): number =>
+    twinsOf(version, first).filter((task) => !isResolved(task.state) && identityOf(task) === identityOf(first)).length;
   return Math.max(0, openIn(head) - openIn(todo)) + twins.filter((task) => past.get(task)?.wasOpen).length;
 }
 

@@ -4,7 +4,7 @@ import { type Remembered, remembered } from '../base/memo.js';
 import { isSameButForEol } from '../base/text.js';
 import { DevlogFile } from '../devlog/devlog-file.js';
 import type { Devlogs, PackedMonth } from '../devlog/devlogs.js';
-import { type Entry, hasEntry, itemOf, mayHaveConflict } from '../devlog/entry.js';
+import { type Entry, entryIdsIn, hasEntry, itemOf, mayHaveConflict } from '../devlog/entry.js';
 import { type ArchivedTask, History } from '../devlog/history.js';
 import { keyOf } from '../todo/identity.js';
 import { mayLink } from '../todo/link.js';
@@ -27,6 +27,8 @@ export interface TreeFiles {
   isKept?: boolean;
   /** Every task file, where the config has more than that one. */
   lists?: Map<string, TaskFile>;
+  /** In the work tree: the files with resolved tasks that git does not track, and whose text must stay out of the devlog. */
+  untracked?: Set<string>;
   devlogs: Map<string, string> & Partial<Pick<Devlogs, 'packed'>>;
 }
 
@@ -37,6 +39,9 @@ interface Parsed {
   tasks?: Task[];
   links?: Map<string, Task[]>;
   searches: number;
+  /** By entry id, but for the packed months. */
+  paths?: Map<string, string>;
+  idSearches: number;
 }
 
 /** Past this many look-ups, parsing everything once is cheaper than searching each time. */
@@ -51,13 +56,17 @@ export function todoOf(text: string, name: string, isKept: boolean, allowConflic
   return remembered(TODOS, `${name}\n${allowConflicts}${isKept}`, text, read);
 }
 
+function firstWith(id: string, devlogs: Iterable<[path: string, text: string]>): string | undefined {
+  return [...devlogs].find(([, text]) => hasEntry(text, id))?.[0];
+}
+
 /** The task files and the devlog in one commit, or in the work tree. Each is parsed when it is first needed. */
 export class Tree {
   /** A lenient tree is only compared with: what cannot be read in it counts as absent. */
   constructor(
     readonly files: TreeFiles,
     private readonly lenient = false,
-    private readonly parsed: Parsed = { todos: new Map(), searches: 0 },
+    private readonly parsed: Parsed = { todos: new Map(), searches: 0, idSearches: 0 },
   ) {}
 
   get names(): string[] {
@@ -66,6 +75,11 @@ export class Tree {
 
   has(name: string): boolean {
     return this.files.lists?.has(name) ?? name === this.files.todoName;
+  }
+
+  /** Whether this file's resolved tasks may go to the devlog. */
+  isLogged(name: string): boolean {
+    return !this.files.untracked?.has(name);
   }
 
   /** The same tree, with another file at hand. One that it lacks is empty. */
@@ -185,9 +199,7 @@ export class Tree {
 
   /** The devlog file that an entry of this tree is in. */
   pathOf({ meta }: Entry): string {
-    const among = (files: Iterable<[string, string]> = []): string | undefined =>
-      [...files].find(([, text]) => hasEntry(text, meta.id))?.[0];
-    return among(this.files.devlogs) ?? among(this.monthWith(meta.id)?.files) ?? '';
+    return this.fileWith(meta.id) ?? firstWith(meta.id, this.monthWith(meta.id)?.files ?? []) ?? '';
   }
 
   /** Such a word means that task, and is never looked for in the titles of todo.md. A number always means a line. */
@@ -200,17 +212,7 @@ export class Tree {
   }
 
   hasEntry(id: string | undefined): boolean {
-    return (
-      id !== undefined &&
-      ([...this.files.devlogs.values()].some((text) => hasEntry(text, id)) || this.monthWith(id) !== undefined)
-    );
-  }
-
-  /** Those of the ids that an entry here has. */
-  entriesAmong(ids: string[]): string[] {
-    if (ids.length <= SEARCHES_BEFORE_INDEX) return ids.filter((id) => this.hasEntry(id));
-    const held = new Set(this.history.entries.map(({ meta }) => meta.id));
-    return ids.filter((id) => held.has(id));
+    return id !== undefined && (this.fileWith(id) ?? this.monthWith(id)) !== undefined;
   }
 
   links(rows: Iterable<string>): Link[] {
@@ -231,6 +233,15 @@ export class Tree {
 
   allLinks(): Link[] {
     return this.links([...this.rowsIn(this.history.entries), ...this.linked.keys()]);
+  }
+
+  private fileWith(id: string): string | undefined {
+    const { parsed, files } = this;
+    if (++parsed.idSearches <= SEARCHES_BEFORE_INDEX) return firstWith(id, files.devlogs);
+    parsed.paths ??= new Map(
+      [...files.devlogs].reverse().flatMap(([path, text]) => entryIdsIn(text).map((each) => [each, path] as const)),
+    );
+    return parsed.paths.get(id);
   }
 
   private monthWith(id: string): PackedMonth | undefined {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { groupBy } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
 import { type Entry, ownPart } from '../devlog/entry.js';
@@ -6,6 +7,7 @@ import type { ArchivedTask } from '../devlog/history.js';
 import { entryFor } from '../plan/archive.js';
 import { type CheckpointFacts, type Move, withFileNames } from '../plan/checkpoint.js';
 import { newTicks } from '../plan/kept-ticks.js';
+import { originsOf } from '../plan/origins.js';
 import type { Tree } from '../plan/tree.js';
 import { itemWithout } from '../todo/notes.js';
 import type { Task, Todo } from '../todo/parse.js';
@@ -27,7 +29,7 @@ export async function planKeptTicks(
   facts: CheckpointFacts,
 ): Promise<KeptTicks> {
   const tree = trees[0] as Tree;
-  const changed = tree.changedSince(head).filter((name) => !tree.faultOf(name));
+  const changed = tree.changedSince(head).filter((name) => !tree.faultOf(name) && tree.isLogged(name));
   if (!changed.some((name) => policyOf(context.config, name) === 'keep')) return { moves: [], ticks: [] };
   const before = changed.map((name) => head.at(name).todo);
   const listed = changed.map((name) => tree.at(name).todo).filter(({ isKept }) => isKept);
@@ -37,7 +39,13 @@ export async function planKeptTicks(
   const moves: Move[] = [];
   const ticks: string[] = [];
   const used = new Set<string>();
-  for (const task of newTicks(before, after)) {
+  const fresh = newTicks(before, after);
+  const origins = new Map(
+    [...groupBy(fresh, ({ file }) => file)].flatMap(([file, some]) => [
+      ...originsOf(some, after.find(({ name }) => name === file) as Todo, head.at(file).todo, trees.at(-1) as Tree),
+    ]),
+  );
+  for (const task of fresh) {
     if (task.pkbId !== null && (tree.link(task.pkbId)?.inTodo.length ?? 0) > 1) continue;
     const todo = after.find(({ name }) => name === task.file) as Todo;
     const earlier = trees
@@ -47,12 +55,13 @@ export async function planKeptTicks(
       );
     const isCommitted = earlier !== undefined && head.hasEntry(earlier.entry.meta.id);
     if (earlier) used.add(earlier.entry.meta.id);
-    if (isCommitted && !(await isTickedAnew(context, task, earlier))) continue;
+    // A kept tick is seen as new only once, so in doubt it gets an entry: `log` counts a row once.
+    if (isCommitted && (await isTickedAnew(context, task, earlier)) === false) continue;
     // A `checkpoint` by hand may have made its entry.
     const filed =
       earlier && !isCommitted
         ? { path: earlier.path, entry: ownPart(earlier.entry) }
-        : { path: facts.devlog, entry: keptEntry(todo, task, facts) };
+        : { path: facts.devlog, entry: keptEntry(todo, task, { ...facts, origins }) };
     if (source === 'index' || !earlier || isCommitted) moves.push({ ...filed, key: '', keep: { index: 0, work: 0 } });
     if (task.pkbId !== null) ticks.push(task.pkbId);
   }
@@ -61,7 +70,7 @@ export async function planKeptTicks(
 
 /** The tasks below it have their own. */
 export function keptEntry(todo: Todo, task: Task, facts: CheckpointFacts): Entry {
-  const { receipts: _, closed, ...meta } = entryFor(todo, task, facts).meta;
+  const { receipts: _, closed, ...meta } = entryFor(todo, task, facts, [task]).meta;
   const own = closed?.filter((row) => row === task.pkbId) ?? [];
   return {
     meta: { ...meta, ...(own.length > 0 && { closed: own }), kept: true },
@@ -92,7 +101,9 @@ async function putAway({ files }: Context, source: 'index' | 'work', gone: Todo[
     const shared = ({ tasks }: Todo): number => tasks.filter(({ key }) => keys.has(key)).length;
     const arrivals = await attempt(() => files.readArrivals(source, posix.basename(old.name), old.name));
     const [best] = arrivals instanceof SyncError ? [] : arrivals.sort((a, b) => shared(b) - shared(a));
-    if (best && shared(best) * 2 >= keys.size) found.push(best);
+    if (!best || shared(best) * 2 < keys.size) continue;
+    // In the work tree the new file may be untracked, so only the tasks that git knew count.
+    found.push(source === 'index' ? best : { ...best, tasks: best.tasks.filter(({ key }) => keys.has(key)) });
   }
   return found;
 }

@@ -35,7 +35,7 @@ export async function planMissedTicks(
   facts: CheckpointFacts,
 ): Promise<KeptTicks> {
   const tip = context.repo.head;
-  const names = work.names.filter((name) => work.at(name).files.isKept);
+  const names = work.names.filter((name) => work.at(name).files.isKept && work.isLogged(name));
   if (!tip || names.length === 0) return { moves: [], ticks: [] };
   const todos = names.map((name) => work.at(name).todo);
   const logged = work.history

@@ -3,9 +3,18 @@ import { groupBy, mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import type { ArchivedTask } from '../devlog/history.js';
 import { finishedTasks } from '../plan/archive.js';
+import { isWaiting, type Ledger } from '../plan/ledger.js';
 import { archivedLink, type Link } from '../plan/link.js';
+import { originsOf } from '../plan/origins.js';
 import { findPastTicks, mayHoldResolved, type PastTick } from '../plan/past-ticks.js';
-import { findRepeats, type Precedent, precedentsOf, timesOpened, wasReopenedSince } from '../plan/repeats.js';
+import {
+  findRepeats,
+  type Precedent,
+  precedentsOf,
+  rewordedRepeats,
+  timesOpened,
+  wasReopenedSince,
+} from '../plan/repeats.js';
 import type { Tree } from '../plan/tree.js';
 import { subtree, type Task, type Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
@@ -60,6 +69,9 @@ export async function commitsOfTicks(
 export interface Past {
   past: Map<Task, PastTick>;
   repeats: Map<Task, Precedent>;
+  origins: Map<Task, string>;
+  /** Ticks of archived tasks, where only the row can tell a new completion from a copy, and it cannot be read. */
+  inDoubt: Set<Task>;
 }
 
 /** For a checkpoint of `todo`. `trees` hold the devlogs that it adds to, the work tree's last. */
@@ -79,21 +91,40 @@ export async function recall(context: Context, todo: Todo, head: Tree, trees: Tr
     context.repo.head,
     kept,
   );
-  const reopened = await mapInParallel([...precedents], async ([task, archived]) => {
+  const [reopenedRows, inDoubt] = [new Set<string>(), new Set<Task>()];
+  let ledger: Ledger | undefined;
+  await mapInParallel([...precedents], async ([task, archived]) => {
     const last = archived.findLast(({ isCommitted }) => isCommitted);
-    if (task.pkbId === null || !last) return [];
-    const ledger = context.ledger.read();
+    if (task.pkbId === null || !last) return;
+    ledger ??= context.ledger.read();
     // A line that comes back ticked, and was never seen open, is a stale copy whatever became of its row.
-    if (timesOpened([task], todo, head.todo, past) === 0 && !ledger.unarchived(task.pkbId)) return [];
-    return (await isTickedAnew(context, task, last)) ? [task.pkbId] : [];
+    if (timesOpened([task], todo, head.todo, past) === 0 && !ledger.unarchived(task.pkbId)) return;
+    const isAnew = await isTickedAnew(context, task, last);
+    if (isAnew === 'unknown') inDoubt.add(task);
+    else if (isAnew) reopenedRows.add(task.pkbId);
   });
-  return { past, repeats: findRepeats(todo, { precedents, head, past, reopenedRows: new Set(reopened.flat()) }) };
+  const reworded = rewordedRepeats(
+    tasks.filter((task) => !precedents.has(task)),
+    todo,
+    head,
+    trees,
+  );
+  const repeats = new Map([...reworded, ...findRepeats(todo, { precedents, head, past, reopenedRows })]);
+  return { past, repeats, inDoubt, origins: originsOf(tasks, todo, head.todo, trees.at(-1) as Tree) };
 }
 
-/** Whether the row was opened again after this entry. In doubt it was: a second entry is better than a lost completion. */
-export async function isTickedAnew(context: Context, { pkbId }: Task, last: ArchivedTask): Promise<boolean> {
+/** Whether the row was opened again after this entry. */
+export async function isTickedAnew(
+  context: Context,
+  { pkbId }: Task,
+  last: ArchivedTask,
+): Promise<boolean | 'unknown'> {
   if (pkbId === null) return false;
   const link = archivedLink(pkbId, last);
   const row = await attempt(() => context.pkb?.get(pkbId));
-  return row instanceof SyncError || Boolean(row && wasReopenedSince(link, row, context.ledger.read().isSettled(link)));
+  const ledger = context.ledger.read();
+  if (!(row instanceof SyncError)) return Boolean(row && wasReopenedSince(link, row, ledger.isSettled(link)));
+  // An entry whose tick still waits will complete the row itself.
+  const record = ledger.recordFor(link);
+  return record && isWaiting(record.outcome) ? false : 'unknown';
 }

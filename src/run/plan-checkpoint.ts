@@ -1,9 +1,12 @@
+import { groupBy } from '../base/collections.js';
+import { finishedTasks } from '../plan/archive.js';
 import { type CheckpointFacts, type Move, planCheckpoint } from '../plan/checkpoint.js';
+import { nameOf } from '../plan/finding.js';
 import type { EchoRecord, Ledger } from '../plan/ledger.js';
 import { mayHoldResolved } from '../plan/past-ticks.js';
 import { newReceipt } from '../plan/receipt.js';
 import type { Tree } from '../plan/tree.js';
-import type { Task, Todo } from '../todo/parse.js';
+import { subtree, type Task, type Todo } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
 import type { Context } from './context.js';
 import { planKeptTicks } from './kept-ticks.js';
@@ -21,7 +24,12 @@ export interface Plan {
 /** Dates and ids for new entries. An id is reused until one of the trees has it, so that a retry makes one entry. */
 function checkpointFacts(context: Context, trees: Tree[]): CheckpointFacts {
   const isFree = (id: string): boolean => !trees.some((tree) => tree.mentions(`"${id}"`));
-  const aborted = (context.journals.read('commit')?.moves ?? []).filter(({ entry }) => isFree(entry.meta.id));
+  const aborted = groupBy(
+    (context.journals.read('commit')?.moves ?? []).filter(
+      ({ entry }) => !trees.some((tree) => tree.hasEntry(entry.meta.id)),
+    ),
+    ({ key }) => key,
+  );
   let ledger: Ledger | undefined;
   const earlierEcho = (row: string): EchoRecord | undefined => {
     ledger ??= context.ledger.read();
@@ -36,10 +44,7 @@ function checkpointFacts(context: Context, trees: Tree[]): CheckpointFacts {
     namesFile: context.config.lists !== undefined,
     earlierReceipt: (row) => earlierEcho(row)?.receipt,
     wasClosed: (row) => earlierEcho(row)?.outcome === 'already-done',
-    idFor(task) {
-      const index = aborted.findIndex((move) => move.key === task.key);
-      return index < 0 ? newReceipt() : (aborted.splice(index, 1)[0] as Move).entry.meta.id;
-    },
+    idFor: ({ key }) => aborted.get(key)?.shift()?.entry.meta.id ?? newReceipt(),
   };
 }
 
@@ -71,14 +76,26 @@ export async function planAll(
     const view = tree.at(name);
     if (fault || view.files.isKept || (isMany && !mayHoldResolved(view.files.todo))) continue;
     const { todo } = view;
+    if (!tree.isLogged(name)) {
+      if (finishedTasks(todo).length > 0)
+        plan.warnings.push(
+          `Git does not track ${name}, so its resolved tasks stay there and out of the devlog. They are archived once you add it to git.`,
+        );
+      continue;
+    }
     const isLinkedTwice = ({ pkbId, children }: Task): boolean =>
       (pkbId !== null && (tree.link(pkbId)?.inTodo.length ?? 0) > 1) || children.some(isLinkedTwice);
+    const { inDoubt, ...past } = await recall(context, todo, head.at(name), trees);
+    for (const { pkbId, title } of inDoubt)
+      plan.warnings.push(
+        `${nameOf(pkbId, title)} stays in ${name}: it is in the devlog already, and the PKB cannot say now whether it was reopened. Run \`pkb-sync sync\` once the PKB is back.`,
+      );
     const own = planCheckpoint(todo, {
       ...facts,
       work: work.at(name).files.todo === todo.text ? undefined : work.at(name).todo,
       keeps: sweeps ? undefined : await linesToKeep(context, todo),
-      ...(isMany && { waits: isLinkedTwice }),
-      ...(await recall(context, todo, head.at(name), trees)),
+      waits: (task) => (isMany && isLinkedTwice(task)) || subtree(task).some((each) => inDoubt.has(each)),
+      ...past,
     });
     if (own.todo !== todo.text) plan.todos.set(name, own.todo);
     plan.moves.push(...own.moves.map((move) => (isMany ? { ...move, file: name } : move)));

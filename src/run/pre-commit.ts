@@ -5,6 +5,7 @@ import { devlogsWith } from '../plan/follow-moves.js';
 import type { Tree } from '../plan/tree.js';
 import type { Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
+import { restoreDiscarded } from './discarded-entries.js';
 import { type Plan, planAll } from './plan-checkpoint.js';
 import { recover } from './recover.js';
 import { noteRewordings } from './titles.js';
@@ -26,6 +27,7 @@ export async function stageCheckpoint(
   const [index, head] = await Promise.all([files.read('index'), files.read('head', true)]);
   const changed = isMany ? index.changedSince(head) : index.names;
   if (changed.length === 0) return [];
+  if (context.checkout.mayBeSparse) await journals.locked(() => restoreDiscarded(context));
   const work = await files.read('work', 'todo', { todos: changed });
   for (const name of changed) noteRewordings(context, head.at(name).files.todo, index.at(name).todo);
   const uncommitted = entriesAdded(work, [index, head]);

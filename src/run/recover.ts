@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { asWrittenIn } from '../devlog/entry.js';
 import { devlogsWith, editsForMoves, type Shortcut } from '../plan/follow-moves.js';
@@ -6,6 +7,7 @@ import type { Tree } from '../plan/tree.js';
 import type { Journal, JournalKind } from '../store/journals.js';
 import type { Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
+import { restoreDiscarded } from './discarded-entries.js';
 import { noteDebts } from './reconcile.js';
 
 export interface Recovery {
@@ -33,6 +35,7 @@ export async function recover(context: Context, moment: Moment): Promise<Recover
 export function withFiles<T>(context: Context, work: () => T | Promise<T>): Promise<T> {
   return context.journals.locked(async () => {
     await recover(context, 'command');
+    await restoreDiscarded(context);
     return work();
   });
 }
@@ -93,7 +96,7 @@ async function readHead(context: Context, journal: Journal): Promise<Tree> {
 
 /** The part of a journal whose entries the tree holds; null when the checkpoint never got there. */
 async function heldPart(context: Context, journal: Journal, tree: Tree): Promise<Journal | null> {
-  const ids = new Set(tree.entriesAmong(journal.entries));
+  const ids = new Set(journal.entries.filter((id) => tree.hasEntry(id)));
   const isWhole = journal.entries.every((id) => ids.has(id));
   // A repeat's entry was there before, so only the files can show whether its commit was made.
   const repeats = journal.moves.filter(({ isRepeat }) => isRepeat);
@@ -104,12 +107,17 @@ async function heldPart(context: Context, journal: Journal, tree: Tree): Promise
   )
     for (const { entry } of repeats) ids.add(entry.meta.id);
   if (ids.size === 0) return null;
+  const moves = journal.moves.filter(({ entry }) => ids.has(entry.meta.id));
+  const forms = new Map(
+    [...groupBy(moves, ({ path }) => path)].map(([path, { length }]) => [
+      path,
+      asWrittenIn(tree.files.devlogs.get(path) ?? '', length),
+    ]),
+  );
   return {
     ...journal,
     entries: [...ids],
-    moves: journal.moves
-      .filter(({ entry }) => ids.has(entry.meta.id))
-      .map((move) => ({ ...move, entry: asWrittenIn(tree.files.devlogs.get(move.path) ?? '', move.entry) })),
+    moves: moves.map((move) => ({ ...move, entry: forms.get(move.path)?.(move.entry) ?? move.entry })),
     swaps: isWhole ? journal.swaps : [],
   };
 }
@@ -141,8 +149,9 @@ async function follow(context: Context, journal: Journal, isCommit: boolean): Pr
     swaps.push(...(await files.prepare({ todos: unready(todos), devlogs: unready(devlogs) })));
   }
   try {
-    if (moves.length > 0)
-      await files.write(editsForMoves(await files.read('work', false, only), moves, 'work', shortcuts), isCommit);
+    if (moves.length === 0) return;
+    const edits = editsForMoves(await files.read('work', false, only), moves, 'work', shortcuts);
+    await files.write({ ...edits, tracked: journal.swaps.map(({ path }) => path) }, isCommit);
   } finally {
     await files.swap(swaps, true);
   }

@@ -71,8 +71,30 @@ export class Checkout {
     const hidden = await this.notCheckedOut(paths.filter((_, at) => !found[at]));
     const stored = await this.readStored(hidden.map(({ oid, path }) => ({ object: oid, path })));
     return paths.map(
-      (path, at) => found[at] ?? stored[hidden.findIndex((entry) => entry.path === path)]?.bytes ?? null,
+      (path, at) =>
+        found[at] ?? stored[hidden.findIndex((entry) => entry.path === path)]?.bytes ?? this.readSpare(path),
     );
+  }
+
+  /** Also true once the cone is switched off, since what git deleted under it stays deleted. */
+  get mayBeSparse(): boolean {
+    return !this.repo.isBare && this.disk.has(join(this.repo.gitDir, 'info', 'sparse-checkout'));
+  }
+
+  isOnDisk(path: string): boolean {
+    return this.disk.has(join(this.repo.root, path));
+  }
+
+  /** Git deletes an ignored file with its folder when that is outside a sparse cone, now or later. The spare then stands in. */
+  async keepSpares(texts: Map<string, string>, tracked: string[]): Promise<void> {
+    const inFolders = [...texts.keys()].filter((path) => path.includes('/'));
+    const ignored = await this.objects.ignored(inFolders.filter((path) => !tracked.includes(path)));
+    for (const path of ignored) this.disk.write(this.spareOf(path), bytesOfText(texts.get(path) as string));
+    for (const path of inFolders) if (!ignored.includes(path)) this.disk.remove(this.spareOf(path));
+  }
+
+  listSpares(folder: string): string[] {
+    return this.mayBeSparse ? this.disk.list(this.spareOf(folder)) : [];
   }
 
   async readText(name: string): Promise<string | null> {
@@ -176,6 +198,14 @@ export class Checkout {
     const [file] = await this.objects.filtered([path]);
     const [stored] = file ? await this.objects.read([await this.objects.write(text, file)]) : [];
     this.disk.write(place, stored?.bytes ?? text, { durable: false });
+  }
+
+  private readSpare(path: string): Buffer | null {
+    return this.mayBeSparse ? this.disk.read(this.spareOf(path)) : null;
+  }
+
+  private spareOf(path: string): string {
+    return join(this.repo.gitDir, 'pkb-sync', 'ignored', path);
   }
 
   private async notCheckedOut(paths: string[]): Promise<IndexEntry[]> {

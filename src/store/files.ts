@@ -16,6 +16,8 @@ export interface Edits {
   /** For any task file, by its name. */
   todos?: Map<string, string>;
   devlogs?: Map<string, string>;
+  /** Paths that git is known to track, which spares asking whether it ignores them. */
+  tracked?: string[];
 }
 
 export function noFileHere(): SyncError {
@@ -87,14 +89,15 @@ export class Files extends TreeReader {
 
   /**
    * Changes the work tree. The devlog goes first, so that no task is ever in neither file. Needs the worktree lock.
-   * Git does not see a todo.md outside the sparse cone, so that is staged. A devlog there must not be committed without it.
+   * Git does not see a todo.md outside the sparse cone, so that is staged. A devlog there is checked out: it must not be
+   * committed without todo.md, and `git reset` would discard entries that only the index has.
    */
-  async write({ devlogs = new Map(), ...edits }: Edits, followsCommit = false): Promise<void> {
+  async write({ devlogs = new Map(), tracked = [], ...edits }: Edits, followsCommit = false): Promise<void> {
     const { checkout } = this.host;
     const todos = this.locateTodos(edits);
     if (!followsCommit) await checkout.checkFilters([...devlogs.keys()], this.todoPath);
-    for (const [path, text] of devlogs)
-      await checkout.writeWork(this.locate('devlog', path), text, followsCommit ? 'skip' : 'check out');
+    for (const [path, text] of devlogs) await checkout.writeWork(this.locate('devlog', path), text, 'check out');
+    await checkout.keepSpares(devlogs, tracked);
     for (const [path, text] of todos) await checkout.writeWork(path, text, followsCommit ? 'skip' : 'stage');
   }
 

@@ -4,7 +4,7 @@ import { attempt, SyncError } from '../base/errors.js';
 import { decode, isText } from '../base/text.js';
 import { textOfBytes } from '../base/utf8.js';
 import { CONFIG_FILE, type Config, devlogsOf, parseConfig, pathFault } from '../config/config.js';
-import { policyOf } from '../config/task-files.js';
+import { patternsOf, policyOf } from '../config/task-files.js';
 import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';
 import { readEntries } from '../devlog/entry.js';
 import { devlogFolder, devlogMatcher, findDevlogs } from '../devlog/path.js';
@@ -13,6 +13,7 @@ import { staged } from '../git/known.js';
 import type { GitObject } from '../git/listings.js';
 import type { Objects } from '../git/objects.js';
 import type { Repo } from '../git/repo.js';
+import { mayHoldResolved } from '../plan/past-ticks.js';
 import { type TaskFile, Tree } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
 import { type Checkout, leadsOut } from './checkout.js';
@@ -93,14 +94,13 @@ export class TreeReader {
         ? [...new Set([...tracked, ...this.devlogsOnDisk(config, packed)])].sort()
         : tracked;
     const paths = [...(config.lists ? names.map((name) => this.locateOr(name)) : [this.todoPath]), ...devlogs];
-    if (source === 'work')
-      return this.treeOf(
-        config,
-        names,
-        { paths: devlogs, packed },
-        await checkout.readWork(paths, config.lists ? undefined : this.todoPath),
-        lenient,
-      );
+    if (source === 'work') {
+      const contents = await checkout.readWork(paths, config.lists ? undefined : this.todoPath);
+      const tree = await this.treeOf(config, names, { paths: devlogs, packed }, contents, lenient);
+      // Who names the files is following a plan that is made already.
+      if (!only.todos) tree.files.untracked = await this.untrackedIn(tree, config);
+      return tree;
+    }
     const found = await checkout.readStored(paths.map((path) => ({ object: staged(path), path })));
     return this.treeOf(
       config,
@@ -181,6 +181,42 @@ export class TreeReader {
         ? await checkout.readWork(paths)
         : (await checkout.readStored(paths.map((path) => ({ object: staged(path), path })))).map((each) => each?.bytes);
     return found.map((bytes) => readTodo(bytes?.toString() ?? '', as, { allowConflicts: true, isKept: true }));
+  }
+
+  /** The files with resolved tasks that the devlog would publish. */
+  private async untrackedIn(work: Tree, config: Config): Promise<Set<string>> {
+    const { objects } = this.host;
+    const names = work.names.filter((name) => mayHoldResolved(work.at(name).files.todo));
+    const paths = names.map((name) => this.locateOr(name));
+    const tracked = new Set((await objects.index(paths, true)).map(({ path }) => path));
+    const others = paths.filter((path) => !tracked.has(path));
+    if (others.length === 0) return new Set();
+    const devlog = this.locateOr(config.devlog);
+    const [ignored, [isSetUp]] = await Promise.all([
+      objects.ignored([devlog, ...others]),
+      objects.index([CONFIG_FILE], true),
+    ]);
+    if (ignored.includes(devlog)) return new Set();
+    // Straight after `init` nothing of ours is tracked, and the files that the config spells out go in with the devlog.
+    const comesAlong = (name: string, path: string): boolean =>
+      !isSetUp && patternsOf(config).includes(name) && !ignored.includes(path);
+    return new Set(
+      names.filter((name, at) => !tracked.has(paths[at] as string) && !comesAlong(name, paths[at] as string)),
+    );
+  }
+
+  /** The devlog's files that differ on disk from this commit's. Where each checkpoint has a file, only the new ones are read. */
+  async readUncommittedDevlogs(commit: Tree): Promise<Map<string, string>> {
+    const config = this.config();
+    const { devlogs } = commit.files;
+    const onDisk = this.devlogsOnDisk(config, commit.packed);
+    const paths = config.devlog.includes('{entry}') ? onDisk.filter((path) => devlogs.get(path) === undefined) : onDisk;
+    const texts = (await this.host.checkout.readWork(paths)).map((bytes) => (bytes ? textOfBytes(bytes) : ''));
+    const changed = paths.filter((path, at) => texts[at] !== devlogs.get(path));
+    const ignored = new Set(await this.host.objects.ignored(changed));
+    return new Map(
+      changed.flatMap((path) => (ignored.has(path) ? [] : [[path, texts[paths.indexOf(path)] as string] as const])),
+    );
   }
 
   private taskFiles(config: Config, source: TreeSource): Promise<string[]> {
@@ -264,11 +300,14 @@ export class TreeReader {
   }
 
   private devlogsOnDisk(config: Config, packed: PackedMonth[]): string[] {
-    const { repo, disk } = this.host;
+    const { repo, disk, checkout } = this.host;
     const list = (folder: string): string[] =>
       packed.some((month) => month.name === folder) ? [] : disk.list(join(repo.root, folder));
     const found = repo.isBare ? [] : devlogsOf(config).flatMap((name) => findDevlogs(name, list));
-    return found.filter((name) => name !== config.todo).map((name) => this.locateOr(name));
+    const spares = devlogsOf(config).flatMap((name) => findDevlogs(name, (folder) => checkout.listSpares(folder)));
+    return [...new Set([...found, ...spares])]
+      .filter((name) => name !== config.todo)
+      .map((name) => this.locateOr(name));
   }
 
   /** For reading commits, which no link in the work tree may stand in the way of. */

@@ -35,6 +35,41 @@ export function isExtended(old: Pick<Task, 'title'>, task: Task): boolean {
   return task.title.startsWith(old.title);
 }
 
+/** How many vanished tasks at one place are tried for each new one, which keeps a wholly rewritten file linear. */
+const MOST_CANDIDATES = 20;
+
+/** For each task with no link whose title is new, the vanished task at the same place that it rewords. */
+export function findRewordings(before: Task[], after: Task[]): Map<Task, Task> {
+  const [oldKeys, newKeys] = [before, after].map((tasks) => new Set(tasks.map(({ key }) => key))) as [
+    Set<string>,
+    Set<string>,
+  ];
+  /** The tasks that the other version lacks, by the shared task that they follow. */
+  const gapsOf = (tasks: Task[], shared: Set<string>): Map<string, Task[]> => {
+    let above = '';
+    const gaps = groupBy(tasks, ({ key, pkbId }) => {
+      if (shared.has(key)) above = key;
+      return shared.has(key) || pkbId ? 'none' : above;
+    });
+    gaps.delete('none');
+    return gaps;
+  };
+  const vanished = gapsOf(before, newKeys);
+  const found = new Map<Task, Task>();
+  for (const [above, tasks] of vanished.size > 0 ? gapsOf(after, oldKeys) : []) {
+    const olds = vanished.get(above) ?? [];
+    let next = 0;
+    for (const task of tasks) {
+      const near = olds.slice(next, next + MOST_CANDIDATES);
+      const old = near.find((each) => isExtended(each, task)) ?? near.find((each) => isReworded(each, task));
+      if (!old) continue;
+      found.set(task, old);
+      next += near.indexOf(old) + 1;
+    }
+  }
+  return found;
+}
+
 /** Half the words of the shorter title are in the other. A wrong guess can cost a conflict, never text. */
 export function isReworded(old: Task, task: Task): boolean {
   if (old.pkbId && task.pkbId) return old.title === task.title;

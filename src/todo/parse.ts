@@ -41,6 +41,17 @@ export interface Todo {
 // Not the `m` flag, under which U+2028 and U+2029 end a line too.
 export const CONFLICT_MARKER = /(?<![^\r\n])(?:<{7,}|>{7,}(?= [^\s>]))(?![^ \r\n])/;
 
+/** Each task costs memory, and a linked one far more once its row is judged. */
+const MAX_TASKS = 50_000;
+
+function refuseTasks(name: string): never {
+  throw new SyncError(
+    'unreadable',
+    `${name} has more than the limit of 50,000 tasks.`,
+    'Move part of it to another file.',
+  );
+}
+
 function conflictError(name: string, line: number): SyncError {
   return new SyncError('unreadable', `${name}:${line} has a conflict marker.`, 'Finish merging the file.');
 }
@@ -69,7 +80,7 @@ export function readTodo(text: string, name: string, { allowConflicts = false, i
       if (!task) return;
       if (isKept && task.state !== 'done') task.state = 'active';
       task.parent?.children.push(task);
-      tasks.push(task);
+      if (tasks.push(task) > MAX_TASKS) refuseTasks(name);
       open.push({ item, task });
     },
     leaveItem(item) {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { appendEntries, replaceEntryText } from '../../src/devlog/append.js';
+import { appendEntries, replaceEntryTexts } from '../../src/devlog/append.js';
 import { asWrittenIn, itemOf, ownPart, readEntries } from '../../src/devlog/entry.js';
 import { mergeDevlog } from '../../src/devlog/merge.js';
 import { devlogMatcher, devlogPath } from '../../src/devlog/path.js';
@@ -80,8 +80,8 @@ test('a devlog whose lines end in CR keeps one heading for a day', () => {
 test('entries read and are edited alike with and without a blank line under the comment', () => {
   for (const text of [log(a, b), tight(log(a, b)), log(a, b).replaceAll('\n', '\r\n')]) {
     expect(log(...readEntries(text, 'd').map(ownPart))).toBe(log(a, b));
-    expect(log(asWrittenIn(text, a), asWrittenIn(text, b))).toBe(text.replaceAll('\r', ''));
-    expect(replaceEntryText(text, 'a', a.text.replace('Weed', 'Hoe'))).toBe(text.replace('Weed', 'Hoe'));
+    expect(log(asWrittenIn(text, 1)(a), asWrittenIn(text, 1)(b))).toBe(text.replaceAll('\r', ''));
+    expect(replaceEntryTexts(text, new Map([['a', a.text.replace('Weed', 'Hoe')]]))).toBe(text.replace('Weed', 'Hoe'));
   }
 });
 

@@ -81,6 +81,7 @@ test.each([
   ['x'.repeat(10 * 1024 * 1024 + 1), '10 MB'],
   ['\n'.repeat(10_000_000), '200,000 lines'],
   ['- [ ] a\n'.repeat(1_000_000), '200,000 lines'],
+  [Array.from({ length: 199_000 }, (_, n) => `- [ ] PKB t-${n} A\n`).join(''), '50,000 tasks'],
   [
     `${'- [ ] A task\n'.repeat(100_000)}${Array.from({ length: 40 }, (_, depth) => `${'  '.repeat(depth)}- [ ] T\n`).join('')}`,
     '32 deep',

@@ -27,6 +27,56 @@ describe('a sparse checkout', () => {
     expect(repo.show('HEAD:docs/devlog.md')).toMatch(/Long ago[\s\S]*One/);
   });
 
+  describe.each(['docs/devlog.md', 'docs/{entry}.md'])('with %s outside the cone', (devlog) => {
+    function archived(line) {
+      const start = outsideTheCone(`devlog: ${devlog}\n`, { 'docs/devlog.md': HISTORY });
+      start.repo.replace('[ ] PKB t-1 — One\n', '[x] PKB t-1 — One\n  - my note\n');
+      start.repo.sh(`git commit -am work && ${line}`);
+      return start;
+    }
+    const committed = (repo) => repo.trySh('git grep -h -e "my note" -e "t-1" HEAD').stdout;
+
+    test.each([
+      'git reset HEAD~ && git commit -am again',
+      'git sparse-checkout reapply && git reset HEAD~ && git commit -am again',
+      'git sparse-checkout reapply && git reset HEAD~ && git checkout -b side && git commit --allow-empty -m code && git commit todo.md -m again',
+      'git sparse-checkout reapply && git reset HEAD~ && pkb-sync sync && git commit -am again',
+    ])('a mixed reset loses no task: %s', (line) => {
+      const { box, repo } = archived(line);
+      expect([committed(repo), repo.dirty(), box.evidenceCount('t-1')]).toEqual([
+        '- [x] PKB t-1 — One\n  - my note\n',
+        '',
+        1,
+      ]);
+    });
+
+    test('a task that is deleted after a hard reset gets no entry', () => {
+      const { repo } = archived('git reset --hard HEAD~ && echo "- [ ] Four" >> todo.md && git commit -am four');
+      repo.replace(/.*One\n/, '');
+      repo.git('commit', '-am', 'deleted');
+      expect(committed(repo)).toBe('');
+    });
+  });
+
+  test.each(['docs/devlog.md', 'docs/{entry}.md'])('an ignored %s outlives the folder that git deletes', (devlog) => {
+    const { repo } = threeTasks({
+      files: { '.pkb-sync.yaml': `devlog: ${devlog}\n`, '.gitignore': 'docs/*.md\n', 'docs/a': '', 'src/a': '' },
+    });
+    for (const [word, line] of [
+      ['One', 'set src'],
+      ['Two', 'reapply'],
+    ]) {
+      repo.tick(word);
+      repo.sh(`git commit -am work && git sparse-checkout ${line}`);
+      expect(repo.has('docs')).toBe(false);
+    }
+    expect([repo.logged().sort(), repo.push(), repo.git('ls-files', 'docs')]).toEqual([
+      ['done One', 'done Two'],
+      expect.objectContaining({ code: 0, out: '' }),
+      'docs/a\n',
+    ]);
+  });
+
   test('`add` and `init` keep the tasks of a todo.md outside the cone', () => {
     const { repo } = outsideTheCone('todo: plan/todo.md\n', { 'plan/todo.md': THREE_TASKS });
     repo.sh(
@@ -148,6 +198,34 @@ describe('a devlog that git ignores', () => {
     repo.replace(/.*Two\n/, '');
     repo.git('commit', '--no-verify', '-am', 'deleted');
     expect([box.status('t-1'), box.status('t-2'), repo.logged()]).toEqual(['done', 'queued', ['done One']]);
+  });
+});
+
+describe('a task file that git does not track', () => {
+  const SECRET = '- [x] PKB t-9 Secret\n- [x] Secret too\n';
+
+  test.each([
+    ['todo: [todo.md, private.md]', 'private.md'],
+    ['todo: private.md', 'private.md'],
+    ['keep: private.md', 'private.md'],
+    ['todo: "**/todo.md"', 'scratch/todo.md'],
+    ['todo: "**/todo.md"\ndevlog: log/{entry}.md', 'scratch/todo.md'],
+    ['keep: specs/*/tasks.md', 'specs/new/tasks.md'],
+  ])('under %j, the text of %s reaches no devlog', (config, name) => {
+    const { box, repo } = threeTasks({ files: { '.pkb-sync.yaml': `${config}\n`, '.gitignore': 'private.md\n' } });
+    box.addRow('t-9');
+    repo.write(name, SECRET);
+    repo.sh('pkb-sync checkpoint && pkb-sync sync && echo "- [x] Public" >> todo.md && git commit -am work');
+    expect([repo.sh('grep -rl Secret --exclude-dir=.git .'), repo.read(name)]).toEqual([`./${name}\n`, SECRET]);
+    expect([box.status('t-9'), repo.kinds('status')]).toEqual(['done', []]);
+  });
+
+  test('is archived once it is added, or where the devlog is ignored too', () => {
+    const { repo } = threeTasks({ files: { '.pkb-sync.yaml': 'todo: [todo.md, a.md, b.md]\n' } });
+    repo.sh('echo "- [x] A" > a.md && echo "- [x] B" > b.md && git add a.md');
+    expect([repo.ok('sync'), repo.logged()]).toEqual([expect.stringContaining('Git does not track b.md'), ['done A']]);
+    repo.sh('git rm --cached devlog.md && echo devlog.md > .gitignore && pkb-sync sync');
+    expect(repo.logged()).toEqual(['done A', 'done B']);
   });
 });
 

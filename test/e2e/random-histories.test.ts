@@ -5,18 +5,19 @@ import { parseTodo } from '../../src/todo/summary.js';
 import { Host, WAYS } from '../support/host.js';
 import { count, firstFix, ROT13, Sandbox, snapshot } from '../support/sandbox.js';
 
-const [RUNS, STEPS] = process.env.PKB_SYNC_TEST_LONG ? [150, 60] : [3, 21];
+const [RUNS, ROUNDS] = process.env.PKB_SYNC_TEST_LONG ? [150, 2] : [3, 1];
+/** A round takes each of these once, in a random order. */
 const ACTIONS =
-  'tick tick tick tick supersede add stage commit commit commit commitStaged commitOther noVerify abort amend reset revert branch switch merge rebase outage push push staleRewrite stash hookless pullRequest pullRequest'.split(
+  'tick tick tick supersede add stage commit commit commitStaged commitOther noVerify abort amend resetHard resetSoft resetMixed revert branch switch merge rebase outage push staleRewrite stash hookless pullRequest'.split(
     ' ',
   );
+const OUTAGE_STEPS = 6;
 /** By the config's `done`. */
 const DEVLOGS = { commit: 'docs/devlog.md', merge: 'docs/{month}/{entry}.md' };
 const HEADER = '\ufeff# Todo\r\n\r\n<!-- mine -->\r\n\r\n';
 const item = (id) => `- [ ] PKB ${id} Task\r\n  - note of ${id}.\r\n`;
 
-/** After a reset, an entry's file is untracked. Our hook would stage it, and `commit -a` does not. */
-const ADD_ENTRIES = 'for f in $(git ls-files -o docs); do git add --sparse $f; done';
+const ADD_ALL = 'git add --sparse -A';
 
 const tasksIn = (text) => parseTodo(text).tasks;
 const idsIn = (text, ...states) =>
@@ -42,7 +43,8 @@ class Model {
   waived = new Set();
   /** How often each row was reopened, and so may be completed again. */
   reopenings = new Map();
-  isAway = false;
+  /** For how many more steps the PKB is away. */
+  awayFor = 0;
   /** todo.md as an editor held it before the last commit. */
   buffer = null;
   repo;
@@ -80,27 +82,95 @@ class Model {
   isClean = () => this.repo.dirty() === '';
   hasParent = () => this.repo.trySh('git rev-parse -q --verify HEAD~1').code === 0;
 
+  head = () => this.repo.git('rev-parse', 'HEAD');
+  marks = () => new Set(tasksIn(this.files()).map(({ pkbId, state }) => pkbId + state));
+  otherBranch(n) {
+    const others = this.branches.filter((each) => each !== this.branch());
+    return others.at(-1 - (n % others.length)) ?? this.branch();
+  }
+
+  /** Whether the work changes what `look` gives. */
+  changes(look, work) {
+    const before = look();
+    work();
+    return look() !== before;
+  }
+
   mark(n, mark) {
+    if (idsIn(this.repo.read(), 'active').length === 0) this.actions.add();
     const open = idsIn(this.repo.read(), 'active');
-    if (open.length > 0) this.repo.tick(open[n % open.length], mark);
+    return this.changes(this.repo.read, () => this.repo.tick(open[n % open.length], mark));
   }
 
   /** Promises 1 and 4: a commit is never refused, and moves tasks without losing or resolving any. */
   commits(line) {
-    const before = tasksIn(this.files()).map(({ pkbId, state }) => pkbId + state);
+    const before = this.marks();
     this.buffer = this.repo.read();
-    this.repo.sh(line);
+    const hasMoved = this.changes(this.head, () => this.repo.sh(line));
     // A line that the devlog holds already goes with no second entry.
-    expect(new Set(tasksIn(this.files()).map(({ pkbId, state }) => pkbId + state))).toEqual(new Set(before));
+    expect(this.marks()).toEqual(before);
+    this.noteCommitted();
+    return hasMoved;
   }
 
   /** A conflict is given up, as a user might. */
   combines(line, abort) {
-    if (!this.isClean()) this.commits('git add -A && git commit -qm before --allow-empty');
-    this.noteCommitted();
-    if (this.repo.trySh(line).code !== 0) this.repo.trySh(abort);
+    if (!this.isClean()) this.commits(`${ADD_ALL} && git commit -qm before --allow-empty`);
+    return this.changes(
+      () => this.head() + this.branch(),
+      () => this.repo.trySh(line).code === 0 || this.repo.trySh(abort),
+    );
   }
 
+  /** Promise 1: only a hard reset may take a task or a mark away. */
+  resets(kind, n) {
+    if (n % 2) this.commitTick(n);
+    if (!this.hasParent()) return false;
+    const before = this.marks();
+    const hasMoved = this.changes(this.head, () => this.repo.git('reset', '-q', kind, 'HEAD~1'));
+    // Git runs no hook here. What it drops from a devlog that it has not checked out must be back after the next commit.
+    if (this.isSparse && kind === '--mixed' && this.marks().size < before.size) this.repo.sh('git commit -qam again');
+    if (kind !== '--hard') expect([...this.marks()]).toEqual(expect.arrayContaining([...before]));
+    return hasMoved;
+  }
+
+  commitTick(n) {
+    this.mark(n, 'x');
+    this.commits('git commit -qam tick');
+  }
+
+  /** Leaves a new branch, with a tick that this one lacks. */
+  diverge() {
+    const here = this.branch();
+    this.combines('true', 'true');
+    this.actions.branch();
+    this.commitTick(0);
+    this.combines(`git checkout -q ${here}`, 'true');
+  }
+
+  movePkb(target) {
+    renameSync(this.box.pkb, target);
+    this.box.pkb = target;
+  }
+
+  get isAway() {
+    return this.box.pkb !== this.location;
+  }
+
+  /** An action that had no effect is given what it lacked, and must then have one. */
+  take(action, n) {
+    if (this.isAway && this.awayFor-- === 0) this.movePkb(this.location);
+    if (this.actions[action](n)) return;
+    this.checkPromises();
+    if (['switch', 'merge', 'rebase'].includes(action)) this.diverge();
+    else {
+      this.actions.add();
+      if (action !== 'stage') this.commitTick(idsIn(this.repo.read(), 'active').length - 1);
+    }
+    expect(this.actions[action](0), `${action} had no effect`).toBe(true);
+  }
+
+  /** Each says whether it had an effect. */
   actions = {
     tick: (n) => this.mark(n, 'x'),
     supersede: (n) => this.mark(n, '~'),
@@ -108,46 +178,53 @@ class Model {
       const id = `t-${this.ids.length}`;
       this.ids.push(id);
       this.box.addRow(id);
-      this.repo.append('todo.md', item(id));
+      return this.changes(this.repo.read, () => this.repo.append('todo.md', item(id)));
     },
-    stage: () => this.repo.git('add', 'todo.md'),
+    stage: () =>
+      this.changes(
+        () => this.show(':todo.md'),
+        () => this.repo.git('add', 'todo.md'),
+      ),
     commit: (n) => {
-      this.commits(`git commit -q --allow-empty -m work ${n % 2 ? '-a' : 'todo.md'}`);
+      const hasMoved = this.commits(`git commit -q --allow-empty -m work ${n % 2 ? '-a' : 'todo.md'}`);
       expect(this.repo.git('diff', 'HEAD', '--', 'todo.md')).toBe('');
+      return hasMoved;
     },
     commitStaged: () => {
       const staged = idsIn(this.show(':todo.md'), 'done');
       const unstaged = idsIn(this.repo.read(), 'done').filter((id) => !staged.includes(id));
-      this.commits('git commit -q --allow-empty -m work');
+      const hasMoved = this.commits('git commit -q --allow-empty -m work');
       expect(idsIn(this.repo.read(), 'done')).toEqual(expect.arrayContaining(unstaged));
       expect(this.repo.git('diff', '--cached')).toBe('');
+      return hasMoved;
     },
     commitOther: (n) => {
       const name = `file-${this.ids.length}-${n}`;
-      this.commits(`echo x >> ${name} && git add ${name} && git commit -qm other ${name}`);
+      const hasMoved = this.commits(`echo x >> ${name} && git add ${name} && git commit -qm other ${name}`);
       expect(this.repo.git('show', '--name-only', '--format=')).toBe(`${name}\n`);
+      return hasMoved;
     },
-    noVerify: () => this.commits(`${ADD_ENTRIES} && git commit -q --allow-empty --no-verify -am work`),
+    noVerify: () => this.commits('git commit -q --allow-empty --no-verify -am work'),
     abort: (n) => {
+      this.mark(n, 'x');
       const state = () => [this.files(), this.repo.git('ls-files', '-s', '-v')];
       const before = state();
       expect(this.repo.trySh(`git commit --allow-empty -m refuse ${n % 2 ? '-a' : ''}`).code).toBe(1);
       expect(state()).toEqual(before);
+      return true;
     },
     amend: () => this.hasParent() && this.commits('git commit -q --allow-empty --amend -am amended'),
-    // Outside a sparse cone, a mixed reset throws changes away, as a hard one does inside it.
-    reset: (n) =>
-      this.hasParent() &&
-      this.repo.git('reset', '-q', ['--hard', '--soft', this.isSparse ? '--soft' : '--mixed'][n % 3], 'HEAD~1'),
+    resetHard: (n) => this.resets('--hard', n),
+    resetSoft: (n) => this.resets('--soft', n),
+    resetMixed: (n) => this.resets('--mixed', n),
     revert: () => this.hasParent() && this.combines('git revert --no-edit HEAD', 'git revert --abort'),
     branch: () => {
       this.branches.push(`b${this.made++}`);
-      this.repo.git('checkout', '-qb', this.branches.at(-1));
+      return this.changes(this.branch, () => this.repo.git('checkout', '-qb', this.branches.at(-1)));
     },
-    switch: (n) => this.combines(`git checkout -q ${this.branches[n % this.branches.length]}`, 'true'),
-    merge: (n) =>
-      this.combines(`git merge -q --no-edit ${this.branches[n % this.branches.length]}`, 'git merge --abort'),
-    rebase: (n) => this.combines(`git rebase -q ${this.branches[n % this.branches.length]}`, 'git rebase --abort'),
+    switch: (n) => this.combines(`git checkout -q ${this.otherBranch(n)}`, 'true'),
+    merge: (n) => this.combines(`git merge -q --no-edit ${this.otherBranch(n)}`, 'git merge --abort'),
+    rebase: (n) => this.combines(`git rebase -q ${this.otherBranch(n)}`, 'git rebase --abort'),
     staleRewrite: () => {
       const stale = idsIn(this.buffer ?? '', 'done').filter((id) => !idsIn(this.repo.read()).includes(id));
       const archived = stale.filter((id) => idsIn(this.files(), 'done').includes(id));
@@ -155,27 +232,31 @@ class Model {
       const before = entries();
       this.repo.append('todo.md', archived.map((id) => item(id).replace('[ ]', '[x]')).join(''));
       this.commits('git commit -q --allow-empty -am stale');
-      // With the PKB away, a tick whose row may have been reopened counts as new.
-      if (!this.isAway) expect(entries()).toEqual(before);
+      expect(entries()).toEqual(before);
+      return archived.length > 0;
     },
     stash: (n) => {
       this.commits('git commit -q --allow-empty -am before');
       this.mark(n, 'x');
       this.repo.sh('git add todo.md && echo >> .gitattributes && git stash -q -k');
-      this.commits('git commit -q --allow-empty -m staged');
+      const hasMoved = this.commits('git commit -q -m staged');
       this.repo.sh('git stash pop -q && git checkout -q .gitattributes');
+      return hasMoved;
     },
     hookless: (n) => {
       this.mark(n, 'x');
-      this.commits(`${ADD_ENTRIES} && git -c core.hooksPath=/dev/null commit -q --allow-empty -am web`);
+      return this.commits('git -c core.hooksPath=/dev/null commit -qam web');
     },
     outage: () => {
-      const target = this.isAway ? this.location : `${this.location}.away`;
-      renameSync(this.box.pkb, target);
-      this.box.pkb = target;
-      this.isAway = !this.isAway;
+      if (!this.isAway) this.movePkb(`${this.location}.away`);
+      this.awayFor = OUTAGE_STEPS;
+      return this.repo.cli('show', 't-0').out.includes('is missing');
     },
-    push: () => this.push(),
+    push: () =>
+      this.changes(
+        () => this.repo.git('for-each-ref', 'refs/remotes'),
+        () => this.push(),
+      ),
     pullRequest: (n) => this.pullRequest(n),
   };
 
@@ -187,13 +268,14 @@ class Model {
     }
     const branch = this.branch();
     this.mark(n, 'x');
-    this.commits('git add -A && git commit -qm proposal --allow-empty');
+    this.commits(`${ADD_ALL} && git commit -qm proposal`);
     this.push();
     this.checkPromises();
     this.host ??= new Host(this.box);
     const way = WAYS[n % (WAYS.length + 1)];
     // A pull request that conflicts is closed too.
-    if (!way || this.host.accept(branch, way).code !== 0) this.host.reject(branch);
+    const isAccepted = way !== undefined && this.host.accept(branch, way).code === 0;
+    if (!isAccepted) this.host.reject(branch);
     this.combines('git checkout -q main', 'true');
     const before = idsIn(this.filesAt('HEAD'), 'done');
     this.branches = this.branches.filter((each) => each !== branch);
@@ -203,10 +285,11 @@ class Model {
       `git pull -q --no-edit ${n % 8 < 4 ? '--rebase' : '--no-rebase'} origin main`,
       'git rebase --abort || git merge --abort',
     );
-    if (this.isAway) return;
+    if (this.isAway) return isAccepted;
     const open = idsIn(this.show(), 'active', 'superseded');
     const arrived = idsIn(this.devlog(), 'done').filter((id) => !before.includes(id) && !open.includes(id));
     expect(arrived.filter((id) => this.box.status(id) === 'merge_ready')).toEqual([]);
+    return isAccepted;
   }
 
   /** Promises 3 and 5: the gate writes no tracked file, its fixes clear it, and what passes agrees with the PKB. */
@@ -223,6 +306,9 @@ class Model {
       if (reopened) this.reopenings.set(reopened, (this.reopenings.get(reopened) ?? 0) + 1);
       this.repo.sh(fix);
     }
+    // 1: no task is left behind in an entry that is not committed.
+    const pushed = this.filesAt('HEAD');
+    expect(this.ids.slice(0, 6).filter((id) => !pushed.includes(`PKB ${id} `))).toEqual([]);
     const open = idsIn(this.show(), 'active', 'superseded');
     const ticked = idsIn(this.filesAt('HEAD'), 'done').filter(
       (id) => !open.includes(id) && !this.waived.has(id) && !this.reopenings.has(id),
@@ -262,7 +348,10 @@ class Model {
   }
 }
 
-const step = fc.tuple(fc.constantFrom(...ACTIONS), fc.nat(99));
+const round = fc.tuple(
+  fc.shuffledSubarray(ACTIONS, { minLength: ACTIONS.length }),
+  fc.array(fc.nat(99), { minLength: ACTIONS.length, maxLength: ACTIONS.length }),
+);
 
 test.each(
   Array.from({ length: RUNS }, (_, index) => [
@@ -273,14 +362,19 @@ test.each(
 )('the six promises hold through random history %i, in %s, under done: %s', (seed, checkout, mode) => {
   const model = new Model(checkout, mode);
   const done = [];
-  for (const [action, n] of [...fc.sample(step, { seed, numRuns: STEPS, unbiased: true }), ['push', 0]]) {
+  const steps = fc
+    .sample(round, { seed, numRuns: ROUNDS, unbiased: true })
+    .flatMap(([actions, numbers]) => actions.map((action, at) => [action, numbers[at]]));
+  for (const [action, n] of [...steps, ['push', 0]]) {
     done.push(`${action}:${n}`);
     try {
-      model.actions[action](n);
+      model.take(action, n);
       model.checkPromises();
     } catch (error) {
       error.message += `\nAfter: ${done.join(' ')}\n${model.files()}`;
       throw error;
     }
   }
+  expect(new Set(steps.map(([action]) => action))).toEqual(new Set(Object.keys(model.actions)));
+  expect(model.ids.filter((id) => model.box.status(id) === 'done')).not.toEqual([]);
 });

@@ -112,6 +112,142 @@ describe('a task that the devlog holds', () => {
   });
 });
 
+describe('a task with no link counts once', () => {
+  /** Commits each side's todo.md on a branch of its own, and gives the devlog's files on each. */
+  async function onTwoBranches(base, sides, config = '') {
+    const repo = new World().repo(base, { '.pkb-sync.yaml': `version: 1\n${config}` });
+    const devlogs = [];
+    for (const [at, side] of sides.entries()) {
+      await repo.run(`branch main && branch side-${at}`);
+      repo.write('todo.md', side);
+      await repo.commit();
+      devlogs.push(
+        repo
+          .workFiles()
+          .filter((name) => name.includes('log'))
+          .map((name) => [name, repo.read(name)]),
+      );
+    }
+    return { repo, devlogs };
+  }
+
+  describe.each([
+    ['the same line', '- [ ] A\n', ['- [x] A\n', '- [x] A\n  - mine\n'], 1],
+    ['a line that one side adds to', '- [ ] A\n', ['- [x] A\n', '- [x] A today\n'], 1],
+    ['a child, alone and with its parent', '- [ ] P\n  - [ ] A\n', ['- [ ] P\n  - [x] A\n', '- [x] P\n  - [x] A\n'], 2],
+    ['one twin each', '- [ ] A\n- [ ] A\n', ['- [x] A\n- [ ] A\n', '- [ ] A\n- [x] A\n'], 2],
+    ['a line that each side wrote', '', ['- [x] A\n', '- [x] A\n'], 2],
+  ])('when two branches tick %s', (_, base, sides, tasks) => {
+    test('through the merge driver', async () => {
+      const { repo, devlogs } = await onTwoBranches(base, sides);
+      repo.write(
+        'devlog.md',
+        mergeDevlog({ base: '# Devlog\n', ours: devlogs[0][0][1], theirs: devlogs[1][0][1] }).text,
+      );
+      expect(await repo.logged()).toHaveLength(tasks);
+    });
+
+    test('in a file for each entry', async () => {
+      const { repo, devlogs } = await onTwoBranches(base, sides, 'devlog: log/{entry}.md\n');
+      for (const [name, text] of devlogs[0]) repo.write(name, text);
+      expect(await repo.logged()).toHaveLength(tasks);
+    });
+  });
+
+  test('and the driver makes one entry of the two, with the notes of both', async () => {
+    const { devlogs } = await onTwoBranches('- [ ] A\n', ['- [x] A\n  - mine\n', '- [x] A\n  - yours\n']);
+    const { text } = mergeDevlog({ base: '# Devlog\n', ours: devlogs[0][0][1], theirs: devlogs[1][0][1] });
+    expect(['[x] A', 'mine', 'yours'].map((words) => count(text, words))).toEqual([1, 1, 1]);
+  });
+
+  test('but twice when it is done twice, under whatever words', async () => {
+    const { repo } = await committing('- [ ] A\n', '- [x] A today\n', '- [ ] A\n', '- [x] A\n');
+    expect(await repo.logged()).toEqual(['done A today', 'done A']);
+  });
+
+  test.each([
+    ['', 'Write the docs', 'Write the user docs'],
+    ['', 'A step', 'A small step'],
+    ['checkpoint', 'Write the docs', 'Write the user docs'],
+  ])('when it is reworded between staging and commit (%s %s)', async (command, from, to) => {
+    const { repo } = await committing('- [ ] Write the docs\n  - [ ] A step\n- [ ] Other\n');
+    repo.write('todo.md', '- [x] Write the docs\n  - [x] A step\n- [ ] Other\n');
+    repo.stage();
+    repo.replace(from, to);
+    if (command) await repo.ok(command);
+    await repo.commit({ paths: [] });
+    expect([repo.show('devlog.md').includes(to), repo.read()]).toEqual([false, '- [ ] Other\n']);
+    await repo.commit();
+    expect(await repo.logged()).toEqual(['done Write the docs', 'done A step'].map((line) => line.replace(from, to)));
+  });
+
+  test('but a task that only resembles one that `checkpoint` took is another', async () => {
+    const { repo } = await committing('- [ ] Fix bug one\n');
+    repo.tick('one');
+    repo.stage();
+    await repo.ok('checkpoint');
+    repo.write('todo.md', '- [x] Fix bug two\n');
+    await repo.commit({ paths: [] });
+    await repo.commit();
+    expect(await repo.logged()).toEqual(['done Fix bug one', 'done Fix bug two']);
+  });
+
+  test('when its line is reworded while it is kept for the trunk', async () => {
+    const repo = new World().repo('- [ ] Write the docs\n', { '.pkb-sync.yaml': 'done: merge\n' });
+    await repo.run('branch side && tick docs && commit');
+    repo.replace('the docs', 'the user docs');
+    await repo.commit();
+    expect([await repo.logged(), repo.show('devlog.md')]).toEqual([
+      ['done Write the docs'],
+      expect.stringContaining('user docs'),
+    ]);
+  });
+
+  test.each(['commit', 'commit --no-verify && pkb-sync sync'])(
+    'when its kept file is renamed to a `todo:` file: %s',
+    async (line) => {
+      const ticked = '- [x] A\n  - [x] B\n- [ ] C\n';
+      const repo = new World().repo('', {
+        '.pkb-sync.yaml': 'todo: "**/todo.md"\nkeep: a/tasks.md\n',
+        'a/tasks.md': ticked.replaceAll('x', ' '),
+      });
+      repo.write('a/tasks.md', ticked);
+      await repo.commit();
+      repo.remove('a/tasks.md');
+      repo.write('a/todo.md', ticked);
+      await repo.run(line);
+      expect([await repo.logged(), repo.read('a/todo.md')]).toEqual([['done A', 'done B'], '- [ ] C\n']);
+    },
+  );
+});
+
+describe('a second tick during an outage', () => {
+  test.each([
+    ['done', 1],
+    ['queued', 2],
+  ])('waits in todo.md, and with the row %s ends in %i entries', async (status, entries) => {
+    const { box, repo } = await committing('- [x] PKB t-1 A\n', '- [ ] PKB t-1 A\n');
+    box.setStatus('t-1', status);
+    const restore = box.outage();
+    repo.tick('A');
+    expect(await repo.commit()).toContain('stays in todo.md');
+    expect([count(repo.show('devlog.md'), 'PKB t-1'), (await repo.push()).code]).toEqual([1, 1]);
+    restore();
+    await repo.run('push && pkb-sync sync && commit');
+    expect([count(repo.show('devlog.md'), 'PKB t-1'), repo.show(), box.status('t-1')]).toEqual([entries, '', 'done']);
+  });
+
+  test('is a copy where the first still waits', async () => {
+    const { box, repo } = await committing();
+    box.outage();
+    for (const mark of 'x x') {
+      repo.write('todo.md', `- [${mark}] PKB t-1 A\n`);
+      await repo.commit();
+    }
+    expect([count(repo.show('devlog.md'), 'PKB t-1'), repo.show()]).toEqual([1, '']);
+  });
+});
+
 describe('merging devlogs', () => {
   const log = (id, text, meta = {}) => appendEntries(null, [{ meta: { id, date: '2031-04-02', ...meta }, text }]);
 
