@@ -17,6 +17,13 @@ export interface Ref {
   target?: string;
 }
 
+/** A file that a commit deleted, or renamed `to` another path. */
+export interface Departure {
+  commit: string;
+  path: string;
+  to?: string | undefined;
+}
+
 /** One line of HEAD's reflog. */
 export interface HeadMove {
   to: string;
@@ -102,6 +109,34 @@ export class Commits {
           lines.flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
         return { commit, date, author: name.join(' '), added: signed('+'), removed: signed('-') };
       });
+  }
+
+  /** Of the files that match these globs, in the last `most` commits that have any. Newest first. */
+  async departures(from: string, globs: string[], most: number): Promise<Departure[]> {
+    const log = [
+      '--no-literal-pathspecs',
+      'log',
+      '-z',
+      '--no-show-signature',
+      '--no-notes',
+      '--format=%H',
+      '--name-status',
+    ];
+    const filter = ['--find-renames', '--diff-filter=DR', `--max-count=${most}`];
+    const words = await gitList(this.root, [...log, ...filter, from, '--', ...globs.map((glob) => `:(glob)${glob}`)]);
+    const found: Departure[] = [];
+    for (let at = 0, commit = ''; at < words.length; ) {
+      const word = (words[at++] as string).trim();
+      if (!/^[DR]/.test(word)) commit = word;
+      else found.push({ commit, path: words[at++] as string, to: word === 'D' ? undefined : words[at++] });
+    }
+    return found;
+  }
+
+  /** The paths that differ between a commit and another, or else the work tree. */
+  differing(commit: string, other?: string): Promise<string[]> {
+    const args = ['--no-optional-locks', 'diff', '--name-only', '--no-renames', '--no-ext-diff', '-z'];
+    return gitList(this.root, [...args, commit, ...(other ? [other] : []), '--']);
   }
 
   /** Newest first. */

@@ -24,7 +24,7 @@ export function mayHoldResolved(text: string): boolean {
   return RESOLVED_LINE.test(text);
 }
 
-/** The tasks among some lines of a diff, without their nesting. */
+/** The tasks among some lines of a file, without their nesting. */
 export function tasksIn(lines: string[]): Task[] {
   const items = lines.filter((line) => TASK_LINE.test(line)).map((line) => `${line.replace(TASK_LINE, '- ')}\n`);
   return readTodo(items.join(''), 'todo.md', { allowConflicts: true }).tasks;

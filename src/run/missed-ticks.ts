@@ -1,11 +1,15 @@
 // Ticks in kept files that were committed with no hook. Only history tells them from the ticks before adoption.
-import { SyncError } from '../base/errors.js';
-import { compareText } from '../base/text.js';
+import { posix } from 'node:path';
+import { uniqueBy } from '../base/collections.js';
+import { attempt, SyncError } from '../base/errors.js';
+import { compareText, decode } from '../base/text.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
 import { policyOf } from '../config/task-files.js';
+import { standingTasks } from '../devlog/history.js';
 import { type CheckpointFacts, withFileNames } from '../plan/checkpoint.js';
 import { newTicks } from '../plan/kept-ticks.js';
-import type { Tree } from '../plan/tree.js';
+import { findPastTicks } from '../plan/past-ticks.js';
+import { type Tree, todoOf } from '../plan/tree.js';
 import { isReworded } from '../todo/identity.js';
 import type { Task, Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
@@ -27,6 +31,30 @@ async function atAdoption(context: Context, head: string, names: string[]): Prom
   return trees.flatMap(({ todos }, at) => todos.filter(({ name }) => adoptionOf(name) === adoptions[at]));
 }
 
+const RECENT_DEPARTURES = 20;
+
+/** A kept file that has left, as it last read. `path` is where `commit` has that text. */
+interface Departed {
+  todo: Todo;
+  commit: string;
+  path: string;
+}
+
+/** The kept files that recent commits deleted or put away, as `openspec archive` does. */
+async function departedFiles({ commits, config, checkout }: Context, tip: string, work: Tree): Promise<Departed[]> {
+  const globs = (config.lists?.keep ?? []).map((pattern) => `**/${posix.basename(pattern)}`);
+  const all = globs.length > 0 ? await commits.departures(tip, globs, RECENT_DEPARTURES) : [];
+  const left = uniqueBy(all, ({ path }) => path)
+    .filter(({ path, to }) => keeps(config, path) && work.at(path).files.todo === '' && !(to && policyOf(config, to)))
+    .map(({ commit, path, to }) => ({ name: path, path: to ?? path, commit: to ? commit : `${commit}^` }));
+  const found = await checkout.readStored(left.map(({ commit, path }) => ({ object: `${commit}:${path}`, path })));
+  const read = left.map(async ({ name, ...place }, at) => {
+    const todo = await attempt(() => todoOf(decode(found[at]?.bytes ?? Buffer.alloc(0), name), name, true));
+    return todo instanceof SyncError ? [] : { todo, ...place };
+  });
+  return (await Promise.all(read)).flat();
+}
+
 /** An entry for each, with the date and author of its commit. */
 export async function planMissedTicks(
   context: Context,
@@ -35,26 +63,46 @@ export async function planMissedTicks(
   facts: CheckpointFacts,
 ): Promise<KeptTicks> {
   const tip = context.repo.head;
-  const names = work.names.filter((name) => work.at(name).files.isKept && work.isLogged(name));
-  if (!tip || names.length === 0) return { moves: [], ticks: [] };
-  const todos = names.map((name) => work.at(name).todo);
-  const logged = work.history
-    .tasks()
+  if (!tip) return { moves: [], ticks: [] };
+  const departed = await departedFiles(context, tip, work);
+  const present = work.names
+    .filter((name) => work.at(name).files.isKept && work.isLogged(name))
+    .map((name) => work.at(name).todo);
+  const todos = new Map([...present, ...departed.map(({ todo }) => todo)].map((todo) => [todo.name, todo]));
+  if (todos.size === 0) return { moves: [], ticks: [] };
+  const hasLeft = (file = ''): boolean => departed.some(({ todo }) => todo.name === file);
+  const { history } = work;
+  // In a file that has left, a task that was reopened keeps its tick.
+  const logged = standingTasks(history.entries, new Set())
+    .filter((archived) => !history.isReopened(archived) || hasLeft(archived.entry.meta.file))
     .map(({ task, entry }) => ({ ...task, file: entry.meta.file ?? '', date: entry.meta.date }));
   const rows = new Set(logged.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []));
-  const unlogged = newTicks([...(await atAdoption(context, tip, names)), { tasks: logged }], todos).filter(
-    ({ pkbId }) => pkbId === null || (!rows.has(pkbId) && work.link(pkbId)?.inTodo.length === 1),
+  const unlogged = newTicks(
+    [...(await atAdoption(context, tip, [...todos.keys()])), { tasks: logged }],
+    [...todos.values()],
+  ).filter(
+    ({ pkbId, file }) =>
+      pkbId === null || (!rows.has(pkbId) && (work.link(pkbId)?.inTodo.length ?? 0) === (hasLeft(file) ? 0 : 1)),
   );
-  const past = await pastTicks(context, unlogged, head, tip);
+  const past = await pastTicks(
+    context,
+    unlogged.filter(({ file }) => !hasLeft(file)),
+    head,
+    tip,
+  );
+  for (const { todo, commit, path } of departed) {
+    const own = unlogged.filter(({ file }) => file === todo.name);
+    if (own.length > 0)
+      for (const found of findPastTicks(own, await context.commits.changes(commit, path))) past.set(...found);
+  }
   const before = await context.files.readConfigs([...past.values()].map(({ commit }) => `${commit}^`));
   // Its file was renamed and its words were changed, so the day has to tell.
-  const strays = logged.filter(({ file }) => !work.has(file));
+  const strays = logged.filter(({ file }) => !work.has(file) && !hasLeft(file));
   const hasStray = (task: Task): boolean =>
     strays.some((old) => old.date === past.get(task)?.date && isReworded(old, task));
   const missed = [...past.keys()].filter((task, at) => keeps(before[at], task.file) && !hasStray(task));
   const moves = missed.map((task) => {
-    const { todo } = work.at(task.file);
-    const entry = keptEntry(todo, task, { ...facts, past });
+    const entry = keptEntry(todos.get(task.file) as Todo, task, { ...facts, past });
     return { path: facts.devlog, entry, key: '', keep: { index: 0, work: 0 } };
   });
   return {

@@ -64,11 +64,17 @@ export class Checkout {
     return relative(root, path).replaceAll(sep, '/');
   }
 
-  /** The files as the user has them. One that git was told to keep out of the work tree is read from the index. */
-  async readWork(names: string[], limited?: string): Promise<(Buffer | null)[]> {
+  /**
+   * The files as the user has them. One that git was told to keep out of the work tree is read from the index.
+   * So is a missing one of `lasting` in a sparse checkout, where `git stash pop` can remove a file and not flag it.
+   */
+  async readWork(names: string[], limited?: string, lasting: string[] = []): Promise<(Buffer | null)[]> {
     const paths = names.map((name) => this.locate(name));
     const found = paths.map((path, at) => this.disk.read(join(this.repo.root, path), names[at], path === limited));
-    const hidden = await this.notCheckedOut(paths.filter((_, at) => !found[at]));
+    const hidden = await this.notCheckedOut(
+      paths.filter((_, at) => !found[at]),
+      lasting,
+    );
     const stored = await this.readStored(hidden.map(({ oid, path }) => ({ object: oid, path })));
     return paths.map(
       (path, at) =>
@@ -208,9 +214,11 @@ export class Checkout {
     return join(this.repo.gitDir, 'pkb-sync', 'ignored', path);
   }
 
-  private async notCheckedOut(paths: string[]): Promise<IndexEntry[]> {
+  private async notCheckedOut(paths: string[], lasting: string[] = []): Promise<IndexEntry[]> {
     const entries = this.repo.isBare ? [] : await this.objects.index(paths, true);
-    return entries.filter((entry) => (entry.skipWorktree || entry.assumeUnchanged) && checkedEntry(entry));
+    const isHidden = ({ path, skipWorktree, assumeUnchanged }: IndexEntry): boolean =>
+      skipWorktree || assumeUnchanged || (this.mayBeSparse && lasting.includes(path));
+    return entries.filter((entry) => isHidden(entry) && checkedEntry(entry));
   }
 
   private async storeAll(texts: [path: string, text: string][]): Promise<string[]> {

@@ -97,7 +97,7 @@ export class Files extends TreeReader {
     const todos = this.locateTodos(edits);
     if (!followsCommit) await checkout.checkFilters([...devlogs.keys()], this.todoPath);
     for (const [path, text] of devlogs) await checkout.writeWork(this.locate('devlog', path), text, 'check out');
-    await checkout.keepSpares(devlogs, tracked);
+    await checkout.keepSpares(new Map([...devlogs].map(([path, text]) => [this.locateOr(path), text])), tracked);
     for (const [path, text] of todos) await checkout.writeWork(path, text, followsCommit ? 'skip' : 'stage');
   }
 

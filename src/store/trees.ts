@@ -95,7 +95,7 @@ export class TreeReader {
         : tracked;
     const paths = [...(config.lists ? names.map((name) => this.locateOr(name)) : [this.todoPath]), ...devlogs];
     if (source === 'work') {
-      const contents = await checkout.readWork(paths, config.lists ? undefined : this.todoPath);
+      const contents = await checkout.readWork(paths, config.lists ? undefined : this.todoPath, devlogs);
       const tree = await this.treeOf(config, names, { paths: devlogs, packed }, contents, lenient);
       // Who names the files is following a plan that is made already.
       if (!only.todos) tree.files.untracked = await this.untrackedIn(tree, config);

@@ -16,6 +16,7 @@ describe('a sparse checkout', () => {
   test.each([
     'git commit -am work',
     'git commit -am refuse; git commit todo.md -m work',
+    'git update-index --no-skip-worktree docs/devlog.md && git commit todo.md -m work',
     'pkb-sync checkpoint && git commit todo.md -m work',
     'git sparse-checkout reapply --sparse-index && git commit -am work',
   ])('keeps the history of a devlog outside the cone: %s', (line) => {
@@ -48,6 +49,16 @@ describe('a sparse checkout', () => {
         '',
         1,
       ]);
+    });
+
+    test.each([
+      ['--mixed', ['done Long ago', 'done Quick']],
+      ['--hard', ['done Long ago']],
+    ])('a task that one commit wrote and ticked, after `git reset %s`', (kind, logged) => {
+      const { repo } = outsideTheCone(`devlog: ${devlog}\n`, { 'docs/devlog.md': HISTORY });
+      repo.sh('echo "- [x] Quick" >> todo.md && echo code > src/a && git commit -am work');
+      repo.sh(`git sparse-checkout reapply && git reset ${kind} HEAD~ && pkb-sync checkpoint`);
+      expect(repo.logged()).toEqual(logged);
     });
 
     test('a task that is deleted after a hard reset gets no entry', () => {

@@ -17,7 +17,7 @@ const DEVLOGS = { commit: 'docs/devlog.md', merge: 'docs/{month}/{entry}.md' };
 const HEADER = '\ufeff# Todo\r\n\r\n<!-- mine -->\r\n\r\n';
 const item = (id) => `- [ ] PKB ${id} Task\r\n  - note of ${id}.\r\n`;
 
-const ADD_ALL = 'git add --sparse -A';
+const ADD_ALL = 'git add --sparse --ignore-removal .';
 
 const tasksIn = (text) => parseTodo(text).tasks;
 const idsIn = (text, ...states) =>
@@ -41,6 +41,10 @@ class Model {
   /** Of those, the ones that have been on the trunk. Under `done: merge`, only these may be done. */
   landed = new Set();
   waived = new Set();
+  /** Tasks that a commit with no hook took out while their entries were in no commit. */
+  stranded = new Set();
+  /** Of those, the ones whose entries the user then committed and took back. */
+  takenBack = new Set();
   /** How often each row was reopened, and so may be completed again. */
   reopenings = new Map();
   /** For how many more steps the PKB is away. */
@@ -109,7 +113,20 @@ class Model {
     const hasMoved = this.changes(this.head, () => this.repo.sh(line));
     // A line that the devlog holds already goes with no second entry.
     expect(this.marks()).toEqual(before);
-    this.noteCommitted();
+    const inHead = this.noteCommitted();
+    if (/--no-verify|hooksPath/.test(line)) for (const id of this.missingFrom(inHead)) this.stranded.add(id);
+    return hasMoved;
+  }
+
+  /** Of the tasks that the first commit has. */
+  missingFrom(text) {
+    return this.ids.slice(0, 6).filter((id) => !text.includes(`PKB ${id} `) && !this.takenBack.has(id));
+  }
+
+  /** For a move to a commit that may lie between a stranded task's line and its entry. */
+  goesBack(move) {
+    const hasMoved = move();
+    for (const id of this.missingFrom(this.files())) if (this.stranded.has(id)) this.takenBack.add(id);
     return hasMoved;
   }
 
@@ -129,7 +146,8 @@ class Model {
     const before = this.marks();
     const hasMoved = this.changes(this.head, () => this.repo.git('reset', '-q', kind, 'HEAD~1'));
     // Git runs no hook here. What it drops from a devlog that it has not checked out must be back after the next commit.
-    if (this.isSparse && kind === '--mixed' && this.marks().size < before.size) this.repo.sh('git commit -qam again');
+    if (this.isSparse && kind === '--mixed' && this.marks().size < before.size)
+      this.repo.sh('git commit --allow-empty -qam again');
     if (kind !== '--hard') expect([...this.marks()]).toEqual(expect.arrayContaining([...before]));
     return hasMoved;
   }
@@ -214,15 +232,16 @@ class Model {
       return true;
     },
     amend: () => this.hasParent() && this.commits('git commit -q --allow-empty --amend -am amended'),
-    resetHard: (n) => this.resets('--hard', n),
+    resetHard: (n) => this.goesBack(() => this.resets('--hard', n)),
     resetSoft: (n) => this.resets('--soft', n),
     resetMixed: (n) => this.resets('--mixed', n),
-    revert: () => this.hasParent() && this.combines('git revert --no-edit HEAD', 'git revert --abort'),
+    revert: () =>
+      this.hasParent() && this.goesBack(() => this.combines('git revert --no-edit HEAD', 'git revert --abort')),
     branch: () => {
       this.branches.push(`b${this.made++}`);
       return this.changes(this.branch, () => this.repo.git('checkout', '-qb', this.branches.at(-1)));
     },
-    switch: (n) => this.combines(`git checkout -q ${this.otherBranch(n)}`, 'true'),
+    switch: (n) => this.goesBack(() => this.combines(`git checkout -q ${this.otherBranch(n)}`, 'true')),
     merge: (n) => this.combines(`git merge -q --no-edit ${this.otherBranch(n)}`, 'git merge --abort'),
     rebase: (n) => this.combines(`git rebase -q ${this.otherBranch(n)}`, 'git rebase --abort'),
     staleRewrite: () => {
@@ -307,8 +326,7 @@ class Model {
       this.repo.sh(fix);
     }
     // 1: no task is left behind in an entry that is not committed.
-    const pushed = this.filesAt('HEAD');
-    expect(this.ids.slice(0, 6).filter((id) => !pushed.includes(`PKB ${id} `))).toEqual([]);
+    expect(this.missingFrom(this.filesAt('HEAD'))).toEqual([]);
     const open = idsIn(this.show(), 'active', 'superseded');
     const ticked = idsIn(this.filesAt('HEAD'), 'done').filter(
       (id) => !open.includes(id) && !this.waived.has(id) && !this.reopenings.has(id),
@@ -316,11 +334,14 @@ class Model {
     expect(ticked.filter((id) => this.box.status(id) === 'queued')).toEqual([]);
   }
 
+  /** Gives back the files of HEAD. */
   noteCommitted() {
-    for (const id of idsIn(this.filesAt('HEAD'), 'done')) {
+    const text = this.filesAt('HEAD');
+    for (const id of idsIn(text, 'done')) {
       this.committed.add(id);
       if (this.branch() === 'main') this.landed.add(id);
     }
+    return text;
   }
 
   checkPromises() {
@@ -334,7 +355,7 @@ class Model {
         expect(this.mode === 'merge' ? this.landed : this.committed, id).toContain(id);
       expect(this.box.evidenceCount(id), id).toBeLessThanOrEqual(1 + (this.reopenings.get(id) ?? 0));
     }
-    expect(this.ids.slice(0, 6).filter((id) => !text.includes(`PKB ${id} `))).toEqual([]);
+    expect(this.missingFrom(text)).toEqual([]);
     const inTodo = idsIn(this.repo.read());
     expect(inTodo).toEqual([...new Set(inTodo)]);
     const entryIds = text.match(/"id":"\w+"/g) ?? [];
