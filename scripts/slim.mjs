@@ -12,8 +12,8 @@ const STAND_INS = {
   // simple-git's logger, which opens the terminal and would obey a DEBUG meant for another program.
   debug: `const debug = (namespace) => Object.assign(() => {}, { namespace, extend: debug });
     module.exports = Object.assign(debug, { formatters: {} });`,
-  // signal-exit checks that its callback is a function, and no more.
-  assert: 'exports.equal = () => {};',
+  // proper-lockfile's handlers would hold Ctrl-C back until the work at hand is done. A lock that a signal leaves goes stale.
+  'signal-exit': "module.exports = (cleanUp) => process.on('exit', cleanUp);",
   // proper-lockfile is given its own fs.
   'graceful-fs': 'module.exports = {};',
 };

@@ -29,7 +29,7 @@ function bringToPresent(lock: string): void {
   }
 }
 
-/** Late, since it takes over the process's signals, and many runs take no lock. */
+/** Late, since many runs take no lock. */
 export async function loadLocks(): Promise<typeof import('proper-lockfile')> {
   return (await import('proper-lockfile')).default;
 }

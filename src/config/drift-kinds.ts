@@ -10,6 +10,7 @@ export const DEFAULT_LEVELS = {
   'duplicate-id': 'block',
   reverted: 'block',
   unreadable: 'block',
+  uncommitted: 'block',
   unreleased: 'warn',
   dropped: 'warn',
   mismatch: 'warn',

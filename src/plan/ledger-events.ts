@@ -65,6 +65,8 @@ type RecordChange = { [Key in keyof EchoRecord]?: EchoRecord[Key] | undefined };
 /** A copy that shares each record with the original until that record changes. */
 class NextLedger extends Ledger {
   isChanged = false;
+  /** Where each record stands in `echoes`, so that many changes need no search each. */
+  private places: Map<EchoRecord, number> | undefined;
 
   constructor(
     data: LedgerData,
@@ -198,6 +200,7 @@ class NextLedger extends Ledger {
       worktree,
       since,
     };
+    this.places?.set(record, this.data.echoes.length);
     this.data.echoes.push(record);
     this.byRow.set(row, [...this.recordsOf(row), record]);
     this.isChanged = true;
@@ -208,9 +211,11 @@ class NextLedger extends Ledger {
     if (Object.entries(change).every(([key, value]) => record[key as keyof EchoRecord] === value)) return record;
     const kept = Object.entries({ ...record, ...change }).filter(([, value]) => value !== undefined);
     const changed = Object.fromEntries(kept) as unknown as EchoRecord;
-    const at = this.data.echoes.lastIndexOf(record);
+    this.places ??= new Map(this.data.echoes.map((each, at) => [each, at]));
     // One that was put away comes back.
-    this.data.echoes[at < 0 ? this.data.echoes.length : at] = changed;
+    const at = this.places.get(record) ?? this.data.echoes.length;
+    this.data.echoes[at] = changed;
+    this.places.set(changed, at);
     this.byRow.set(
       record.row,
       this.recordsOf(record.row).map((each) => (each === record ? changed : each)),

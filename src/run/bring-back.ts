@@ -35,7 +35,9 @@ export async function markReopened(context: Context, tasks: ArchivedTask[]): Pro
   if (tasks.length === 0) return;
   const tree = await context.files.read('work');
   // Parallel branches may each have made an entry.
-  const all = tasks.flatMap((archived) => (archived.task.pkbId === null ? archived : tree.archivedAs(archived.task)));
+  const all = tasks.flatMap((archived) =>
+    archived.task.pkbId === null ? tree.history.ofSameLine(archived) : tree.archivedAs(archived.task),
+  );
   const filed = all.map(({ entry, task, index }) => {
     const meta = {
       id: newReceipt(),

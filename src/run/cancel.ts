@@ -13,8 +13,11 @@ import { withFiles } from './recover.js';
 export async function cancelRow(context: Context, id: string, by: string | undefined): Promise<string> {
   const waits = !context.repo.isBare && context.hasSoundConfig && (await context.trunk.defers());
   // A line that is still open would make the decision void.
-  const link = waits ? (await context.files.read('work')).link(id) : null;
-  if (waits && (!link || isGivenUp(link.task.state))) return recordDecision(context, id, by, link?.task.title);
+  const work = waits ? await context.files.read('work') : null;
+  const link = work?.link(id);
+  // The words of a file that git does not track stay out of the devlog.
+  const title = link && (work?.isLogged(link.task.file) ? link.task.title : id);
+  if (waits && (!link || isGivenUp(link.task.state))) return recordDecision(context, id, by, title ?? undefined);
   const pkb = context.requirePkb();
   if (by !== undefined) await pkb.require(by);
   return pkb.withRow(id, async (row) => {

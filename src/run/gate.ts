@@ -13,6 +13,7 @@ import { findDrift, fixesFor, gradeIn, NO_PKB_NOTE, snapshotOf } from './judge.j
 import { type Cancellation, closedBy, land } from './land.js';
 import { type EchoReport, reconcile } from './reconcile.js';
 import { lenientRevisions } from './revisions.js';
+import { withStranded } from './stranded-entries.js';
 import { checkCanRecord } from './writable.js';
 
 export interface Tip {
@@ -87,7 +88,12 @@ export async function judgeTip(
   const fixes = await fixesFor(here, !canCommit ? 'elsewhere' : isEdited ? 'edited' : 'clean', branch);
   const found = await findDrift(here, snapshot, { levels: config.drift, fixes, justEchoed: echoFirst });
   if (echoFirst) await here.ledger.record(found.outdatedRows.map((row) => ({ type: 'outdated', row })));
-  const findings = await gradeIn(here, range, found.findings, fixes);
+  const findings = await gradeIn(
+    here,
+    range,
+    await withStranded(here, { commit, isCheckedOut }, snapshot, fixes, found.findings),
+    fixes,
+  );
   const notes = [
     ...tree.todos.flatMap(({ warnings }) => warnings),
     ...(landed?.warnings ?? []),

@@ -127,6 +127,7 @@ export function gitPorts(database, state, workFiles = () => []) {
           removed: lines('removed'),
         };
       }),
+    departures: async () => [],
     wasLastFetchedBefore: () => false,
     hasSuperproject: async () => false,
     branches: async (withRemotes) => [
