@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError, SyncError } from './errors.js';
 import { makeFolder } from './folders.js';
 
+export const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
 /** A holder renews its lock, so one this old was left by a killed process. */
 const STALE_MS = 5000;
 const PATIENCE_MS = 30_000;
@@ -29,9 +31,14 @@ function bringToPresent(lock: string): void {
   }
 }
 
-/** Late, since it takes over the process's signals, and many runs take no lock. */
+/** Late, since many runs take no lock. */
 export async function loadLocks(): Promise<typeof import('proper-lockfile')> {
-  return (await import('proper-lockfile')).default;
+  const before = new Set(ENDING_SIGNALS.flatMap((signal) => process.listeners(signal)));
+  const locks = (await import('proper-lockfile')).default;
+  // Its handlers would hold Ctrl-C back until the work at hand is done. A lock that a signal leaves goes stale.
+  for (const signal of ENDING_SIGNALS)
+    for (const listener of process.listeners(signal)) if (!before.has(listener)) process.off(signal, listener);
+  return locks;
 }
 
 export async function withLock<T>(path: string, work: () => T | Promise<T>, deadline = Infinity): Promise<T> {

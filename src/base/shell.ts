@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { ifPossible, SyncError } from './errors.js';
 import { randomHex } from './ids.js';
+import { ENDING_SIGNALS } from './lock.js';
 
 export interface ShellRun {
   /** Null when it ran out of time. */
@@ -21,7 +22,6 @@ export interface ShellOptions {
 /** The watcher ends the group when our end of descriptor 3 closes, which happens even if we are killed. */
 const WATCHED = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec sh -c "$1" 2>&1 3<&-';
 const MARK = 'PKB_SYNC_RUN';
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const GRACE_MS = 1000;
 
 export function runShell(command: string, { cwd, env, limitMs, onOutput }: ShellOptions): Promise<ShellRun> {
@@ -42,7 +42,7 @@ export function runShell(command: string, { cwd, env, limitMs, onOutput }: Shell
     end('SIGKILL');
     process.kill(process.pid, signal);
   };
-  for (const signal of SIGNALS) process.once(signal, interrupt);
+  for (const signal of ENDING_SIGNALS) process.once(signal, interrupt);
   let isLate = false;
   const timers = [
     setTimeout(() => {
@@ -66,7 +66,7 @@ export function runShell(command: string, { cwd, env, limitMs, onOutput }: Shell
     });
   }).finally(() => {
     for (const timer of timers) clearTimeout(timer);
-    for (const signal of SIGNALS) process.off(signal, interrupt);
+    for (const signal of ENDING_SIGNALS) process.off(signal, interrupt);
   });
 }
 

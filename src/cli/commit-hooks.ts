@@ -1,3 +1,4 @@
+import { debug } from '../base/debug.js';
 import { loadLocks } from '../base/lock.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import { isFolder } from '../pkb/location.js';
@@ -44,6 +45,7 @@ export async function preCommit(
   // Whatever goes wrong with a relay, post-commit starts a Node of its own.
   const request = earlier && (await awaitPostCommit(pipe, meanwhile).catch(() => null));
   clearRelays(pipe);
+  if (request) debug("post-commit runs in pre-commit's Node");
   if (request) await postCommit(request, earlier);
   return request ? 'post-commit' : earlier ? null : 'pre-commit';
 }

@@ -60,7 +60,6 @@ export const sync: Command<object, SyncResult> = {
 async function run(context: Context): Promise<SyncResult> {
   // Before any line is looked at: a row that the merge closes is no row to take in.
   const landed = await land(context, 'all');
-  await logUnpushedVanished(context);
   const titles = await syncTitles(context);
   // Then this, so that the same run archives what it takes in.
   const { takenIn, failures } = await takeInClosedRows(context);
@@ -69,6 +68,7 @@ async function run(context: Context): Promise<SyncResult> {
     rows: takenIn.map(({ pkbId }) => pkbId),
   });
   const { archived, swept = 0, warnings } = await checkpointWorkTree(context);
+  await logUnpushedVanished(context);
   const inWork = await reconcile(context, await context.files.read('work'), {
     all: {},
     doubted: await openRows(context),

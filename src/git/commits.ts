@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EarlyAnswers } from './early-answers.js';
 import type { Repo } from './repo.js';
-import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
+import { gitList, gitText, NONE_FOUND, runGit, runGitApart } from './run.js';
 
 export interface Range {
   commits: Set<string>;
@@ -15,6 +15,20 @@ export interface Ref {
   sha: string;
   /** Where a symbolic ref points. */
   target?: string;
+}
+
+/** A file that a commit deleted, or renamed `to` another path. */
+export interface Departure {
+  commit: string;
+  path: string;
+  to?: string | undefined;
+}
+
+/** One line of HEAD's reflog. */
+export interface HeadMove {
+  to: string;
+  /** Such as `commit`, `reset` or `checkout`. */
+  action: string;
 }
 
 /** What one commit did to one file. */
@@ -99,6 +113,51 @@ export class Commits {
       });
   }
 
+  /** Of the files that match these globs, in the last `most` commits that have any. Newest first. */
+  async departures(from: string, globs: string[], most: number): Promise<Departure[]> {
+    const log = [
+      '--no-literal-pathspecs',
+      'log',
+      '-z',
+      '--no-show-signature',
+      '--no-notes',
+      '--format=%H',
+      '--name-status',
+    ];
+    const filter = ['--find-renames', '--diff-filter=DR', `--max-count=${most}`];
+    const words = await gitList(this.root, [...log, ...filter, from, '--', ...globs.map((glob) => `:(glob)${glob}`)]);
+    const found: Departure[] = [];
+    for (let at = 0, commit = ''; at < words.length; ) {
+      const word = (words[at++] as string).trim();
+      if (!/^[DR]/.test(word)) commit = word;
+      else found.push({ commit, path: words[at++] as string, to: word === 'D' ? undefined : words[at++] });
+    }
+    return found;
+  }
+
+  /** The paths that differ between a commit and another, or else the work tree. */
+  differing(commit: string, other?: string): Promise<string[]> {
+    const args = ['--no-optional-locks', 'diff', '--name-only', '--no-renames', '--no-ext-diff', '-z'];
+    return gitList(this.root, [...args, commit, ...(other ? [other] : []), '--']);
+  }
+
+  /** Newest first. */
+  async headMoves(most: number): Promise<HeadMove[]> {
+    const args = [
+      'log',
+      '--walk-reflogs',
+      `--max-count=${most}`,
+      '--no-show-signature',
+      '--format=%H %gs',
+      'HEAD',
+      '--',
+    ];
+    return (await gitList(this.root, args)).map((line) => {
+      const [to = '', action = ''] = line.split(/[ :]/, 2);
+      return { to, action };
+    });
+  }
+
   /** Before any fetch, the clone or the first push counts. False where there is no telling. */
   wasLastFetchedBefore({ gitDir, commonDir }: Repo, time: number): boolean {
     const timeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -146,10 +205,14 @@ export class Commits {
     return [...signed('+'), ...signed('-')];
   }
 
-  /** Asks the remote itself for its default branch, and whether it has this one. */
+  /** Asks the remote itself for its default branch, and whether it has this one. One that is away names none. */
   async remoteHeads(remote: string, branch: string): Promise<{ byDefault: string | null; hasBranch: boolean }> {
     const args = ['ls-remote', '--symref', '--end-of-options', remote, 'HEAD', `refs/heads/${branch}`];
-    const lines = await gitList(this.root, args, { signal: AbortSignal.timeout(REMOTE_PATIENCE_MS) });
+    const { stdout } = await runGitApart(this.root, args, {
+      env: process.env,
+      deadline: Date.now() + REMOTE_PATIENCE_MS,
+    });
+    const lines = stdout.split('\n');
     return {
       byDefault: /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(lines.join('\n'))?.[1] ?? null,
       hasBranch: lines.some((line) => line.endsWith(`\trefs/heads/${branch}`)),

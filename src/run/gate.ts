@@ -14,6 +14,7 @@ import { closedBy, expectLanding, type Landed, land } from './land.js';
 import { proverFor, ticksWithChecks, withUnverified } from './proof/unproved.js';
 import { type EchoReport, reconcile } from './reconcile.js';
 import { lenientRevisions } from './revisions.js';
+import { withStranded } from './stranded-entries.js';
 import { vanishedTicks } from './vanished-ticks.js';
 import { checkCanRecord } from './writable.js';
 
@@ -96,7 +97,13 @@ export async function judgeTip(
   const findings = await gradeIn(
     here,
     range,
-    await withUnverified(here, prover, checked, found.findings, fixes),
+    await withUnverified(
+      here,
+      prover,
+      checked,
+      await withStranded(here, { commit, isCheckedOut }, snapshot, fixes, found.findings),
+      fixes,
+    ),
     fixes,
   );
   const notes = [

@@ -1,4 +1,3 @@
-import { attempt, SyncError } from '../base/errors.js';
 import { shellQuote } from '../base/text.js';
 import { CONFIG_FILE } from '../config/config.js';
 import { mayLand } from '../plan/ledger.js';
@@ -25,8 +24,8 @@ export async function missingTrunk(context: Context): Promise<string[]> {
 export async function trunkProblems(context: Context, follow: string[] | null): Promise<string[]> {
   const { commits, config, disk } = context;
   const { name, remote } = await context.trunk.choice();
-  const heads = remote !== null && needsTrunk(context) ? await attempt(() => commits.remoteHeads(remote, name)) : null;
-  if (remote === null || !heads || heads instanceof SyncError || heads.byDefault === null) return missingTrunk(context);
+  const heads = remote !== null && needsTrunk(context) ? await commits.remoteHeads(remote, name) : null;
+  if (remote === null || !heads || heads.byDefault === null) return missingTrunk(context);
   const { byDefault, hasBranch } = heads;
   if (config.trunk !== undefined)
     return hasBranch

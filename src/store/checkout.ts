@@ -63,15 +63,43 @@ export class Checkout {
     return relative(root, path).replaceAll(sep, '/');
   }
 
-  /** The files as the user has them. One that git was told to keep out of the work tree is read from the index. */
-  async readWork(names: string[], limited?: string): Promise<(Buffer | null)[]> {
+  /**
+   * The files as the user has them. One that git was told to keep out of the work tree is read from the index.
+   * So is a missing one of `lasting` in a sparse checkout, where `git stash pop` can remove a file and not flag it.
+   */
+  async readWork(names: string[], limited?: string, lasting: string[] = []): Promise<(Buffer | null)[]> {
     const paths = names.map((name) => this.locate(name));
     const found = paths.map((path, at) => this.disk.read(join(this.repo.root, path), names[at], path === limited));
-    const hidden = await this.notCheckedOut(paths.filter((_, at) => !found[at]));
+    const hidden = await this.notCheckedOut(
+      paths.filter((_, at) => !found[at]),
+      lasting,
+    );
     const stored = await this.readStored(hidden.map(({ oid, path }) => ({ object: oid, path })));
     return paths.map(
-      (path, at) => found[at] ?? stored[hidden.findIndex((entry) => entry.path === path)]?.bytes ?? null,
+      (path, at) =>
+        found[at] ?? stored[hidden.findIndex((entry) => entry.path === path)]?.bytes ?? this.readSpare(path),
     );
+  }
+
+  /** Also true once the cone is switched off, since what git deleted under it stays deleted. */
+  get mayBeSparse(): boolean {
+    return !this.repo.isBare && this.disk.has(join(this.repo.gitDir, 'info', 'sparse-checkout'));
+  }
+
+  isOnDisk(path: string): boolean {
+    return this.disk.has(join(this.repo.root, path));
+  }
+
+  /** Git deletes an ignored file with its folder when that is outside a sparse cone, now or later. The spare then stands in. */
+  async keepSpares(texts: Map<string, string>, tracked: string[]): Promise<void> {
+    const inFolders = [...texts.keys()].filter((path) => path.includes('/'));
+    const ignored = await this.objects.ignored(inFolders.filter((path) => !tracked.includes(path)));
+    for (const path of ignored) this.disk.write(this.spareOf(path), Buffer.from(texts.get(path) as string));
+    for (const path of inFolders) if (!ignored.includes(path)) this.disk.remove(this.spareOf(path));
+  }
+
+  listSpares(folder: string): string[] {
+    return this.mayBeSparse ? this.disk.list(this.spareOf(folder)) : [];
   }
 
   async readText(name: string): Promise<string | null> {
@@ -177,9 +205,19 @@ export class Checkout {
     this.disk.write(place, stored?.bytes ?? text, { durable: false });
   }
 
-  private async notCheckedOut(paths: string[]): Promise<IndexEntry[]> {
+  private readSpare(path: string): Buffer | null {
+    return this.mayBeSparse ? this.disk.read(this.spareOf(path)) : null;
+  }
+
+  private spareOf(path: string): string {
+    return join(this.repo.gitDir, 'pkb-sync', 'ignored', path);
+  }
+
+  private async notCheckedOut(paths: string[], lasting: string[] = []): Promise<IndexEntry[]> {
     const entries = this.repo.isBare ? [] : await this.objects.index(paths, true);
-    return entries.filter((entry) => (entry.skipWorktree || entry.assumeUnchanged) && checkedEntry(entry));
+    const isHidden = ({ path, skipWorktree, assumeUnchanged }: IndexEntry): boolean =>
+      skipWorktree || assumeUnchanged || (this.mayBeSparse && lasting.includes(path));
+    return entries.filter((entry) => isHidden(entry) && checkedEntry(entry));
   }
 
   private async storeAll(texts: [path: string, text: string][]): Promise<string[]> {
