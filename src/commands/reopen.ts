@@ -6,7 +6,7 @@ import { nameOf } from '../plan/finding.js';
 import type { Tree } from '../plan/tree.js';
 import { bringBack, markReopened } from '../run/bring-back.js';
 import type { Context } from '../run/context.js';
-import { editTodo, readRecovered, withFiles } from '../run/recover.js';
+import { editTodo, readRecovered, withFiles } from '../run/edit-files.js';
 import { type Reopened, reopenRow } from '../run/reopen-row.js';
 import { setState } from '../todo/edit.js';
 import { findAgain } from '../todo/identity.js';

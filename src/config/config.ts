@@ -6,15 +6,11 @@ import { lineAt, oneLine, splitBom } from '../base/text.js';
 import { PLACEHOLDER } from '../devlog/path.js';
 import { DEFAULT_LEVELS, isDriftKind, LEVELS, type Level, type Levels } from './drift-kinds.js';
 import { parseSharedPkb } from './shared-pkb.js';
-import { isGlob, matchesPattern, policyOf } from './task-files.js';
+import { isGlob, matchesPattern, policyOf, type TaskPatterns } from './task-files.js';
 
 export const CONFIG_FILE = '.pkb-sync.yaml';
 
-export interface Config {
-  /** The task file at hand: the only one, or the one that a command is about. */
-  todo: string;
-  /** Paths and globs, unless there is only that one file. */
-  lists?: Record<'todo' | 'keep', string[]>;
+export interface Config extends TaskPatterns {
   /** May hold `{user}`, `{branch}`, `{month}` and `{entry}`. */
   devlog: string;
   /** Earlier values of `devlog`, which are read and not added to. */

@@ -1,6 +1,12 @@
 // Which files hold tasks. Patterns are git's `:(glob)` pathspecs: `*` stays within a folder, and `**` crosses them.
 import { escapeRegExp } from '../base/text.js';
-import type { Config } from './config.js';
+
+export interface TaskPatterns {
+  /** The task file at hand: the only one, or the one that a command is about. */
+  todo: string;
+  /** Paths and globs, unless there is only that one file. */
+  lists?: Record<'todo' | 'keep', string[]>;
+}
 
 export function isGlob(pattern: string): boolean {
   return /[*?]/.test(pattern);
@@ -28,12 +34,12 @@ export function matchesPattern(pattern: string, path: string): boolean {
   return (compiled.get(pattern) as RegExp).test(path);
 }
 
-export function patternsOf({ todo, lists }: Pick<Config, 'todo' | 'lists'>): string[] {
+export function patternsOf({ todo, lists }: TaskPatterns): string[] {
   return lists ? [...lists.todo, ...lists.keep] : [todo];
 }
 
 /** `keep` wins where both match, since it changes less. */
-export function policyOf({ todo, lists }: Pick<Config, 'todo' | 'lists'>, path: string): 'todo' | 'keep' | null {
+export function policyOf({ todo, lists }: TaskPatterns, path: string): 'todo' | 'keep' | null {
   if (!lists) return path === todo ? 'todo' : null;
   return (['keep', 'todo'] as const).find((key) => lists[key].some((pattern) => matchesPattern(pattern, path))) ?? null;
 }

@@ -3,9 +3,16 @@ import { join } from 'node:path';
 import { attempt, SyncError } from '../base/errors.js';
 import { withScratchFiles } from '../base/scratch.js';
 import { parseFilter } from './listings.js';
-import type { Filtered } from './objects.js';
 import { runGit } from './run.js';
 import { Session } from './session.js';
+
+/** A file under a `filter` attribute, such as git-crypt's. */
+export interface Filtered {
+  path: string;
+  filter: string;
+  /** Those of `clean`, `smudge` and `process` that git config has for it. */
+  commands: string[];
+}
 
 /** In a sparse checkout git skips the .gitattributes outside the cone. hooks/ask asks the same. */
 const CHECK_FILTER = ['-c', 'core.sparseCheckout=false', 'check-attr', '-z', '--stdin', 'filter'];

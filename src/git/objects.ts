@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SyncError } from '../base/errors.js';
 import { withScratchFiles } from '../base/scratch.js';
 import type { EarlyAnswers } from './early-answers.js';
-import { FilterNames, throughFilter } from './filters.js';
+import { type Filtered, FilterNames, throughFilter } from './filters.js';
 import { Known } from './known.js';
 import {
   endOfObject,
@@ -21,14 +21,6 @@ import { Session } from './session.js';
 
 /** A null `oid` takes the path out of the index. */
 export type IndexChange = Omit<IndexEntry, 'oid'> & { oid: string | null };
-
-/** A file under a `filter` attribute, such as git-crypt's. */
-export interface Filtered {
-  path: string;
-  filter: string;
-  /** Those of `clean`, `smudge` and `process` that git config has for it. */
-  commands: string[];
-}
 
 const INDEX_ATTEMPTS = 10;
 const READ_OBJECTS = ['cat-file', '--batch', '--follow-symlinks'];

@@ -1,7 +1,6 @@
 import { shorten } from '../base/text.js';
-import { type DriftKind, LEVELS, type Level, type Levels } from '../config/drift-kinds.js';
-import { type Fixes, withInvocation } from './fixes.js';
-import type { FindingId, Ledger } from './ledger.js';
+import { type DriftKind, LEVELS, type Level } from '../config/drift-kinds.js';
+import type { FindingId } from './ledger.js';
 
 export interface Drift {
   kind: DriftKind;
@@ -29,27 +28,11 @@ export interface Verdict {
   notes: string[];
 }
 
-/** Lowers each finding to its configured level, and leaves out what is off or waived. Blocks come first. */
-export function grade(findings: Finding[], levels: Levels, ledger: Ledger, fixes: Fixes): Finding[] {
-  return findings
-    .map((finding) => ({
-      ...finding,
-      level: lowerLevel(levels[finding.kind], finding.level),
-      message: withInvocation(finding.message, fixes.command),
-    }))
-    .filter((finding) => finding.level !== 'off' && !ledger.isWaived(finding))
-    .sort((a, b) => Number(b.level === 'block') - Number(a.level === 'block'));
-}
-
 export function verdictOf(graded: Finding[], notes: string[]): Verdict {
   const drift = graded.flatMap(({ kind, level, pkbId, message, fix }) =>
     level === 'off' ? [] : { kind, level, pkbId, message, fix },
   );
   return { ok: drift.every(({ level }) => level !== 'block'), drift, notes };
-}
-
-function lowerLevel(a: Level, b: Level): Level {
-  return LEVELS.indexOf(a) < LEVELS.indexOf(b) ? a : b;
 }
 
 export function highestLevel(levels: Level[]): Level {

@@ -6,7 +6,7 @@ import { DevlogFile } from '../devlog/devlog-file.js';
 import type { Devlogs, PackedMonth } from '../devlog/devlogs.js';
 import { type Entry, entryIdsIn, hasEntry, itemOf, mayHaveConflict } from '../devlog/entry.js';
 import { type ArchivedTask, History } from '../devlog/history.js';
-import { keyOf } from '../todo/identity.js';
+import { keyOf } from '../todo/key.js';
 import { mayLink } from '../todo/link.js';
 import { ownNotes } from '../todo/notes.js';
 import { readTodo, type Task, type Todo } from '../todo/parse.js';

@@ -4,7 +4,7 @@ import { isClosed } from '../pkb/row.js';
 import type { Tree } from '../plan/tree.js';
 import { changeRow, orRefuse } from './change-row.js';
 import type { Context } from './context.js';
-import type { Landed } from './land.js';
+import type { Landed } from './landed.js';
 
 /** Carries out the decisions to cancel that these entries have brought to the trunk, children first. */
 export async function cancelDecided(context: Context, tree: Tree, entries: Entry[], landed: Landed): Promise<void> {

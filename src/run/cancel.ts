@@ -8,8 +8,8 @@ import { asPlainText } from '../todo/link.js';
 import { isGivenUp } from '../todo/states.js';
 import { changeRow, orRefuse } from './change-row.js';
 import type { Context } from './context.js';
+import { withFiles } from './edit-files.js';
 import { reconcile } from './reconcile.js';
-import { withFiles } from './recover.js';
 
 /** Cancels a row. Where work waits for its merge, so does this: it goes into the devlog. Gives back what was done, in words. */
 export async function cancelRow(context: Context, id: string, by: string | undefined): Promise<string> {

@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
 import type { Context } from './context.js';
-import { closedBy, land } from './land.js';
+import { land } from './land.js';
+import { closedBy } from './landed.js';
 import { checkCanRecord } from './writable.js';
 
 /**

@@ -5,10 +5,11 @@ import { editsForMoves } from '../plan/follow-moves.js';
 import type { Tree } from '../plan/tree.js';
 import type { TaskState } from '../todo/states.js';
 import type { Context } from './context.js';
-import type { ChangedRow } from './land.js';
+import { withFiles } from './edit-files.js';
+import type { ChangedRow } from './landed.js';
 import { planAll } from './plan-checkpoint.js';
 import type { EchoReport } from './reconcile.js';
-import { recover, withFiles } from './recover.js';
+import { recover } from './recover.js';
 import type { Retitling } from './titles.js';
 
 export interface ArchivedReport {

@@ -3,15 +3,7 @@ import { attempt, SyncError } from '../base/errors.js';
 import { CONFIG_FILE, parseConfig } from '../config/config.js';
 import { environmentLocation, personalLocation } from '../pkb/location.js';
 import { isOwnRemote, notOwnRemote } from '../pkb/shared.js';
-import type { Host } from './context.js';
-
-export interface PkbChoice {
-  location: string;
-  /** The tracked config chose it. */
-  isShared?: boolean;
-  /** Why it must not be contacted. */
-  refusal?: SyncError;
-}
+import type { Host, PkbChoice } from './host.js';
 
 /** A flag, a variable or git config; then the tracked config; then what other programs set. */
 export async function choosePkb(

@@ -23,7 +23,8 @@ import { Journals } from '../store/journals.js';
 import { LedgerStore } from '../store/ledger.js';
 import { PushNote } from '../store/push-note.js';
 import { TitleStore } from '../store/titles.js';
-import { choosePkb, type PkbChoice } from './choose-pkb.js';
+import { choosePkb } from './choose-pkb.js';
+import type { Host, PkbChoice } from './host.js';
 import { invocation } from './invocation.js';
 import { Trunk } from './trunk.js';
 
@@ -37,25 +38,6 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   isForText?: boolean | undefined;
   /** Gets a check's output as it comes. */
   onOutput?: ((chunk: string | Buffer) => void) | undefined;
-}
-
-/** All that a run knows of the world. `withContext` gives the real one. */
-export interface Host {
-  cwd: string;
-  repo: Repo;
-  disk: Disk;
-  objects: Objects;
-  commits: Commits;
-  contents: Contents;
-  /** Only `verify` may use it. */
-  shell: typeof runShell;
-  settings: Settings;
-  choice: PkbChoice | null;
-  pkb: Pkb | null;
-  /** Another than the chosen one. It is closed with the run. */
-  openPkb(location: string): Pkb;
-  env: NodeJS.ProcessEnv;
-  now(): Date;
 }
 
 export const NO_PKB =

@@ -15,8 +15,9 @@ import {
   stampOf,
 } from '../plan/concerns.js';
 import { fileDrift } from '../plan/file-drift.js';
-import { type Finding, grade } from '../plan/finding.js';
+import type { Finding } from '../plan/finding.js';
 import { type FixContext, Fixes } from '../plan/fixes.js';
+import { grade } from '../plan/grade.js';
 import { type Answer, findableTickOf, isOutdated, judgeRow, type RowFacts } from '../plan/row-drift.js';
 import { withoutWaived } from '../plan/trailers.js';
 import { rowsInTheWay } from '../plan/transition.js';

@@ -5,24 +5,12 @@ import { lostEntries } from '../plan/concerns.js';
 import { mayLand } from '../plan/ledger.js';
 import { mayHoldResolved } from '../plan/past-ticks.js';
 import type { Tree } from '../plan/tree.js';
-import { keyOf } from '../todo/identity.js';
+import { keyOf } from '../todo/key.js';
 import { cancelDecided } from './cancel-decided.js';
 import type { Context } from './context.js';
-import { type EchoReport, reconcile } from './reconcile.js';
+import type { Landed } from './landed.js';
+import { reconcile } from './reconcile.js';
 import { queueReverted } from './reverts.js';
-
-export interface ChangedRow {
-  pkbId: string;
-  title: string;
-}
-
-export interface Landed {
-  echoes: EchoReport[];
-  cancelled: ChangedRow[];
-  /** Rows that are queued again, since the trunk has lost their work. */
-  reverted: ChangedRow[];
-  warnings: string[];
-}
 
 /** A push that has not moved the trunk after this long was refused. */
 const PUSH_LASTS_MS = 10 * 60_000;
@@ -93,8 +81,4 @@ export async function expectLanding(context: Context, tree: Tree, pushed: Set<st
     ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
     (before !== undefined && lostEntries(before, tree).length > 0);
   if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
-}
-
-export function closedBy(landed: Landed | undefined): EchoReport[] {
-  return landed?.echoes.filter(({ outcome }) => outcome === 'completed') ?? [];
 }

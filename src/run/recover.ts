@@ -5,9 +5,7 @@ import { devlogsWith, editsForMoves, type Shortcut } from '../plan/follow-moves.
 import { owed } from '../plan/owed.js';
 import type { Tree } from '../plan/tree.js';
 import type { Journal, JournalKind } from '../store/journals.js';
-import type { Todo } from '../todo/parse.js';
 import type { Context } from './context.js';
-import { restoreDiscarded } from './discarded-entries.js';
 import { noteDebts } from './reconcile.js';
 
 export interface Recovery {
@@ -29,23 +27,6 @@ export async function recover(context: Context, moment: Moment): Promise<Recover
   const recovery = await finish(context, 'commit', moment);
   if (moment !== 'post-commit') await finish(context, 'checkpoint', moment);
   return recovery;
-}
-
-/** Runs work on the work tree's files, alone, once any interrupted checkpoint is finished. */
-export function withFiles<T>(context: Context, work: () => T | Promise<T>): Promise<T> {
-  return context.journals.locked(async () => {
-    await recover(context, 'command');
-    await restoreDiscarded(context);
-    return work();
-  });
-}
-
-export function readRecovered(context: Context): Promise<Tree> {
-  return withFiles(context, () => context.files.read('work'));
-}
-
-export function editTodo(context: Context, change: (todo: Todo) => Todo): Promise<Todo> {
-  return withFiles(context, () => context.files.editTodo(change));
 }
 
 async function finish(context: Context, kind: JournalKind, moment: Moment): Promise<Recovery> {

@@ -5,7 +5,7 @@ import { lostEntries, saysRevert } from '../plan/concerns.js';
 import { isResolved } from '../todo/states.js';
 import { changeRow } from './change-row.js';
 import type { Context } from './context.js';
-import type { Landed } from './land.js';
+import type { Landed } from './landed.js';
 
 /** How many of the trunk's last changes to the devlog are searched for a revert. */
 const RECENT_CHANGES = 200;

@@ -1,8 +1,8 @@
 import { SyncError } from '../base/errors.js';
 import type { Config } from '../config/config.js';
 import type { Tree } from '../plan/tree.js';
+import type { Files } from '../store/files.js';
 import type { Revision } from '../store/trees.js';
-import type { Context } from './context.js';
 
 /** A commit that is only compared with is read under its own config where that is sound, so that renaming a file rewrites no link. */
 export function lenientRevisions(
@@ -16,7 +16,10 @@ export function lenientRevisions(
   });
 }
 
-export async function readRevisions({ files, config }: Context, commits: string[]): Promise<Tree[]> {
+export async function readRevisions(
+  { files, config }: { files: Files; config: Config },
+  commits: string[],
+): Promise<Tree[]> {
   return commits.length === 0
     ? []
     : files.readCommits(lenientRevisions(commits, await files.readConfigs(commits), config));

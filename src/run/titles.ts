@@ -15,7 +15,7 @@ import { linkedTask } from '../todo/select.js';
 import { isResolved } from '../todo/states.js';
 import { plainLinesBelow, splitWording, wordingOf } from '../todo/wording.js';
 import type { Context } from './context.js';
-import { editTodo } from './recover.js';
+import { editTodo } from './edit-files.js';
 
 export interface Retitling {
   pkbId: string;

@@ -1,4 +1,5 @@
 import { debug } from '../base/debug.js';
+import type { Config } from '../config/config.js';
 import type { Ref } from '../git/commits.js';
 import { parseRemote } from '../git/remote.js';
 import type { Row } from '../pkb/row.js';
@@ -8,7 +9,9 @@ import type { Link } from '../plan/link.js';
 import { closes, lastTrunkCommit } from '../plan/receipt.js';
 import type { Tree } from '../plan/tree.js';
 import { chooseTrunk, type TrunkChoice } from '../plan/trunk.js';
-import type { Context } from './context.js';
+import type { Files } from '../store/files.js';
+import type { LedgerStore } from '../store/ledger.js';
+import type { Host } from './host.js';
 import { readRevisions } from './revisions.js';
 
 /** Where a tick was read. */
@@ -25,7 +28,13 @@ export class Trunk {
   private chosen: Promise<TrunkChoice> | undefined;
   private readonly read = new Map<string, Promise<Tree | undefined>>();
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly context: Pick<Host, 'repo' | 'commits' | 'settings'> & {
+      config: Config;
+      files: Files;
+      ledger: LedgerStore;
+    },
+  ) {}
 
   /** Every branch, local or remote-tracking. */
   branches(): Promise<Ref[]> {

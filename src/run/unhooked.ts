@@ -8,7 +8,8 @@ import type { Tree } from '../plan/tree.js';
 import { checkpointWorkTree, type SyncReport } from './checkpoint.js';
 import { type Context, withContext } from './context.js';
 import { gatePush, type PushVerdict } from './gate.js';
-import { type Landed, land } from './land.js';
+import { land } from './land.js';
+import type { Landed } from './landed.js';
 import { noteDebts, type Occasion, reconcile } from './reconcile.js';
 import { readRevisions } from './revisions.js';
 

@@ -7,7 +7,7 @@ import { newReceipt } from '../plan/receipt.js';
 import type { Tree } from '../plan/tree.js';
 import { newItem } from '../todo/insert.js';
 import type { Context } from './context.js';
-import { withFiles } from './recover.js';
+import { withFiles } from './edit-files.js';
 
 /** The row's tick, if its line was ticked when history last had it. For a row that the tree at `tip` lacks. */
 export async function vanishedTick({ commits }: Context, row: string, tip: string | null): Promise<Link | null> {

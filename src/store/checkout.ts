@@ -4,9 +4,10 @@ import type { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
 import { followLinks, isInside } from '../base/paths.js';
 import { checkSize, decode, isText } from '../base/text.js';
+import type { Filtered } from '../git/filters.js';
 import { filterFault } from '../git/filters.js';
 import type { GitObject, IndexEntry } from '../git/listings.js';
-import type { Filtered, Objects } from '../git/objects.js';
+import type { Objects } from '../git/objects.js';
 import type { Repo } from '../git/repo.js';
 
 /** One change to one file in the index. Null stands for no entry. */

@@ -6,8 +6,8 @@ import { PackedMonth, summaryOf } from '../devlog/devlogs.js';
 import { mayBeDamaged } from '../devlog/entry.js';
 import { devlogMatcher } from '../devlog/path.js';
 import type { TreeEntry } from '../git/listings.js';
+import type { FilesHost } from './files-host.js';
 import type { TreeSource } from './task-files.js';
-import type { FilesHost } from './trees.js';
 
 const BY_MONTH = /^([^{]+)\/\{month\}\/[^/]*\{entry\}[^/]*$/;
 const MONTH = /^\d{4}-\d\d$/;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Config, pathFault } from '../config/config.js';
 import { folderOf, isGlob, patternsOf, policyOf } from '../config/task-files.js';
-import type { FilesHost } from './trees.js';
+import type { FilesHost } from './files-host.js';
 
 export type TreeSource = 'work' | 'index' | { commit: string };
 

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Disk } from '../base/disk.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { decode, isText } from '../base/text.js';
 import { CONFIG_FILE, type Config, devlogsOf, parseConfig, pathFault } from '../config/config.js';
@@ -7,15 +6,13 @@ import { patternsOf, policyOf } from '../config/task-files.js';
 import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';
 import { readEntries } from '../devlog/entry.js';
 import { devlogFolder, devlogMatcher, findDevlogs } from '../devlog/path.js';
-import type { Commits } from '../git/commits.js';
 import { staged } from '../git/known.js';
 import type { GitObject } from '../git/listings.js';
-import type { Objects } from '../git/objects.js';
-import type { Repo } from '../git/repo.js';
 import { mayHoldResolved } from '../plan/past-ticks.js';
 import { type TaskFile, Tree } from '../plan/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
-import { type Checkout, leadsOut } from './checkout.js';
+import { leadsOut } from './checkout.js';
+import type { FilesHost } from './files-host.js';
 import { PackedMonths } from './packed-months.js';
 import { findTaskFiles, type TreeSource } from './task-files.js';
 
@@ -26,14 +23,6 @@ export interface Revision {
   /** See `Tree`. */
   lenient?: boolean;
   skipsDevlog?: boolean;
-}
-
-export interface FilesHost {
-  repo: Repo;
-  disk: Disk;
-  objects: Objects;
-  commits: Commits;
-  checkout: Checkout;
 }
 
 /** The files to read, where not all are needed. */

@@ -2,11 +2,6 @@
 import { groupBy } from '../base/collections.js';
 import type { Task, Todo } from './parse.js';
 
-/** A task is known by its link, or else by its first line's words. */
-export function keyOf(pkbId: string | null, words: string): string {
-  return pkbId === null ? `"${words.normalize()}` : `#${pkbId}`;
-}
-
 /** Equal for two lists of the same tasks in the same states. */
 export function outlineOf(tasks: Task[]): string {
   return tasks.map(({ state, key }) => state + key).join('\n');

@@ -3,7 +3,7 @@ import { checkLines, checkSize, oneLine, splitBom, splitLines } from '../base/te
 import { type Item, scanBlocks } from './blocks.js';
 import { type Box, readBox } from './box.js';
 import { checkDepth, refuseDepth } from './depth.js';
-import { keyOf } from './identity.js';
+import { keyOf } from './key.js';
 import { cleanLines, frontMatterLength } from './lines.js';
 import { readTaskText, type TaskText } from './link.js';
 import { endWithComments, findComments, withoutComments } from './obsidian.js';

@@ -3,7 +3,7 @@ import { plural, printable, shorten } from '../base/text.js';
 import type { Drift, Verdict } from '../plan/finding.js';
 import { type Decision, isSettled, mayLand, type Outcome } from '../plan/ledger.js';
 import type { ArchivedReport } from '../run/checkpoint.js';
-import type { ChangedRow } from '../run/land.js';
+import type { ChangedRow } from '../run/landed.js';
 import type { EchoReport } from '../run/reconcile.js';
 import type { Retitling } from '../run/titles.js';
 import { TASK_STATUSES, type TaskState } from '../todo/states.js';

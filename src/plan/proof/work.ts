@@ -3,7 +3,7 @@ import type { Config } from '../../config/config.js';
 import { itemOf } from '../../devlog/entry.js';
 import type { ArchivedTask } from '../../devlog/history.js';
 import { type Check, checksOf, mayHoldCheck } from '../../todo/checks.js';
-import { keyOf } from '../../todo/identity.js';
+import { keyOf } from '../../todo/key.js';
 import type { Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
 import { archivedLink, type Link } from '../link.js';

@@ -1,0 +1,36 @@
+import type { Disk } from '../base/disk.js';
+import type { SyncError } from '../base/errors.js';
+import type { runShell } from '../base/shell.js';
+import type { Commits } from '../git/commits.js';
+import type { Contents } from '../git/contents.js';
+import type { Objects } from '../git/objects.js';
+import type { Repo } from '../git/repo.js';
+import type { Settings } from '../git/settings.js';
+import type { Pkb } from '../pkb/pkb.js';
+
+export interface PkbChoice {
+  location: string;
+  /** The tracked config chose it. */
+  isShared?: boolean;
+  /** Why it must not be contacted. */
+  refusal?: SyncError;
+}
+
+/** All that a run knows of the world. `withContext` gives the real one. */
+export interface Host {
+  cwd: string;
+  repo: Repo;
+  disk: Disk;
+  objects: Objects;
+  commits: Commits;
+  contents: Contents;
+  /** Only `verify` may use it. */
+  shell: typeof runShell;
+  settings: Settings;
+  choice: PkbChoice | null;
+  pkb: Pkb | null;
+  /** Another than the chosen one. It is closed with the run. */
+  openPkb(location: string): Pkb;
+  env: NodeJS.ProcessEnv;
+  now(): Date;
+}
