@@ -1,9 +1,9 @@
 import { check as checkCommand } from './commands/check.js';
 import { execute } from './commands/command.js';
 import { type SyncResult, sync as syncCommand } from './commands/sync.js';
-import type { Verdict } from './plan/finding.js';
+import type { Verdict } from './plan/drift/finding.js';
 
-export type { Drift } from './plan/finding.js';
+export type { Drift } from './plan/drift/finding.js';
 export { TASK_STATUSES, type TaskState } from './todo/states.js';
 export { parseTodo, type TaskSummary } from './todo/summary.js';
 export type { SyncResult, Verdict };

@@ -35,6 +35,22 @@ test('each folder imports only from those before it', () => {
   expect(local.filter(({ file, name }) => layerOf(join(dirname(file), name)) > layerOf(file))).toEqual([]);
 });
 
+test('no file imports itself by way of others, not even for a type', () => {
+  const needs = new Map(sources.map(({ file }) => [file, new Set()]));
+  for (const { file, name } of imports)
+    if (name.startsWith('.')) needs.get(file).add(join(dirname(file), name).replace(/js$/, 'ts'));
+  for (let before = Infinity; needs.size < before; ) {
+    before = needs.size;
+    for (const [file, others] of needs) if (![...others].some((other) => needs.has(other))) needs.delete(file);
+  }
+  expect([...needs.keys()]).toEqual([]);
+});
+
+test('plan/ and run/ have the same rooms', () => {
+  const roomsOf = (layer) => new Set(sources.flatMap(({ file }) => new RegExp(`^${layer}/(.*)/`).exec(file)?.[1] ?? []));
+  expect(roomsOf('run')).toEqual(roomsOf('plan'));
+});
+
 test('only git/ uses simple-git, and the pure folders use no I/O', () => {
   expect(imports.filter(({ name }) => name === 'simple-git').map(({ file }) => file)).toEqual(['git/run.ts']);
   expect(
@@ -56,11 +72,11 @@ test.each([
   ],
   ['a tracked file', /\.(?:writeWork|removeWork)\(/, /^(?:store\/files\.ts|setup\/)/],
   ['todo.md or a devlog, by its name', /\.(?:writeWork|removeWork)\([^,)]*(?:todo|devlog)/i, /^store\/files\.ts/],
-  ['the ledger', /(?<!\.)\bapply\(data|'ledger\.json'/, /^(?:store\/ledger|plan\/ledger-events)\.ts/],
-  ["an echo's stored flags", /\b(?:spent|dormant)(?::| = )/, /^plan\/ledger-events\.ts/],
-  ["a row's status", /\.writeTransition\(/, /^run\/change-row\.ts/],
+  ['the ledger', /(?<!\.)\bapply\(data|'ledger\.json'/, /^(?:store\/ledger|plan\/completion\/ledger-events)\.ts/],
+  ["an echo's stored flags", /\b(?:spent|dormant)(?::| = )/, /^plan\/completion\/ledger-events\.ts/],
+  ["a row's status", /\.writeTransition\(/, /^run\/completion\/change-row\.ts/],
   ["a check's run", /\.shell\(|\.checkRuns\.add\(|\bcheckRuns\.add\(/, /^run\/proof\/run-check\.ts/],
-  ['what becomes of a status', /(?<!\| )\{ kind: '(?:complete|update)',/, /^plan\/transition\.ts/],
+  ['what becomes of a status', /(?<!\| )\{ kind: '(?:complete|update)',/, /^plan\/completion\/transition\.ts/],
 ])('only its writers write %s', (_, write, writers) => {
   const writing = sources.filter(({ text }) => write.test(text)).map(({ file }) => file);
   expect(writing).not.toEqual([]);

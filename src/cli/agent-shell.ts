@@ -1,9 +1,9 @@
 // What to do before and after an agent's shell runs git without its hooks.
 
-import { pathspecOf } from '../plan/fixes.js';
-import { type GitCall, pushedRevisions } from '../plan/git-calls.js';
+import { type GitCall, pushedRevisions } from '../plan/checkpoint/git-calls.js';
+import { pathspecOf } from '../plan/drift/fixes.js';
+import { catchUpWithCommits, catchUpWithPush, catchUpWithTrunk, gateCall } from '../run/checkpoint/unhooked.js';
 import type { Context } from '../run/context.js';
-import { catchUpWithCommits, catchUpWithPush, catchUpWithTrunk, gateCall } from '../run/unhooked.js';
 import { commitLines, landingLines, pushLines } from '../view/hooks.js';
 import { colorsFor, STDOUT } from './output.js';
 

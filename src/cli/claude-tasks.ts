@@ -1,7 +1,7 @@
 // Claude Code's own task list.
 import { shellQuote } from '../base/text.js';
 import { mark } from '../commands/mark.js';
-import { rowOfNativeTask } from '../plan/native-tasks.js';
+import { rowOfNativeTask } from '../plan/claims/native-tasks.js';
 import type { Context } from '../run/context.js';
 import { NativeLinks } from '../store/native-links.js';
 import { echoFailures } from '../view/sync.js';

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isDebugging } from '../base/debug.js';
 import { fileError, isDenied, messageOf, SyncError } from '../base/errors.js';
 import { printable } from '../base/text.js';
-import { withInvocation } from '../plan/fixes.js';
+import { withInvocation } from '../plan/drift/fixes.js';
 import { invocation } from '../run/invocation.js';
 import { colorsFor, STDERR, writeLines } from './output.js';
 

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { debug } from '../base/debug.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
+import { COMMIT_PATIENCE_MS } from '../run/checkpoint/post-commit.js';
 import { type Context, withContext } from '../run/context.js';
-import { gatePush } from '../run/gate.js';
-import { land } from '../run/land.js';
-import { mergeFile } from '../run/merge-file.js';
-import { COMMIT_PATIENCE_MS } from '../run/post-commit.js';
+import { gatePush } from '../run/drift/gate.js';
+import { mergeFile } from '../run/files/merge-file.js';
+import { land } from '../run/trunk/land.js';
 import { rewire } from '../setup/install.js';
 import { renewScripts } from '../setup/program.js';
 import { landingLines, pushLines } from '../view/hooks.js';

@@ -7,7 +7,7 @@ import { messageOf, SyncError } from '../base/errors.js';
 import { packageVersion } from '../base/paths.js';
 import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
 import { isFolder } from '../pkb/location.js';
-import type { Drift } from '../plan/finding.js';
+import type { Drift } from '../plan/drift/finding.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { callsNamedIn, toolCommands, toolFixOf } from './tool-calls.js';
 import { toolPromises, type Zod } from './tool-schemas.js';

@@ -1,10 +1,10 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { CONTEXT_PATIENCE_MS } from '../commands/context.js';
-import { bindingInSight } from '../plan/claims.js';
+import { bindingInSight } from '../plan/claims/holders.js';
+import { readyInTurn } from '../run/claims/ready.js';
 import { type Context, withContext } from '../run/context.js';
-import { readyInTurn } from '../run/ready.js';
-import { Repositories } from '../run/repository.js';
+import { Repositories } from '../run/rows/repository.js';
 import { isResolved } from '../todo/states.js';
 
 /** For a bare `pkb-sync`. Null where it is not set up, and the help says more. */

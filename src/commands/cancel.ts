@@ -1,11 +1,11 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import { noteText } from '../pkb/history/write.js';
-import { cancelRow } from '../run/cancel.js';
-import { checkChange } from '../run/change-row.js';
+import { cancelRow } from '../run/completion/cancel.js';
+import { checkChange } from '../run/completion/change-row.js';
 import type { Context } from '../run/context.js';
-import { editTodo, readRecovered } from '../run/edit-files.js';
-import { idFor, localTask } from '../run/find-row.js';
+import { editTodo, readRecovered } from '../run/files/edit-files.js';
+import { idFor, localTask } from '../run/rows/find-row.js';
 import { setState, withNote } from '../todo/edit.js';
 import { findAgain } from '../todo/identity.js';
 import type { Todo } from '../todo/parse.js';

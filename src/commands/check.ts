@@ -1,10 +1,10 @@
 import { SyncError } from '../base/errors.js';
 import { CONFIG_FILE } from '../config/config.js';
-import { type Finding, type Verdict, verdictOf } from '../plan/finding.js';
-import type { Tree } from '../plan/tree.js';
+import { type Finding, type Verdict, verdictOf } from '../plan/drift/finding.js';
+import type { Tree } from '../plan/files/tree.js';
 import type { Context } from '../run/context.js';
-import { judgeTip } from '../run/gate.js';
-import { rangeSince } from '../run/range.js';
+import { judgeTip } from '../run/drift/gate.js';
+import { rangeSince } from '../run/drift/range.js';
 import { type Annotation, annotationLine, stepSummary } from '../view/actions.js';
 import { countBlocks, driftLines } from '../view/sync.js';
 import type { Command } from './command.js';

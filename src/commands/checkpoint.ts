@@ -1,5 +1,5 @@
-import { checkpointWorkTree, type SyncReport } from '../run/checkpoint.js';
-import { reconcile } from '../run/reconcile.js';
+import { checkpointWorkTree, type SyncReport } from '../run/checkpoint/by-hand.js';
+import { reconcile } from '../run/completion/reconcile.js';
 import { echoFailures, movementLines } from '../view/sync.js';
 import { orElse } from '../view/tasks.js';
 import type { Command } from './command.js';

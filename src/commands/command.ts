@@ -1,10 +1,10 @@
 import { SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
-import { fileFor } from '../plan/concerns.js';
-import { catchUp } from '../run/catch-up.js';
+import { fileFor } from '../plan/drift/concerns.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
-import { betterThanPart, idFor, idOf, idsFor } from '../run/find-row.js';
-import { focusOn, inNearestFile } from '../run/focus.js';
+import { focusOn, inNearestFile } from '../run/files/focus.js';
+import { betterThanPart, idFor, idOf, idsFor } from '../run/rows/find-row.js';
+import { catchUp } from '../run/trunk/catch-up.js';
 import { checkCanFinish } from '../run/writable.js';
 import type { Colors } from '../view/colors.js';
 

@@ -1,12 +1,12 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
-import { waitingIn } from '../plan/owed.js';
+import { waitingIn } from '../plan/completion/owed.js';
+import { reconcile } from '../run/completion/reconcile.js';
 import { type Context, NO_PKB } from '../run/context.js';
-import { treeIfAny } from '../run/find-row.js';
-import { reconcile } from '../run/reconcile.js';
-import { staleBindings } from '../run/survey.js';
-import { trunkProblems } from '../run/trunk-health.js';
-import { wrongPkbWarnings } from '../run/wrong-pkb.js';
+import { staleBindings } from '../run/drift/survey.js';
+import { treeIfAny } from '../run/rows/find-row.js';
+import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
+import { trunkProblems } from '../run/trunk/trunk-health.js';
 import { findHookSite } from '../setup/hook-site.js';
 import { driverInstallSteps, hookInstallSteps } from '../setup/install.js';
 import { driverFiles } from '../setup/merge-driver.js';

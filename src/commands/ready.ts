@@ -1,9 +1,9 @@
-import { type RowSummary, summarizeRow } from '../run/describe-row.js';
-import { treeIfAny } from '../run/find-row.js';
-import { movedRows } from '../run/moved-rows.js';
-import { readyRows } from '../run/ready.js';
-import { Repositories } from '../run/repository.js';
-import { wrongPkbInListing } from '../run/wrong-pkb.js';
+import { readyRows } from '../run/claims/ready.js';
+import { type RowSummary, summarizeRow } from '../run/rows/describe-row.js';
+import { treeIfAny } from '../run/rows/find-row.js';
+import { movedRows } from '../run/rows/moved-rows.js';
+import { Repositories } from '../run/rows/repository.js';
+import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 

@@ -1,11 +1,11 @@
 import { SyncError } from '../base/errors.js';
 import { holdsWords } from '../pkb/query.js';
 import { canonicalStatus, isClosed, STATUSES } from '../pkb/row.js';
-import { summarizeRow } from '../run/describe-row.js';
-import { treeIfAny } from '../run/find-row.js';
-import { movedRows } from '../run/moved-rows.js';
-import { Repositories } from '../run/repository.js';
-import { wrongPkbInListing } from '../run/wrong-pkb.js';
+import { summarizeRow } from '../run/rows/describe-row.js';
+import { treeIfAny } from '../run/rows/find-row.js';
+import { movedRows } from '../run/rows/moved-rows.js';
+import { Repositories } from '../run/rows/repository.js';
+import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 import type { RowsResult } from './ready.js';

@@ -2,14 +2,21 @@ import { printable } from '../base/text.js';
 import { itemOf } from '../devlog/entry.js';
 import { dayOf } from '../pkb/query.js';
 import { goalOf } from '../pkb/row.js';
-import { type HandOff, lastHandOff } from '../plan/hand-off.js';
+import { type HandOff, lastHandOff } from '../plan/completion/hand-off.js';
 import type { ProofState } from '../plan/proof/proof.js';
-import { notesOf, type RowNote } from '../plan/row-notes.js';
+import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
 import type { Context } from '../run/context.js';
-import { briefsOf, type Holder, holderOf, type RowBrief, type RowSummary, summarizeRow } from '../run/describe-row.js';
-import { treeIfAny } from '../run/find-row.js';
 import { proofOfRow } from '../run/proof/describe-proof.js';
-import { Repositories } from '../run/repository.js';
+import {
+  briefsOf,
+  type Holder,
+  holderOf,
+  type RowBrief,
+  type RowSummary,
+  summarizeRow,
+} from '../run/rows/describe-row.js';
+import { treeIfAny } from '../run/rows/find-row.js';
+import { Repositories } from '../run/rows/repository.js';
 import { ownNotes } from '../todo/notes.js';
 import type { Colors } from '../view/colors.js';
 import { handOffLines } from '../view/hand-off.js';

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { isClaimed } from '../pkb/row.js';
-import { bindingInSight, noBinding } from '../plan/claims.js';
-import { giveBack } from '../run/claims.js';
+import { bindingInSight, noBinding } from '../plan/claims/holders.js';
+import { giveBack } from '../run/claims/give-back.js';
 import type { Context } from '../run/context.js';
 import { changeLines } from '../view/tasks.js';
 import type { Command } from './command.js';

@@ -1,10 +1,10 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural } from '../base/text.js';
 import { branchOf } from '../git/repo.js';
-import { waitingIn } from '../plan/owed.js';
-import type { Tree } from '../plan/tree.js';
+import { waitingIn } from '../plan/completion/owed.js';
+import type { Tree } from '../plan/files/tree.js';
 import type { Context } from '../run/context.js';
-import { readRevisions } from '../run/revisions.js';
+import { readRevisions } from '../run/files/revisions.js';
 import { aliasRemovalSteps } from '../setup/agents/alias.js';
 import { removeUneditedInstructions } from '../setup/agents/instructions.js';
 import { removeAgentSettings } from '../setup/agents/settings.js';

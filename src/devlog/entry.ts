@@ -22,7 +22,7 @@ export interface EntryMeta {
   branch?: string;
   /** The receipts of entries for the same resolution that a merge folded into this one. */
   same?: string[];
-  /** For each of its tasks, a word that two branches agree on where they resolve the same line. See plan/origins.ts. */
+  /** For each of its tasks, a word that two branches agree on where they resolve the same line. See plan/checkpoint/origins.ts. */
   origins?: string;
   /** The task's line stayed in todo.md, for the trunk to take out. */
   kept?: boolean;

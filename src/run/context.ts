@@ -14,7 +14,7 @@ import { Settings } from '../git/settings.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { refusedPkb } from '../pkb/shared.js';
-import { type Claimant, sessionId } from '../plan/claims.js';
+import { type Claimant, sessionId } from '../plan/claims/holders.js';
 import { BindingStore } from '../store/bindings.js';
 import { CheckRuns } from '../store/check-runs.js';
 import { Checkout } from '../store/checkout.js';
@@ -26,7 +26,7 @@ import { TitleStore } from '../store/titles.js';
 import { choosePkb } from './choose-pkb.js';
 import type { Host, PkbChoice } from './host.js';
 import { invocation } from './invocation.js';
-import { Trunk } from './trunk.js';
+import { Trunk } from './trunk/trunk.js';
 
 export interface RunOptions extends OpenOptions, RepoOptions {
   cwd?: string | undefined;

@@ -5,7 +5,7 @@ import { followLinks } from '../base/paths.js';
 import { listOf, shellQuote } from '../base/text.js';
 import { type Config, DEFAULT_CONFIG, formatConfig, normalizePath, parseConfig, pathFault } from '../config/config.js';
 import { isGlob, matchesPattern, specPatternFor } from '../config/task-files.js';
-import type { Tree } from '../plan/tree.js';
+import type { Tree } from '../plan/files/tree.js';
 import type { Context } from '../run/context.js';
 
 /** A flag's path starts at the current folder, and the config's at the root. */

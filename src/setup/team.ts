@@ -8,7 +8,7 @@ import { builtInFolder } from '../pkb/location.js';
 import type { Fields } from '../pkb/row.js';
 import { isOwnRemote } from '../pkb/shared.js';
 import type { Context } from '../run/context.js';
-import { editTodo } from '../run/edit-files.js';
+import { editTodo } from '../run/files/edit-files.js';
 import { withClosingLine, withSpacedTasks } from '../todo/insert.js';
 import type { Todo } from '../todo/parse.js';
 import type { Step } from './step.js';

@@ -6,7 +6,7 @@ import { SyncError } from '../base/errors.js';
 import { digest } from '../base/ids.js';
 import { readStored, writeStored } from '../base/stored.js';
 import { oneLine, slug } from '../base/text.js';
-import type { Binding, BindingRecord } from '../plan/binding.js';
+import type { Binding, BindingRecord } from '../plan/claims/binding.js';
 
 const AOPS_SUFFIX = '-bound-task.txt';
 const REMINDER_SUFFIX = '.row';

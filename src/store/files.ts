@@ -3,7 +3,7 @@ import { SyncError } from '../base/errors.js';
 import { devlogsOf } from '../config/config.js';
 import { policyOf } from '../config/task-files.js';
 import { devlogFolder } from '../devlog/path.js';
-import { todoOf } from '../plan/tree.js';
+import { todoOf } from '../plan/files/tree.js';
 import type { Todo } from '../todo/parse.js';
 import { NEW_TODO } from '../todo/states.js';
 import { checkedEntry, type Swap } from './checkout.js';

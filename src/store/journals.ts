@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { readStored, writeStored } from '../base/stored.js';
-import type { Move } from '../plan/checkpoint.js';
+import type { Move } from '../plan/checkpoint/moves.js';
 import type { Swap } from './checkout.js';
 
 /** Written before a checkpoint changes anything, so that whoever comes next can finish it. */

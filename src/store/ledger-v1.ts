@@ -1,4 +1,4 @@
-import type { Decision, EchoRecord } from '../plan/ledger.js';
+import type { Decision, EchoRecord } from '../plan/completion/ledger.js';
 
 /** The outcomes of version 1 of the ledger and of its settled records, in today's words. */
 const RENAMED: Record<string, Decision> = {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { parseStored, writeStored } from '../base/stored.js';
-import { isRetriedOnCommit, Ledger, type LedgerData, recordsToPutAway } from '../plan/ledger.js';
-import { apply, type LedgerEvent } from '../plan/ledger-events.js';
-import { newReceipt } from '../plan/receipt.js';
+import { isRetriedOnCommit, Ledger, type LedgerData, recordsToPutAway } from '../plan/completion/ledger.js';
+import { apply, type LedgerEvent } from '../plan/completion/ledger-events.js';
+import { newReceipt } from '../plan/completion/receipt.js';
 import { upgradeRecord } from './ledger-v1.js';
 import { SettledRecords } from './settled.js';
 

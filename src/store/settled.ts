@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import type { Disk } from '../base/disk.js';
-import type { EchoRecord } from '../plan/ledger.js';
+import type { EchoRecord } from '../plan/completion/ledger.js';
 import { upgradeRecord } from './ledger-v1.js';
 
 const SHARDS = 64;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { digest } from '../base/ids.js';
 import { readStored, writeStored } from '../base/stored.js';
-import type { TitleHistory } from '../plan/titles.js';
+import type { TitleHistory } from '../plan/rows/title-changes.js';
 
 const MOST_KEPT = 10;
 const isList = (value: unknown): boolean => Array.isArray(value) && value.every((each) => typeof each === 'string');

@@ -1,6 +1,6 @@
 // Findings as GitHub Actions shows them.
 import { printable } from '../base/text.js';
-import type { Drift } from '../plan/finding.js';
+import type { Drift } from '../plan/drift/finding.js';
 
 export type Annotation = Drift & { file: string; line: number };
 

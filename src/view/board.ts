@@ -1,7 +1,7 @@
 import { oneLine } from '../base/text.js';
-import type { FileProgress } from '../plan/file-progress.js';
+import type { FileProgress } from '../plan/files/file-progress.js';
 import type { ProofState } from '../plan/proof/proof.js';
-import type { Holder, Progress, RowSummary } from '../run/describe-row.js';
+import type { Holder, Progress, RowSummary } from '../run/rows/describe-row.js';
 import type { Colors } from './colors.js';
 import { PROOF_WORDS } from './proof.js';
 import { cutTo, holderWords, widthOf } from './rows.js';

@@ -1,8 +1,8 @@
 import { plural, printable, shorten } from '../base/text.js';
 import type { LogEntry } from '../devlog/summary.js';
-import type { Drift } from '../plan/finding.js';
-import type { HandOff } from '../plan/hand-off.js';
-import type { RowNote } from '../plan/row-notes.js';
+import type { HandOff } from '../plan/completion/hand-off.js';
+import type { Drift } from '../plan/drift/finding.js';
+import type { RowNote } from '../plan/rows/row-notes.js';
 import { TASK_STATUSES } from '../todo/states.js';
 import type { TaskSummary } from '../todo/summary.js';
 import { handOffLines, noteLines } from './hand-off.js';

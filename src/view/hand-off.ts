@@ -1,7 +1,7 @@
 import { oneLine } from '../base/text.js';
 import { dayOf } from '../pkb/query.js';
-import type { HandOff } from '../plan/hand-off.js';
-import type { RowNote } from '../plan/row-notes.js';
+import type { HandOff } from '../plan/completion/hand-off.js';
+import type { RowNote } from '../plan/rows/row-notes.js';
 
 const LATEST_NOTES = 3;
 

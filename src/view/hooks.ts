@@ -1,7 +1,7 @@
-import { mayLand } from '../plan/ledger.js';
-import type { SyncReport } from '../run/checkpoint.js';
-import type { PushVerdict } from '../run/gate.js';
-import { closedBy, type Landed } from '../run/landed.js';
+import { mayLand } from '../plan/completion/ledger.js';
+import type { SyncReport } from '../run/checkpoint/by-hand.js';
+import type { PushVerdict } from '../run/drift/gate.js';
+import { closedBy, type Landed } from '../run/trunk/landed.js';
 import type { Colors } from './colors.js';
 import { countBlocks, driftLines, echoFailures, movementLines } from './sync.js';
 

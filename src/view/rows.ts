@@ -1,6 +1,6 @@
 import { eastAsianWidth } from 'get-east-asian-width';
 import { oneLine, plural } from '../base/text.js';
-import type { Holder, RowBrief, RowSummary } from '../run/describe-row.js';
+import type { Holder, RowBrief, RowSummary } from '../run/rows/describe-row.js';
 import type { Colors } from './colors.js';
 
 const columnsOf = (character: string): number =>

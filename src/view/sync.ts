@@ -1,11 +1,11 @@
 import { groupBy } from '../base/collections.js';
 import { plural, printable, shorten } from '../base/text.js';
-import type { Drift, Verdict } from '../plan/finding.js';
-import { type Decision, isSettled, mayLand, type Outcome } from '../plan/ledger.js';
-import type { ArchivedReport } from '../run/checkpoint.js';
-import type { ChangedRow } from '../run/landed.js';
-import type { EchoReport } from '../run/reconcile.js';
-import type { Retitling } from '../run/titles.js';
+import { type Decision, isSettled, mayLand, type Outcome } from '../plan/completion/ledger.js';
+import type { Drift, Verdict } from '../plan/drift/finding.js';
+import type { ArchivedReport } from '../run/checkpoint/by-hand.js';
+import type { EchoReport } from '../run/completion/reconcile.js';
+import type { Retitling } from '../run/rows/sync-titles.js';
+import type { ChangedRow } from '../run/trunk/landed.js';
 import { TASK_STATUSES, type TaskState } from '../todo/states.js';
 import type { Colors } from './colors.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { callsNamedIn, toolFixOf } from '../../src/cli/tool-calls.js';
-import { Fixes } from '../../src/plan/fixes.js';
+import { Fixes } from '../../src/plan/drift/fixes.js';
 
 const call = (name, args = {}) => ({ name, arguments: args });
 const ODD = `-it's "odd" && $(x)`;

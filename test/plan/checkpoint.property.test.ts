@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { appendEntries } from '../../src/devlog/append.js';
 import { itemOf, readEntries } from '../../src/devlog/entry.js';
-import { planCheckpoint } from '../../src/plan/checkpoint.js';
+import { planCheckpoint } from '../../src/plan/checkpoint/moves.js';
 import { readTodo } from '../../src/todo/parse.js';
 
 const lead = fc.constantFrom(

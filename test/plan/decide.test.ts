@@ -2,11 +2,11 @@ import { expect, test } from 'vitest';
 import { SyncError } from '../../src/base/errors.js';
 import { appendEntries } from '../../src/devlog/append.js';
 import { rowOf } from '../../src/pkb/row.js';
-import { agreesWithRow, decide } from '../../src/plan/decide.js';
-import { Ledger } from '../../src/plan/ledger.js';
-import { owed } from '../../src/plan/owed.js';
-import { closingReceipt } from '../../src/plan/receipt.js';
-import { Tree } from '../../src/plan/tree.js';
+import { agreesWithRow, decide } from '../../src/plan/completion/decide.js';
+import { Ledger } from '../../src/plan/completion/ledger.js';
+import { owed } from '../../src/plan/completion/owed.js';
+import { closingReceipt } from '../../src/plan/completion/receipt.js';
+import { Tree } from '../../src/plan/files/tree.js';
 import { NOBODY } from '../support/row-changes.js';
 
 const entry = (id, text, meta = {}) => ({ meta: { id, date: '2031-04-02', ...meta }, text });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { sessionId } from '../../src/plan/claims.js';
-import { gitCalls, pushedRevisions } from '../../src/plan/git-calls.js';
+import { gitCalls, pushedRevisions } from '../../src/plan/checkpoint/git-calls.js';
+import { sessionId } from '../../src/plan/claims/holders.js';
 
 const brief = ({ verb, folder, skipsHooks, isOff }) =>
   [verb, folder !== '.' && `in ${folder}`, skipsHooks && 'unhooked', isOff && 'off'].filter(Boolean).join(' ');

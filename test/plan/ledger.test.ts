@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { apply } from '../../src/plan/ledger-events.js';
+import { apply } from '../../src/plan/completion/ledger-events.js';
 
 const NOW = '2031-04-02T10:00:00.000Z';
 const occasion = { worktree: 'here', now: new Date(NOW), newReceipt: () => 'new' };

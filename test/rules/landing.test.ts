@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { chooseTrunk } from '../../src/plan/trunk.js';
+import { chooseTrunk } from '../../src/plan/trunk/choose-trunk.js';
 import { addEpic, count, firstFix } from '../support/samples.js';
 import { World } from '../support/world.js';
 

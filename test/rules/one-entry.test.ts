@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { appendEntries } from '../../src/devlog/append.js';
 import { readEntries } from '../../src/devlog/entry.js';
 import { mergeDevlog } from '../../src/devlog/merge.js';
-import { findPastTicks } from '../../src/plan/past-ticks.js';
+import { findPastTicks } from '../../src/plan/checkpoint/past-ticks.js';
 import { readTodo } from '../../src/todo/parse.js';
 import { count, firstFix } from '../support/samples.js';
 import { THREE_TASKS, threeTasks, World } from '../support/world.js';

@@ -4,7 +4,7 @@ import { runIn } from '../../src/commands/command.js';
 import { ready } from '../../src/commands/ready.js';
 import { show } from '../../src/commands/show.js';
 import { parseRemote } from '../../src/git/remote.js';
-import { namesOfRepository } from '../../src/plan/repository.js';
+import { namesOfRepository } from '../../src/plan/rows/repository.js';
 import { widthOf } from '../../src/view/rows.js';
 import { addEpic } from '../support/samples.js';
 import { World } from '../support/world.js';

@@ -1,7 +1,8 @@
 // Changes of status for the tests of a back end, which have no repository.
+
+import { rowsInTheWay } from '../../src/plan/completion/transition.js';
 import { NO_CHECKS } from '../../src/plan/proof/proof.js';
-import { rowsInTheWay } from '../../src/plan/transition.js';
-import { changeRow, checkChange, orRefuse } from '../../src/run/change-row.js';
+import { changeRow, checkChange, orRefuse } from '../../src/run/completion/change-row.js';
 
 export const NOBODY = { session: 'nobody', isNamed: true, worktree: '', branch: null, bindings: [] };
 

@@ -6,11 +6,11 @@ import { addCommand, addParams, GLOBAL_PARAMS } from '../../src/cli/terminal.js'
 import { COMMANDS } from '../../src/commands/all.js';
 import { runIn } from '../../src/commands/command.js';
 import { overview, status } from '../../src/commands/status.js';
+import { COMMIT_PATIENCE_MS, finishCommit } from '../../src/run/checkpoint/post-commit.js';
+import { stageCheckpoint } from '../../src/run/checkpoint/pre-commit.js';
 import { Context } from '../../src/run/context.js';
-import { gatePush } from '../../src/run/gate.js';
-import { land } from '../../src/run/land.js';
-import { COMMIT_PATIENCE_MS, finishCommit } from '../../src/run/post-commit.js';
-import { stageCheckpoint } from '../../src/run/pre-commit.js';
+import { gatePush } from '../../src/run/drift/gate.js';
+import { land } from '../../src/run/trunk/land.js';
 import { commitLines, landingLines, pushLines } from '../../src/view/hooks.js';
 import { Database, gitPorts, MemoryDisk } from './memory-git.js';
 import { MemoryPkb } from './memory-pkb.js';

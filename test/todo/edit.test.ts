@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planArchive } from '../../src/plan/archive.js';
+import { planArchive } from '../../src/plan/checkpoint/archive.js';
 import { linkTasks, setState, unlinkTasks } from '../../src/todo/edit.js';
 import { insertItem, newItem } from '../../src/todo/insert.js';
 import { itemText } from '../../src/todo/item-text.js';

@@ -1,7 +1,7 @@
 // todo.md as formatters, Obsidian and Kiro write it.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { planArchive } from '../../src/plan/archive.js';
+import { planArchive } from '../../src/plan/checkpoint/archive.js';
 import { linkTasks, setState, unlinkTasks } from '../../src/todo/edit.js';
 import { newItem } from '../../src/todo/insert.js';
 import { itemText } from '../../src/todo/item-text.js';

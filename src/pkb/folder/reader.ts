@@ -11,9 +11,9 @@ import { IgnoreRules } from './ignored.js';
 import { IndexCache } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
 import { Listing } from './listing.js';
-import { readyAmong } from './ready.js';
 import { parseRowFile, type RowFile } from './row-file.js';
 import { type DamagedFile, RowIndex } from './row-index.js';
+import { readyAmong } from './unblocked.js';
 
 export interface StoredRow {
   row: Row;

@@ -2,8 +2,8 @@
 import { codeSpan } from '../../base/code-span.js';
 import type { CheckResult, RowEvent } from '../../pkb/history/read.js';
 import type { Row } from '../../pkb/row.js';
-import { isReadyToMerge, lastRelease } from '../hand-off.js';
-import { closes } from '../receipt.js';
+import { isReadyToMerge, lastRelease } from '../completion/hand-off.js';
+import { closes } from '../completion/receipt.js';
 
 export interface NeededCheck {
   /** For a note that cannot be run, the place of its line. */

@@ -1,6 +1,6 @@
-import { type Finding, nameOf } from '../finding.js';
-import type { Fixes } from '../fixes.js';
-import type { FindingId } from '../ledger.js';
+import type { FindingId } from '../completion/ledger.js';
+import { type Finding, nameOf } from '../drift/finding.js';
+import type { Fixes } from '../drift/fixes.js';
 import { type Proof, whyMissing } from './proof.js';
 import type { Work } from './work.js';
 

@@ -6,8 +6,8 @@ import { type Check, checksOf, mayHoldCheck } from '../../todo/checks.js';
 import { keyOf } from '../../todo/key.js';
 import type { Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
-import { archivedLink, type Link } from '../link.js';
-import type { Tree } from '../tree.js';
+import { archivedLink, type Link } from '../files/link.js';
+import type { Tree } from '../files/tree.js';
 import type { NeededCheck } from './proof.js';
 
 /** A task whose checks matter. It may have no row, and a row may have no task. */

@@ -1,10 +1,10 @@
 // What `show`, `board`, `log` and `context` say of a task's checks.
 import { attempt, SyncError } from '../../base/errors.js';
 import { isClosed, type Row } from '../../pkb/row.js';
-import { lastRelease } from '../../plan/hand-off.js';
+import { lastRelease } from '../../plan/completion/hand-off.js';
+import type { Tree } from '../../plan/files/tree.js';
 import { closingResults, NO_CHECKS, type Proof } from '../../plan/proof/proof.js';
 import { workOfRow } from '../../plan/proof/work.js';
-import type { Tree } from '../../plan/tree.js';
 import { mayHoldCheck } from '../../todo/checks.js';
 import type { Context } from '../context.js';
 import { proverFor } from './unproved.js';

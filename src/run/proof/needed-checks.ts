@@ -1,11 +1,11 @@
 import { uniqueBy } from '../../base/collections.js';
 import { SyncError } from '../../base/errors.js';
 import type { Config } from '../../config/config.js';
+import type { Tree } from '../../plan/files/tree.js';
 import type { NeededCheck } from '../../plan/proof/proof.js';
 import { checksIn, ownChecks, type Work } from '../../plan/proof/work.js';
-import type { Tree } from '../../plan/tree.js';
+import { pastTicks } from '../checkpoint/past.js';
 import type { Context } from '../context.js';
-import { pastTicks } from '../past.js';
 
 interface Version {
   tree: Tree;

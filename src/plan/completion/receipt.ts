@@ -1,0 +1,62 @@
+// A receipt is a tick's id, which the tick leaves in its row's history. So the row itself knows which ticks it has had.
+import { randomHex } from '../../base/ids.js';
+import type { Completion, PastRelease, RowEvent } from '../../pkb/history/read.js';
+import type { Row } from '../../pkb/row.js';
+import type { Ledger } from './ledger.js';
+
+export function newReceipt(): string {
+  return randomHex(12);
+}
+
+export function holdsReceipt({ history }: Row, receipts: string[]): boolean {
+  return history.events.some(({ receipt }) => receipt !== null && receipts.includes(receipt));
+}
+
+/** The last completion or release that carries a receipt. */
+export function lastEnding({ history }: Row): (Completion | PastRelease) | undefined {
+  return history.events.findLast((event): event is Completion | PastRelease => isEnding(event));
+}
+
+const isEnding = ({ kind, receipt }: RowEvent): boolean => kind !== 'note' && receipt !== null;
+
+export function lastReceipt(row: Row): string | undefined {
+  return lastEnding(row)?.receipt ?? undefined;
+}
+
+export function closes(event: RowEvent): boolean {
+  return event.kind === 'completion' || (event.kind === 'release' && event.status === 'done');
+}
+
+/**
+ * What a row has made of a tick.
+ * `new`: it never had it. `spent`: it has had it, so whoever opened it since meant to.
+ * `pending`: the tick was handed off, or its work was reverted or abandoned. It counts once it is on the trunk.
+ */
+export function fateOf({ history }: Row, receipts: string[]): 'new' | 'pending' | 'spent' {
+  const isOwn = (receipt: string | null): boolean => receipt !== null && receipts.includes(receipt);
+  let fate: ReturnType<typeof fateOf> = 'new';
+  for (const event of history.events) {
+    if (event.kind === 'note' && isOwn(event.withdraws)) fate = 'pending';
+    else if (isOwn(event.receipt)) fate = event.kind === 'release' && event.awaitsMerge ? 'pending' : 'spent';
+    else if (fate === 'pending' && closes(event)) fate = 'spent';
+  }
+  return fate;
+}
+
+/** The newest commit of the trunk that has changed the row. */
+export function lastTrunkCommit({ history }: Row): string | null {
+  return history.events.findLast(({ trunk }) => trunk !== null)?.trunk ?? null;
+}
+
+/**
+ * The receipt of the tick that closed a row, ours or a teammate's. Null when the row is open, or was closed some other way.
+ * A release leaves a receipt with or without a tick, so that one counts only if the ledger or `entryReceipt` vouches for it.
+ */
+export function closingReceipt(row: Row, ledger: Ledger, entryReceipt: string | null = null): string | null {
+  if (row.status !== 'done') return null;
+  const records = ledger.recordsOf(row.id);
+  const last = lastEnding(row);
+  if (!last) return records.findLast((record) => record.closedRow)?.receipt ?? null;
+  const known = records.find((record) => record.receipt === last.receipt)?.closedRow;
+  return (known ?? (last.kind === 'completion' || last.receipt === entryReceipt)) ? last.receipt : null;
+}

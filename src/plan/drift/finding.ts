@@ -1,0 +1,44 @@
+import { shorten } from '../../base/text.js';
+import { type DriftKind, LEVELS, type Level } from '../../config/drift-kinds.js';
+import type { FindingId } from '../completion/ledger.js';
+
+export interface Drift {
+  kind: DriftKind;
+  level: Exclude<Level, 'off'>;
+  pkbId: string | null;
+  message: string;
+  /** Alternatives, best first. Each is a whole shell line. */
+  fix: string[];
+}
+
+/** Drift as it is found. `grade` may lower its level, and only `Drift`'s keys are shown. */
+export interface Finding extends FindingId, Pick<Drift, 'message' | 'fix'> {
+  level: Level;
+  /** In todo.md, where the row's link does not tell. */
+  line?: number;
+  file?: string;
+  /** Its waiver should be one that a reviewer sees. */
+  needsReviewer?: boolean;
+}
+
+export interface Verdict {
+  ok: boolean;
+  drift: Drift[];
+  /** What was not checked, and why. */
+  notes: string[];
+}
+
+export function verdictOf(graded: Finding[], notes: string[]): Verdict {
+  const drift = graded.flatMap(({ kind, level, pkbId, message, fix }) =>
+    level === 'off' ? [] : { kind, level, pkbId, message, fix },
+  );
+  return { ok: drift.every(({ level }) => level !== 'block'), drift, notes };
+}
+
+export function highestLevel(levels: Level[]): Level {
+  return LEVELS.findLast((level) => levels.includes(level)) ?? 'off';
+}
+
+export function nameOf(pkbId: string | null, title: string): string {
+  return [pkbId, title && `"${shorten(title, 60)}"`].filter(Boolean).join(' ');
+}

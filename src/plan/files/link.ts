@@ -1,0 +1,47 @@
+import { receiptOf } from '../../devlog/entry.js';
+import type { ArchivedTask } from '../../devlog/history.js';
+import { subtree, type Task } from '../../todo/parse.js';
+import { isResolved } from '../../todo/states.js';
+
+/** Where one tree stands on one row: its task in todo.md, or else its latest in the devlog. */
+export interface Link {
+  row: string;
+  task: Task;
+  /** Null until the task has its entry. */
+  archived: ArchivedTask | null;
+  /** Fixed once the task is in the devlog. */
+  receipt: string | null;
+  /** That, and those of the entries that a merge folded into its entry. */
+  receipts: string[];
+  /** Every task in todo.md with this link. */
+  inTodo: Task[];
+}
+
+export function archivedLink(row: string, archived: ArchivedTask): Link {
+  const receipt = receiptOf(archived.entry, row);
+  return {
+    row,
+    task: archived.task,
+    archived,
+    receipt,
+    receipts: [receipt, ...(archived.entry.meta.same ?? [])],
+    inTodo: [],
+  };
+}
+
+/** Only a `[x]` is echoed, and not while two tasks claim its row. */
+export function isTicked(link: Link): boolean {
+  return link.task.state === 'done' && link.inTodo.length <= 1;
+}
+
+export function openTasksBelow(link: Link): Task[] {
+  return link.inTodo.length === 0
+    ? []
+    : subtree(link.task).filter(
+        (task) => task !== link.task && !isResolved(task.state) && !isOptionalIn(link.task, task),
+      );
+}
+
+function isOptionalIn(top: Task, task: Task | null): boolean {
+  return task !== null && task !== top && (task.isOptional || isOptionalIn(top, task.parent));
+}

@@ -1,0 +1,28 @@
+import { attempt, SyncError } from '../../base/errors.js';
+import type { Claim } from '../../plan/claims/binding.js';
+import { sentBackTo } from '../../plan/completion/hand-off.js';
+import { mayLand } from '../../plan/completion/ledger.js';
+import { changeRow } from '../completion/change-row.js';
+import type { Context } from '../context.js';
+
+/** Gives a row its earlier status, unless it has gone or moved on. Gives back the status that it set. */
+export async function giveBack(context: Context, claim: Claim, session: string | null): Promise<string | null> {
+  const intent = { kind: 'give-back', status: claim.previousStatus, session } as const;
+  const result = await attempt(() => changeRow(context, claim.row, intent));
+  if (!(result instanceof SyncError)) return result.hold ? null : result.status;
+  if (result.kind === 'usage') return null;
+  throw result;
+}
+
+/** A line for each row that this branch handed off and a reviewer has sent back. */
+export async function sentBackNotes({ ledger, pkb, repo, bindings }: Context): Promise<string[]> {
+  const [notes, claimed] = [new Set<string>(), bindings.boundRows()];
+  for (const record of ledger.read().data.echoes.filter((each) => mayLand(each) && each.branch === repo.branch)) {
+    const row = claimed.has(record.row) ? null : await attempt(() => pkb?.get(record.row));
+    if (row && !(row instanceof SyncError) && repo.branch !== null && sentBackTo(row) === repo.branch)
+      notes.add(
+        `${row.id} "${row.title}" was sent back to this branch. Mend it here, and its merge closes it. \`pkb-sync show ${row.id}\` has the notes.`,
+      );
+  }
+  return [...notes];
+}

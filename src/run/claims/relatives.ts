@@ -1,0 +1,40 @@
+import { mapInParallel } from '../../base/collections.js';
+import { attempt, SyncError } from '../../base/errors.js';
+import type { Pkb } from '../../pkb/pkb.js';
+import { isClosed, type Row } from '../../pkb/row.js';
+import { otherHolder } from '../../plan/claims/holders.js';
+import type { Context } from '../context.js';
+
+/** Nearest first. */
+export async function ancestorsOf(pkb: Pkb, row: Row): Promise<Row[]> {
+  const ancestors: Row[] = [];
+  for (let id = row.parent; id !== null && id !== row.id && !ancestors.some((each) => each.id === id); ) {
+    const parent = await pkb.get(id);
+    if (parent) ancestors.push(parent);
+    id = parent?.parent ?? null;
+  }
+  return ancestors;
+}
+
+/** A row above or below this one that another session holds. Pulling both would give two sessions the same lines. */
+export async function heldRelative(
+  context: Context,
+  pkb: Pkb,
+  row: Row,
+): Promise<{ id: string; holder: string } | undefined> {
+  const claimant = context.claimant();
+  const relatives = [...(await ancestorsOf(pkb, row)), ...(await pkb.family(row)).descendants.map((each) => each.row)];
+  return relatives.flatMap((each) => {
+    const holder = isClosed(each) ? null : otherHolder(claimant, each);
+    return holder ? { id: each.id, holder } : [];
+  })[0];
+}
+
+/** The rows that this one depends on and that are still open. One that the PKB lacks counts as open. */
+export async function openDependencies(pkb: Pkb, row: Row): Promise<string[]> {
+  const found = await mapInParallel(row.dependsOn, (id) => attempt(() => pkb.get(id)));
+  return row.dependsOn.filter((_, at) => {
+    const need = found[at];
+    return !need || need instanceof SyncError || !isClosed(need);
+  });
+}

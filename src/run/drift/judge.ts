@@ -1,0 +1,139 @@
+import { mapInParallel } from '../../base/collections.js';
+import { attempt, SyncError } from '../../base/errors.js';
+import type { DriftKind, Levels } from '../../config/drift-kinds.js';
+import type { Range } from '../../git/commits.js';
+import type { ListedRow } from '../../pkb/backend.js';
+import type { Pkb } from '../../pkb/pkb.js';
+import { isClosed, type Row } from '../../pkb/row.js';
+import { rowsInTheWay } from '../../plan/completion/transition.js';
+import {
+  type Concern,
+  findConcerns,
+  isClearedBy,
+  lostEntries,
+  type Snapshot,
+  saysRevert,
+  stampOf,
+} from '../../plan/drift/concerns.js';
+import { fileDrift } from '../../plan/drift/file-drift.js';
+import type { Finding } from '../../plan/drift/finding.js';
+import { type FixContext, Fixes } from '../../plan/drift/fixes.js';
+import { grade } from '../../plan/drift/grade.js';
+import { type Answer, findableTickOf, isOutdated, judgeRow, type RowFacts } from '../../plan/drift/row-drift.js';
+import { withoutWaived } from '../../plan/drift/trailers.js';
+import type { Tree } from '../../plan/files/tree.js';
+import { vanishedTick } from '../checkpoint/vanished-ticks.js';
+import type { Context } from '../context.js';
+import { tickFinder } from '../trunk/whereabouts.js';
+
+export const NO_PKB_NOTE =
+  'This clone has no PKB, so only the checks that need none were run. `pkb-sync init` sets one up.';
+
+export async function snapshotOf(
+  context: Context,
+  [tree, ...bases]: Tree[],
+  range: Range,
+  judged: Pick<Snapshot, 'branch' | 'tip' | 'everything'>,
+): Promise<Snapshot> {
+  const hasLost = bases.some((base) => lostEntries(base, tree as Tree).length > 0);
+  const hasRevert = hasLost && saysRevert(await context.commits.messages(range));
+  return {
+    tree: tree as Tree,
+    hasRevert,
+    bases,
+    commits: range.commits,
+    ledger: context.ledger.read(),
+    claimant: context.claimant(),
+    ...judged,
+  };
+}
+
+export async function fixesFor(
+  context: Context,
+  state: FixContext['files'],
+  branch = context.repo.branch,
+): Promise<Fixes> {
+  const { invocation, files, config } = context;
+  const decisionsIn = (await context.trunk.defers(branch)) ? files.devlogPlaces.at(-1) : undefined;
+  return new Fixes({
+    command: invocation,
+    todo: [files.locateOr(config.todo)],
+    isMany: config.lists !== undefined,
+    devlog: files.devlogPlaces.at(-1) as string,
+    files: state,
+    decisionsIn,
+  });
+}
+
+/** Gives each finding its level, and leaves out what is off, or waived in this clone or by one of these commits. */
+export async function gradeIn(context: Context, range: Range, findings: Finding[], fixes: Fixes): Promise<Finding[]> {
+  const graded = grade(findings, context.config.drift, context.ledger.read(), fixes);
+  return graded.length === 0
+    ? []
+    : withoutWaived(graded, await context.commits.messages(range)).map((finding) => fixes.withTrailer(finding));
+}
+
+export interface Rules {
+  levels: Levels;
+  fixes: Fixes;
+  justEchoed: boolean;
+  /** See `Pkb.glance`. */
+  glanced?: Map<string, ListedRow>;
+}
+
+/** Reads the rows that a snapshot calls for, and no others, and says where they disagree with it. */
+export async function findDrift(
+  context: Context,
+  snapshot: Snapshot,
+  rules: Rules,
+): Promise<{ findings: Finding[]; outdatedRows: string[]; rows: Row[] }> {
+  const { pkb, trunk } = context;
+  const concerns = findConcerns(snapshot).filter((concern) => {
+    const listed = rules.glanced?.get(concern.row);
+    return !listed || !isClearedBy(listed, concern);
+  });
+  const stage = concerns.length > 0 ? await trunk.unmerged(snapshot) : {};
+  const leavesRevertsToTrunk =
+    concerns.some(({ undoneReceipt }) => undoneReceipt !== null) &&
+    (stage.waitsForMerge === true || !(await trunk.is(snapshot.branch)));
+  const findTick = tickFinder(context);
+  const givenUp = new Set(concerns.filter(({ suspicions }) => suspicions.includes('undecided')).map(({ row }) => row));
+  const { ledger, claimant } = snapshot;
+  const judging = { ...rules, stage, hasPkb: pkb !== null, givenUp, ledger, claimant, leavesRevertsToTrunk };
+  const isSought = (concern: Concern, kind: DriftKind): boolean =>
+    rules.levels[kind] !== 'off' && !ledger.isWaived({ kind, pkbId: concern.row, stamp: stampOf(concern) });
+  const ask = async (store: Pkb, concern: Concern): Promise<Answer> => {
+    const facts = await lookUp(store, concern);
+    if (facts && concern.suspicions.includes('dropped') && !concern.isReopened)
+      return { ...facts, wasTicked: (await vanishedTick(context, concern.row, snapshot.tip)) !== null };
+    const mayBeGone = facts && concern.suspicions.includes('abandoned');
+    const receipt =
+      (mayBeGone ? findableTickOf(facts.row, ledger) : null) ?? (leavesRevertsToTrunk ? concern.undoneReceipt : null);
+    return facts && receipt ? { ...facts, whereabouts: await findTick(facts.row, receipt) } : facts;
+  };
+  const answers = await mapInParallel(concerns, async (concern) =>
+    pkb && concern.suspicions.some((kind) => isSought(concern, kind)) ? attempt(() => ask(pkb, concern)) : undefined,
+  );
+  const ofRows = concerns.flatMap(
+    (concern, index) =>
+      judgeRow(concern, answers[index], { ...judging, fixes: rules.fixes.in(concern.file ? [concern.file] : []) }) ??
+      [],
+  );
+  return {
+    findings: [...ofRows, ...fileDrift(snapshot, rules.fixes)],
+    rows: answers.flatMap((answer) => (answer && !(answer instanceof SyncError) ? answer.row : [])),
+    outdatedRows: concerns
+      .filter((concern, index) => isOutdated(concern, answers[index], ledger))
+      .map(({ row }) => row),
+  };
+}
+
+async function lookUp(pkb: Pkb, { row: id, link, suspicions }: Concern): Promise<RowFacts | null> {
+  const row = await pkb.get(id);
+  if (!row) return null;
+  const childrenMatter =
+    !isClosed(row) && suspicions.some((kind) => kind === 'open-children' || kind === 'undecided' || kind === 'dropped');
+  const by = childrenMatter && suspicions.includes('undecided') ? link?.task.by : null;
+  const successor = by && (await pkb.get(by).catch(() => null)) ? by : null;
+  return { row, openBelow: childrenMatter ? rowsInTheWay(await pkb.descendants(row)) : [], successor };
+}

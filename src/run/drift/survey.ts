@@ -1,0 +1,64 @@
+import { mapInParallel } from '../../base/collections.js';
+import { attempt, SyncError } from '../../base/errors.js';
+import { isSameButForEol } from '../../base/text.js';
+import type { Range } from '../../git/commits.js';
+import type { ListedRow } from '../../pkb/backend.js';
+import { recentRows } from '../../plan/drift/concerns.js';
+import { staleBinding } from '../../plan/drift/file-drift.js';
+import type { Finding } from '../../plan/drift/finding.js';
+import type { Tree } from '../../plan/files/tree.js';
+import type { Context } from '../context.js';
+import { readRevisions } from '../files/revisions.js';
+import { proverFor, ticksWithChecks, withUnverified } from '../proof/unproved.js';
+import { titleClashes } from '../rows/sync-titles.js';
+import { findDrift, fixesFor, gradeIn, snapshotOf } from './judge.js';
+
+export interface Survey {
+  findings: Finding[];
+  /** See `Pkb.glance`. */
+  glanced: Map<string, ListedRow>;
+}
+
+/** The drift over every link of the work tree. What a remote already holds can only warn. */
+export async function surveyWorkTree(context: Context, tree: Tree): Promise<Survey> {
+  const { repo, config, files, pkb } = context;
+  const isCommitted = async (): Promise<boolean> =>
+    config.lists
+      ? tree.changedSince(await files.read('head', true)).length === 0
+      : files.isTodoCheckedOut && isSameButForEol(await files.readCommittedTodo(), tree.files.todo);
+  const readBases = async (): Promise<[Range, Tree[]]> => {
+    const range: Range = repo.head ? await context.commits.unpushed(repo.head) : { commits: new Set(), bases: [] };
+    return [range, await readRevisions(context, range.bases)];
+  };
+  const [isClean, [range, bases], glanced = new Map()] = await Promise.all([
+    isCommitted(),
+    readBases(),
+    pkb?.glance([...tree.linked.keys(), ...recentRows(tree)]),
+  ]);
+  const judged = { branch: repo.branch, tip: repo.head, everything: true };
+  const snapshot = await snapshotOf(context, [tree, ...bases], range, judged);
+  const fixes = await fixesFor(context, isClean ? 'clean' : 'uncommitted');
+  const { findings, rows } = await findDrift(context, snapshot, {
+    levels: config.drift,
+    fixes,
+    justEchoed: false,
+    glanced,
+  });
+  const prover = proverFor(context, tree, null);
+  const checked = await ticksWithChecks(context, prover, bases, range);
+  const all = [
+    ...(await withUnverified(context, prover, checked, findings, fixes)),
+    ...titleClashes(context, tree, rows, fixes),
+    ...(await staleBindings(context)),
+  ];
+  return { findings: await gradeIn(context, range, all, fixes), glanced };
+}
+
+export async function staleBindings(context: Context): Promise<Finding[]> {
+  const fixes = await fixesFor(context, 'uncommitted');
+  const found = await mapInParallel(context.bindings.all(), async (binding) => {
+    const row = await attempt(() => (binding.row ? context.pkb?.get(binding.row) : null));
+    return staleBinding(binding, row instanceof SyncError ? null : (row ?? null), fixes, context.now()) ?? [];
+  });
+  return found.flat();
+}

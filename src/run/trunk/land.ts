@@ -1,0 +1,84 @@
+import { attempt, SyncError } from '../../base/errors.js';
+import type { Entry } from '../../devlog/entry.js';
+import { OPEN_STATUSES } from '../../pkb/row.js';
+import { mayHoldResolved } from '../../plan/checkpoint/past-ticks.js';
+import { mayLand } from '../../plan/completion/ledger.js';
+import { lostEntries } from '../../plan/drift/concerns.js';
+import type { Tree } from '../../plan/files/tree.js';
+import { keyOf } from '../../todo/key.js';
+import { reconcile } from '../completion/reconcile.js';
+import type { Context } from '../context.js';
+import { cancelDecided } from './cancel-decided.js';
+import type { Landed } from './landed.js';
+import { queueReverted } from './reverts.js';
+
+/** A push that has not moved the trunk after this long was refused. */
+const PUSH_LASTS_MS = 10 * 60_000;
+
+/**
+ * Brings rows up to date with the team's trunk. It looks at this clone's own ticks that wait for it, at what a noted
+ * push brought, and at what is new `since` a commit, or at `all`. It writes no tracked file, and blocks no push.
+ */
+export async function land(context: Context, since: string | 'all' | null): Promise<Landed> {
+  const landed: Landed = { echoes: [], cancelled: [], reverted: [], warnings: [] };
+  const { pkb, trunk, pushNote } = context;
+  const own = context.ledger
+    .read()
+    .data.echoes.filter((record) => mayLand(record) || (record.outcome === 'claimed' && record.commit));
+  const push = pushNote.read();
+  if (!pkb || (since === null && !push && own.length === 0)) return landed;
+  const [tip, tree] = [await trunk.tip(), await trunk.tree()];
+  const hasMoved = push !== null && tip !== push.over;
+  const starts = [...(since === null ? [] : [since]), ...(hasMoved ? [push.over ?? 'all'] : [])];
+
+  if (tip && tree) {
+    const befores = await Promise.all(starts.map((start) => (start === 'all' ? undefined : trunk.treeAt(start))));
+    const fresh = [...new Set(befores.flatMap((before) => tree.history.addedSince(before ? [before.history] : [])))];
+    for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed);
+    // Before the ticks, since a parent waits for its cancelled children too.
+    await cancelDecided(context, tree, fresh, landed);
+    const bare = starts.length === 0 ? [] : bareTicks(tree);
+    const brought = [
+      ...tree.rowsIn(fresh),
+      ...bare.filter((row) => befores.some((before) => before?.link(row)?.task.state !== 'done')),
+    ];
+    // Most hand-offs still wait, and that shows without parsing the trunk's task files.
+    const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
+    const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
+    const rows = [...new Set([...brought, ...own.map(({ row }) => row).filter(mayHaveLanded)])];
+    const doubted = starts.includes('all') ? await openRows(context) : new Set(brought);
+    const occasion = { commit: tip, branch: await trunk.name() };
+    landed.echoes = await reconcile(context, tree, { landed: rows, doubted, waiting: 'parents' }, occasion);
+  }
+  if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
+  return landed;
+}
+
+/** One listing, in place of reading the row of every old tick. A failure shows where a row is really needed. */
+export async function openRows({ pkb }: Context): Promise<Set<string>> {
+  const listing = await attempt(() => pkb?.list({ statuses: OPEN_STATUSES }));
+  return new Set(listing instanceof SyncError ? [] : listing?.rows.map(({ id }) => id));
+}
+
+/** The ticks that no hook archived, and so have no entry. */
+function bareTicks(tree: Tree): string[] {
+  const views = tree.names.map((name) => tree.at(name)).filter(({ files }) => mayHoldResolved(files.todo));
+  return views.flatMap(({ todo }) => todo.tasks.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []));
+}
+
+/** Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed. */
+export async function expectLanding(context: Context, tree: Tree, pushed: Set<string>): Promise<void> {
+  const [over, before, ledger] = [await context.trunk.tip(), await context.trunk.tree(), context.ledger.read()];
+  const fresh: Entry[] = tree.history.addedSince(before ? [before.history] : []);
+  const isOver = (row: string): boolean => {
+    const link = tree.tickOf(row);
+    const record = link ? ledger.recordFor(link) : undefined;
+    return !link || (record?.outcome === 'completed' && pushed.has(record.commit ?? ''));
+  };
+  const newBare = bareTicks(tree).filter((row) => before?.link(row)?.task.state !== 'done');
+  const bringsWork =
+    fresh.some(({ meta }) => meta.cancels) ||
+    ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
+    (before !== undefined && lostEntries(before, tree).length > 0);
+  if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
+}

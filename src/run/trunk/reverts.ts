@@ -1,0 +1,67 @@
+import { attempt, SyncError } from '../../base/errors.js';
+import { receiptOf } from '../../devlog/entry.js';
+import { withdrawalText } from '../../pkb/history/write.js';
+import { lostEntries, saysRevert } from '../../plan/drift/concerns.js';
+import { isResolved } from '../../todo/states.js';
+import { changeRow } from '../completion/change-row.js';
+import type { Context } from '../context.js';
+import type { Landed } from './landed.js';
+
+/** How many of the trunk's last changes to the devlog are searched for a revert. */
+const RECENT_CHANGES = 200;
+
+interface Reverted {
+  row: string;
+  receipts: string[];
+  commit: string;
+}
+
+/** The ticks that the trunk has had, and has lost `since` a commit. Entries that were only tidied away do not count. */
+async function revertedTicks({ commits, trunk, files }: Context, since: string | null): Promise<Reverted[]> {
+  const [tip, now] = [await trunk.tip(), await trunk.tree()];
+  const reverted: Reverted[] = [];
+  for (const commit of tip ? await commits.removing(tip, since, files.devlogPlaces, RECENT_CHANGES) : []) {
+    const parent = await commits.resolve(`${commit}^`);
+    const [before, after] = [await trunk.treeAt(parent), await trunk.treeAt(commit)];
+    if (!parent || !before || !after) continue;
+    const lost = before.history.tasks(lostEntries(before, after)).filter(({ task }) => task.state === 'done');
+    const isRevert = lost.length > 0 && saysRevert(await commits.messages(await commits.since(commit, parent)));
+    for (const { task, entry } of lost) {
+      const row = task.pkbId;
+      if (row === null || now?.tickOf(row)) continue;
+      const isOpenAgain = after.linked.get(row)?.some(({ state }) => !isResolved(state));
+      if (isRevert || isOpenAgain)
+        reverted.push({ row, commit, receipts: [receiptOf(entry, row), ...(entry.meta.same ?? [])] });
+    }
+  }
+  return reverted;
+}
+
+/** Queues the rows whose work was reverted on the trunk. */
+export async function queueReverted(context: Context, since: string | null, landed: Landed): Promise<void> {
+  const pkb = context.requirePkb();
+  for (const { row: id, receipts, commit } of await revertedTicks(context, since)) {
+    const remark = (receipt: string): string =>
+      withdrawalText(
+        `Queued again, since the trunk's commit ${commit.slice(0, 12)} reverted its work.`,
+        receipt,
+        commit,
+      );
+    const failure = await attempt(async () => {
+      if (!(await pkb.get(id))) return;
+      // A clone that is behind must not undo what a later merge has brought back.
+      const { row, hold } = await changeRow(context, id, async (fresh) => ({
+        kind: 'revert',
+        receipts: (await context.trunk.isAsNewAs(fresh)) ? receipts : [],
+        remark,
+      }));
+      if (hold) return;
+      await context.ledger.record([{ type: 'reopened', row: id }]);
+      landed.reverted.push({ pkbId: id, title: row.title });
+    });
+    if (failure instanceof SyncError)
+      landed.warnings.push(
+        `${id} was reverted, and is not queued yet. ${failure.problem} Run \`pkb-sync sync\` once that is mended.`,
+      );
+  }
+}

@@ -1,0 +1,44 @@
+import { shellQuote } from '../../base/text.js';
+import { CONFIG_FILE } from '../../config/config.js';
+import { mayLand } from '../../plan/completion/ledger.js';
+import type { Context } from '../context.js';
+
+function needsTrunk({ config, ledger }: Context): boolean {
+  return config.done === 'merge' || ledger.read().data.echoes.some(mayLand);
+}
+
+/** Says so when this clone knows of no trunk on which a tick could land. It asks no remote. */
+export async function missingTrunk(context: Context): Promise<string[]> {
+  if (!needsTrunk(context)) return [];
+  const { name, remote, tip } = await context.trunk.choice();
+  if (tip !== null || context.repo.head === null) return [];
+  const naming = `name the right branch as "trunk" in ${CONFIG_FILE}`;
+  if (remote === null) return [`There is no branch ${name}, so no tick can land. Create it, or ${naming}.`];
+  const fetch = `git fetch ${shellQuote(remote)} ${shellQuote(`+refs/heads/*:refs/remotes/${remote}/*`)}`;
+  return [
+    `This clone has seen no branch ${name} on ${remote}, so no tick can land. Push it, run \`${fetch}\`, or ${naming}.`,
+  ];
+}
+
+/** Also asks the remote, since git never tells a clone that the default branch was renamed. With `follow`, it mends that. */
+export async function trunkProblems(context: Context, follow: string[] | null): Promise<string[]> {
+  const { commits, config, disk } = context;
+  const { name, remote } = await context.trunk.choice();
+  const heads = remote !== null && needsTrunk(context) ? await commits.remoteHeads(remote, name) : null;
+  if (remote === null || !heads || heads.byDefault === null) return missingTrunk(context);
+  const { byDefault, hasBranch } = heads;
+  if (config.trunk !== undefined)
+    return hasBranch
+      ? missingTrunk(context)
+      : [
+          `${remote} has no branch ${name}, so no tick can land. Its default is ${byDefault}: correct "trunk" in ${CONFIG_FILE}.`,
+        ];
+  if (byDefault === name) return missingTrunk(context);
+  if (!follow)
+    return [
+      `The default branch of ${remote} is ${byDefault}, but this clone takes ${name} for the trunk. Run \`pkb-sync doctor --fix\`.`,
+    ];
+  if (!disk.dryRun) await commits.followDefault(remote, byDefault);
+  follow.push(`Took ${byDefault} for the trunk, as ${remote} does`);
+  return [];
+}
