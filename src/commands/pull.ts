@@ -4,19 +4,19 @@ import { policyOf } from '../config/task-files.js';
 import type { ListedRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
-import type { Binding, BindingRecord } from '../plan/claims/binding.js';
-import { bindingFor, bindingInSight, isStillHeldBy, otherHolder } from '../plan/claims/holders.js';
+import type { Binding } from '../plan/claims/binding.js';
+import { bindingInSight, isStillHeldBy, otherHolder } from '../plan/claims/holders.js';
 import { isResolvedHere, type Mirror, rowsToMirror } from '../plan/claims/mirror.js';
 import { type NativeTask, nativeTasks } from '../plan/claims/native-tasks.js';
 import { type HandOff, lastHandOff } from '../plan/completion/hand-off.js';
 import { isTicked } from '../plan/files/link.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
+import { type Claimed, claimRow } from '../run/claims/claim-row.js';
 import { giveBack } from '../run/claims/give-back.js';
 import { readyInTurn } from '../run/claims/ready.js';
 import { ancestorsOf, heldRelative, openDependencies } from '../run/claims/relatives.js';
 import { mirrorInFiles } from '../run/claims/write-mirror.js';
-import { changeRow, checkChange, orRefuse } from '../run/completion/change-row.js';
 import type { Context } from '../run/context.js';
 import { markReopened } from '../run/files/bring-back.js';
 import { readRecovered, withFiles } from '../run/files/edit-files.js';
@@ -197,11 +197,6 @@ async function reasonsToWait(context: Context, pkb: Pkb, row: Row): Promise<stri
   ];
 }
 
-interface Claimed {
-  row: Row;
-  record: BindingRecord;
-}
-
 /** Other pulls race for the same rows, so each is looked at again under its lock. */
 async function claimMostUrgent(
   context: Context,
@@ -232,29 +227,6 @@ async function claimMostUrgent(
     'No queued row is free in this repository.',
     '`pkb-sync board` shows what waits, and `pkb-sync ready --all` what others have. `pkb-sync add <title>` makes one.',
   );
-}
-
-/** The binding is written first, so that no crash leaves a claim whose earlier status is forgotten. */
-async function claimRow(context: Context, row: Row, old: Binding | undefined, isForced: boolean): Promise<Claimed> {
-  const [{ bindings }, pkb] = [context, context.requirePkb()];
-  const claimant = context.claimant();
-  const holders = claimant.bindings.filter((binding) => binding.row === row.id);
-  const record = bindingFor(claimant, row, old, context.now());
-  const claim = { at: record.since, by: context.author, branch: context.repo.branch };
-  const intent = { kind: 'claim', session: record.session, claim, isForced } as const;
-  await checkChange(context, row, intent);
-  const undo = bindings.save(record);
-  pkb.whenDropped(undo);
-  const failure = await attempt(async () => orRefuse(await changeRow(context, row, intent)));
-  if (failure instanceof SyncError) {
-    // After an outage the claim may have landed, so the binding stays for the next pull to finish.
-    if (failure.kind !== 'unreachable') undo();
-    throw failure;
-  }
-  await pkb.whenKept(() => {
-    for (const holder of holders.filter((each) => each.files[0] !== old?.files[0])) bindings.remove(holder);
-  });
-  return { row, record };
 }
 
 function pullLines(
