@@ -45,6 +45,10 @@ export class Disk {
     return pending === undefined ? existsSync(path) : pending !== null;
   }
 
+  modifiedAt(path: string): Date | null {
+    return statSync(path, { throwIfNoEntry: false })?.mtime ?? null;
+  }
+
   list(folder: string): string[] {
     const names = new Set(listFolder(folder));
     for (const [path, bytes] of this.unwritten) {

@@ -12,6 +12,7 @@ export const FORMAT_VERSIONS = {
   nativeTask: 1,
   titles: 1,
   checks: 1,
+  reminder: 1,
 } as const;
 type Format = keyof typeof FORMAT_VERSIONS;
 

@@ -1,6 +1,7 @@
-export const DAY_MS = 86_400_000;
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: HOUR_MS, d: DAY_MS };
 
 /** In milliseconds, from such as `90s`, `10m`, `2h` or `1d`. Null for anything else. */
 export function parseDuration(text: string): number | null {

@@ -48,7 +48,7 @@ export async function serveMcp(options: RunOptions): Promise<void> {
           const given: RunOptions = { ...Object.fromEntries(defaults), ...args };
           const { session = options.session, dryRun = options.dryRun, ...input } = given;
           return inTurn(mcpReq.signal, () =>
-            execute(served, input, { ...options, session, dryRun, onlyLooks: onlyReads }),
+            execute(served, input, { ...options, session, dryRun, onlyLooks: onlyReads, isAgent: true }),
           );
         },
       );

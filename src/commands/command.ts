@@ -1,6 +1,7 @@
 import { SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
 import { fileFor } from '../plan/drift/concerns.js';
+import { keepAlive, showLife, takenOver } from '../run/claims/keep-alive.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { focusOn, inNearestFile } from '../run/files/focus.js';
 import { betterThanPart, idFor, idOf, idsFor } from '../run/rows/find-row.js';
@@ -125,6 +126,8 @@ export async function runIn<Input, Result extends object>(
       "Change to one, or add --all to see every repository's rows.",
     );
   if (command.access === 'reads' && !command.needsLivePkb) opened.pkb?.acceptOldCopy();
+  if (!opened.repo.isBare && !opened.repo.isAbsent) showLife(opened);
+  const wasTaken = hasTaskFiles(opened) ? takenOver(opened) : null;
   const news = hasTaskFiles(opened) && !command.skipsCatchUp && !opened.options.onlyLooks ? await catchUp(opened) : [];
   const given: Record<string, unknown> = { ...(input as object) };
   const context = await findSubjects(opened, command, given);
@@ -132,7 +135,10 @@ export async function runIn<Input, Result extends object>(
   const running = command.run(context, given as Input);
   if (command.surveysRows) context.pkb?.expectMany();
   const result: Result & { warnings?: string[] } = await running;
-  const ofPkb = [...news, ...(context.pkb?.warnings() ?? [])];
+  // The PKB has mostly been asked by now, so looking at the claim's row costs little.
+  if (hasTaskFiles(opened) && !command.needsLivePkb && !opened.options.onlyLooks) await keepAlive(opened, opened.pkb?.hasAnswered);
+  const taken = hasTaskFiles(opened) ? (takenOver(opened) ?? wasTaken) : null;
+  const ofPkb = [...(taken ? [taken.message] : []), ...news, ...(context.pkb?.warnings() ?? [])];
   return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
 }
 

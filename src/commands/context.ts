@@ -58,7 +58,7 @@ async function brief(context: Context): Promise<Briefing> {
   const claimant = context.claimant();
   const boundId = bindingInSight(claimant)?.row;
   // This session is now told that an earlier one's task is its own, so its `pull` must agree.
-  if (boundId && !claimant.own) ifPossible(() => context.bindings.remind(claimant.session, claimant.worktree, boundId));
+  if (boundId && !claimant.own) ifPossible(() => context.bindings.remind(claimant.session, claimant.worktree, { row: boundId, why: 'given' }));
   const tree = await context.files.read('work');
   tree.checkReadable();
   const ledger = context.ledger.read();

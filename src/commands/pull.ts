@@ -78,7 +78,7 @@ async function run(context: Context, input: PullInput): Promise<PullResult> {
 async function inheritedRow(context: Context): Promise<string | undefined> {
   const claimant = context.claimant();
   const binding = claimant.own ? undefined : bindingInSight(claimant);
-  if (!binding?.row || context.bindings.reminder(claimant.session, claimant.worktree) !== binding.row) return undefined;
+  if (!binding?.row || context.bindings.reminder(claimant.session, claimant.worktree)?.row !== binding.row) return undefined;
   const row = await context.requirePkb().get(binding.row);
   return row && isStillHeldBy(binding.session, row) ? row.id : undefined;
 }

@@ -14,6 +14,7 @@ import { notesOf } from '../plan/rows/row-notes.js';
 import { commitsOfTicks } from '../run/checkpoint/past.js';
 import { changeRow, foresee, orRefuse } from '../run/completion/change-row.js';
 import { type EchoReport, reconcile } from '../run/completion/reconcile.js';
+import { keepAlive, takenOver } from '../run/claims/keep-alive.js';
 import type { Context } from '../run/context.js';
 import { readRecovered } from '../run/files/edit-files.js';
 import { proverFor } from '../run/proof/unproved.js';
@@ -72,10 +73,13 @@ export const release: Command<ReleaseInput, ReleaseResult> = {
 };
 
 async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult> {
+  await keepAlive(context, true);
   const claimant = context.claimant();
-  const reminder = context.bindings.reminder(claimant.session, claimant.worktree);
+  const reminder = context.bindings.reminder(claimant.session, claimant.worktree)?.row;
   const id = input.id ?? claimant.own?.row ?? reminder ?? bindingInSight(claimant)?.row;
   if (!id) throw noBinding(claimant, 'release');
+  const lost = id === reminder && !input.force ? takenOver(context) : null;
+  if (lost) throw lost;
   const pkb = context.requirePkb();
   const tree = await readRecovered(context);
   const link = tree.link(id);

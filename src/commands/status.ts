@@ -7,6 +7,11 @@ import { type FileProgress, progressOfFiles } from '../plan/files/file-progress.
 import type { Tree } from '../plan/files/tree.js';
 import { sentBackNotes } from '../run/claims/give-back.js';
 import type { EchoReport } from '../run/completion/reconcile.js';
+import { holderOnRow } from '../plan/claims/holders.js';
+import type { Quiet } from '../plan/claims/quiet.js';
+import { quietAmong } from '../run/claims/quiet-claims.js';
+import { Repositories } from '../run/rows/repository.js';
+import { quietWords, takeOverCommand } from '../view/quiet.js';
 import type { Context } from '../run/context.js';
 import { NO_PKB_NOTE } from '../run/drift/judge.js';
 import { surveyWorkTree } from '../run/drift/survey.js';
@@ -38,6 +43,8 @@ export interface StatusResult extends Verdict {
   pkb: string | null;
   tasks: Record<TaskState, number>;
   bindings: BindingStatus[];
+  /** Anyone's, in this repository. */
+  quiet: (Quiet & { pkbId: string; title: string; holder: string })[];
   waiting: EchoReport[];
   pkbSeemsWrong?: true;
 }
@@ -92,9 +99,18 @@ export async function overview(context: Context): Promise<StatusResult> {
     pkb: context.pkb?.label ?? null,
     tasks,
     bindings,
+    quiet: await quietClaims(context),
     waiting,
     ...(doubts.length > 0 && { pkbSeemsWrong: true }),
   };
+}
+
+async function quietClaims(context: Context): Promise<StatusResult['quiet']> {
+  const found = await attempt(async () => {
+    const { rows = [] } = (await context.pkb?.list({ statuses: ['in_progress'] })) ?? {};
+    return rows.length === 0 ? [] : quietAmong(context, await (await Repositories.seenFrom(context)).inSight(rows));
+  });
+  return (found instanceof SyncError ? [] : found).map(({ row, quiet }) => ({ pkbId: row.id, title: row.title, holder: holderOnRow(row), ...quiet }));
 }
 
 /** Progress counts the rows below the task, or its lines here where it has no rows below it. */
@@ -138,6 +154,10 @@ function statusLines(status: StatusResult, colors: Colors): string[] {
     ...fileLines(status.files ?? [], colors).map((line) => `${label('')}${line}`),
     `${label('PKB')}${printable(status.pkb ?? 'none')}`,
     ...bindings,
+    ...status.quiet.flatMap((claim) => [
+      `${label('Quiet')}${printable(claim.pkbId)} ${title(claim.title)}: ${printable(claim.holder)}, ${quietWords(claim)}`,
+      `${label('')}${colors.dim(printable(`To take it over, run \`${takeOverCommand(claim.pkbId, claim)}\`.`))}`,
+    ]),
     ...status.waiting
       .slice(0, MANY)
       .map((echo) => `${label('Ticked')}${title(echo.title)}: ${echoWords(echo, colors)}`),

@@ -3,6 +3,7 @@ import { isMap, isScalar, isSeq, type Node, type Pair, parseDocument, stringify 
 import { SyncError } from '../base/errors.js';
 import { FORMAT_VERSIONS, newerFormat } from '../base/stored.js';
 import { lineAt, oneLine, splitBom } from '../base/text.js';
+import { parseDuration } from '../base/time.js';
 import { PLACEHOLDER } from '../devlog/path.js';
 import { DEFAULT_LEVELS, isDriftKind, LEVELS, type Level, type Levels } from './drift-kinds.js';
 import { parseSharedPkb } from './shared-pkb.js';
@@ -22,6 +23,8 @@ export interface Config extends TaskPatterns {
   pkb?: string;
   /** The repository's check, which every tick needs. */
   verify?: string;
+  /** How long a claim may show no sign of life. */
+  quietAfterMs?: number;
   drift: Levels;
 }
 
@@ -113,6 +116,10 @@ export function parseConfig(source: string): Config {
       if (command === '' || /[\r\n]/.test(command))
         return fail(at, '"verify" is not one line of a command.', 'Give one, such as npm test. Join several with &&.');
       config.verify = command;
+    } else if (key === 'quiet-after') {
+      const ms = parseDuration(String(value));
+      if (!ms) return fail(at, '"quiet-after" is not a time.', 'Give a number and s, m, h or d, such as 2h.');
+      config.quietAfterMs = ms;
     } else if (key === 'drift') {
       for (const rule of fields(value, '"drift"')) {
         if (!isDriftKind(rule.key)) {
@@ -130,7 +137,7 @@ export function parseConfig(source: string): Config {
       fail(
         at,
         `unknown key "${key}".`,
-        'The keys are version, todo, keep, devlog, old-devlogs, done, trunk, pkb, verify and drift.',
+        'The keys are version, todo, keep, devlog, old-devlogs, done, trunk, pkb, verify, quiet-after and drift.',
       );
     }
   }

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EarlyAnswers } from './early-answers.js';
 import type { Repo } from './repo.js';
-import { gitList, gitText, NONE_FOUND, runGit, runGitApart } from './run.js';
+import { environmentWithoutRepository, gitList, gitText, NONE_FOUND, runGit, runGitApart } from './run.js';
 
 export interface Range {
   commits: Set<string>;
@@ -244,6 +244,24 @@ export class Commits {
     ];
     const input = `${[...commits, '--', ...paths].join('\n')}\n`;
     return commits.size > 0 && (await gitText(this.root, args, { input })).trim() !== '';
+  }
+
+  /** The short id and subject of each commit that none of `merged` has, newest first. */
+  subjects(tip: string, merged: string[]): Promise<string[]> {
+    return gitList(this.root, ['log', '--format=%h %s', '--no-show-signature', '--max-count=100', tip, '--not', ...merged, '--']);
+  }
+
+  /** Of another worktree. It takes no lock there. */
+  async stateOfWorktree(folder: string): Promise<{ head: string | null; branch: string | null; changed: string[] }> {
+    const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
+    const ask = (more: string[]): Promise<string> => gitText(folder, more, { env: environmentWithoutRepository(), ...NONE_FOUND });
+    const [status, head, branch] = await Promise.all([
+      ask(args),
+      ask(['rev-parse', '--quiet', '--verify', 'HEAD']),
+      ask(['branch', '--show-current']),
+    ]);
+    const changed = status.split('\0').flatMap((line) => line.slice(3) || []);
+    return { head: head.trim() || null, branch: branch.trim() || null, changed };
   }
 
   /** False also when this clone lacks `older`. */

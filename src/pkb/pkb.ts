@@ -36,6 +36,8 @@ export function outOfTime(label: string): SyncError {
 /** The PKB as the rest of the program sees it: any back end, behind the rules that keep writes safe. */
 export class Pkb {
   readonly label: string;
+  /** The store has been reached in this run. */
+  hasAnswered = false;
   /** Once the store is found unreachable it is not asked again, so one outage costs one timeout. */
   private outage: SyncError | null = null;
   /** What a dry run would have written. */
@@ -216,7 +218,9 @@ export class Pkb {
     if (this.options.patience.left <= 0) this.outage ??= outOfTime(this.label);
     if (this.outage) throw this.outage;
     try {
-      return await work();
+      const answer = await work();
+      this.hasAnswered = true;
+      return answer;
     } catch (error) {
       if (error instanceof SyncError && error.kind === 'unreachable') this.outage = error;
       throw error;

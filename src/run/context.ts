@@ -1,4 +1,3 @@
-import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Disk } from '../base/disk.js';
 import { attempt, SyncError } from '../base/errors.js';
@@ -22,6 +21,7 @@ import { Files } from '../store/files.js';
 import { Journals } from '../store/journals.js';
 import { LedgerStore } from '../store/ledger.js';
 import { PushNote } from '../store/push-note.js';
+import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
 import { choosePkb } from './choose-pkb.js';
 import type { Host, PkbChoice } from './host.js';
@@ -34,6 +34,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   session?: string | undefined;
   /** The caller was promised that nothing is written, as an agent is by a read-only tool. */
   onlyLooks?: boolean | undefined;
+  /** The call came over MCP. */
+  isAgent?: boolean | undefined;
   /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
   isForText?: boolean | undefined;
   /** Gets a check's output as it comes. */
@@ -61,6 +63,7 @@ export class Context {
   readonly journals: Journals;
   readonly bindings: BindingStore;
   readonly titles: TitleStore;
+  readonly signs: SignsOfLife;
   readonly pushNote: PushNote;
   readonly checkRuns: CheckRuns;
   readonly trunk: Trunk = new Trunk(this);
@@ -79,7 +82,9 @@ export class Context {
     this.files = new Files({ repo, disk, objects, commits: host.commits, checkout: this.checkout }, () => this.config);
     this.ledger = new LedgerStore(disk, this.sharedState, repo.root, now);
     this.journals = new Journals(disk, join(repo.gitDir, 'pkb-sync'));
-    this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env);
+    this.signs = new SignsOfLife(disk, this.sharedState, repo.gitDir);
+    const nameFile = join(repo.gitDir, 'pkb-sync', 'worktree-name');
+    this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env, this.signs, nameFile);
     this.checkRuns = new CheckRuns(disk, this.sharedState);
     this.pushNote = new PushNote(disk, this.sharedState);
     this.titles = new TitleStore(disk, join(this.sharedState, 'titles'), join(repo.gitDir, 'pkb-sync'));
@@ -170,7 +175,7 @@ export class Context {
   /** Reads the bindings afresh. */
   claimant(): Claimant {
     const worktree = this.repo.root;
-    const session = sessionId(this.options.session, this.env, hostname(), worktree);
+    const session = sessionId(this.options.session, this.env, this.bindings.worktreeName, worktree);
     const bindings = this.bindings.all();
     return {
       session,

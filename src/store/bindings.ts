@@ -1,15 +1,16 @@
 import { statSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
-import { digest } from '../base/ids.js';
+import { digest, randomHex } from '../base/ids.js';
 import { readStored, writeStored } from '../base/stored.js';
 import { oneLine, slug } from '../base/text.js';
-import type { Binding, BindingRecord } from '../plan/claims/binding.js';
+import type { Binding, BindingRecord, Reminder } from '../plan/claims/binding.js';
+import type { SignsOfLife } from './signs-of-life.js';
 
 const AOPS_SUFFIX = '-bound-task.txt';
-const REMINDER_SUFFIX = '.row';
+const REMINDER_SUFFIX = '.reminder';
 
 /** Our binding files, shared by a clone's worktrees, and those of academicOps. */
 export class BindingStore {
@@ -19,6 +20,8 @@ export class BindingStore {
     private readonly disk: Disk,
     private readonly folder: string,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly signs: SignsOfLife,
+    private readonly nameFile: string,
   ) {
     this.aopsFolder = env.AOPS_SESSION_STATE_DIR || join(env.HOME || homedir(), '.aops', 'sessions');
   }
@@ -80,21 +83,31 @@ export class BindingStore {
     for (const file of binding.files.toReversed()) this.disk.remove(file);
   }
 
-  /**
-   * Reminds a session of a row that it has no binding for: one that `context` told it to carry on, or one whose claim a
-   * merge has ended. Its next `pull` or `release` goes by that.
-   */
-  remind(session: string, worktree: string, row: string | null): void {
-    const path = this.ourPath(session, worktree) + REMINDER_SUFFIX;
-    if (row === null) this.disk.remove(path);
-    else this.disk.write(path, `${row}\n`, { durable: false });
+  noteHeard({ files: [path = ''] }: Binding, heardAt: string): void {
+    const record = readStored<BindingRecord>(this.disk, 'binding', path, () => true);
+    if (record && record !== 'damaged') writeStored(this.disk, 'binding', path, { ...record, heardAt }, false);
   }
 
-  reminder(session: string, worktree: string): string | undefined {
-    return this.disk
-      .read(this.ourPath(session, worktree) + REMINDER_SUFFIX)
-      ?.toString()
-      .trim();
+  /** It lasts until that session's next `pull` or `release`. */
+  remind(session: string, worktree: string, reminder: Reminder | null): void {
+    const path = this.ourPath(session, worktree) + REMINDER_SUFFIX;
+    if (reminder === null) this.disk.remove(path);
+    else writeStored(this.disk, 'reminder', path, reminder, false);
+  }
+
+  reminder(session: string, worktree: string): Reminder | null {
+    const path = this.ourPath(session, worktree) + REMINDER_SUFFIX;
+    const stored = readStored<Reminder>(this.disk, 'reminder', path, ({ row }) => typeof row === 'string');
+    return stored === 'damaged' ? null : stored;
+  }
+
+  /** Machines share names, so a worktree draws a word of its own at its first claim. */
+  nameWorktree(): void {
+    if (!this.disk.has(this.nameFile)) this.disk.write(this.nameFile, `${randomHex(16)}\n`);
+  }
+
+  get worktreeName(): string {
+    return this.disk.read(this.nameFile)?.toString().trim() || hostname();
   }
 
   private isAopsSession(session: string): boolean {
@@ -119,7 +132,8 @@ export class BindingStore {
     if (record === null) return null;
     if (record === 'damaged')
       return { ...bare(path, basename(path, '.json'), null), fault: 'it is not the JSON that we wrote' };
-    return { ...record, files: [path], worktreeIsGone: !this.disk.has(join(record.worktree, '.git')) };
+    const sign = record.signName === undefined ? null : this.signs.of(record.signName);
+    return { ...record, sign, files: [path], worktreeIsGone: !this.disk.has(join(record.worktree, '.git')) };
   }
 
   private readAops(path: string): Binding | null {

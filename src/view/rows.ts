@@ -45,7 +45,7 @@ export function briefWords({ id, title, status }: RowBrief): string {
   return oneLine(`${id} ${title} (${status})`);
 }
 
-function timeSince(moment: string | null, now = Date.now()): string | null {
+export function timeSince(moment: string | null, now = Date.now()): string | null {
   const minutes = Math.floor((now - Date.parse(moment ?? '')) / 60_000);
   if (Number.isNaN(minutes)) return null;
   if (minutes < 60) return minutes < 1 ? 'under a minute' : `${minutes} min`;

@@ -15,7 +15,8 @@ export class MemoryDisk extends Disk {
 
   read = (path) => this.files.get(path) ?? null;
   has = (path) => this.files.has(path) || this.list(path).length > 0;
-  write = (path, data) => void this.files.set(path, Buffer.from(data));
+  write = (path, data) => void this.files.set(path, Object.assign(Buffer.from(data), { at: new Date() }));
+  modifiedAt = (path) => this.files.get(path)?.at ?? null;
   remove = (path) => void this.files.delete(path);
   removeWithEmptyFolders = (path) => this.remove(path);
   checkWritable = () => {};
@@ -162,6 +163,8 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
         paths.flatMap((path) => textAt(sha, path).match(new RegExp(`.*${pattern}.*`, 'gi')) ?? []);
       return [...range.commits].some((sha) => linesAt(sha).join() !== linesAt(resolve(`${sha}^`)).join());
     },
+    stateOfWorktree: async () => null,
+    subjects: async (tip, merged) => [...range(tip, merged).commits].map((sha) => sha.slice(0, 7)),
     leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
     removing: async (tip, since, paths) =>
       [...range(tip, since ? [since] : []).commits].filter((sha) =>

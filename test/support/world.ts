@@ -113,6 +113,7 @@ class Worktree {
   worktree(name) {
     const other = Object.assign(new Worktree(this.box, name), {
       commonDir: this.commonDir,
+      gitDir: `${this.commonDir}/worktrees/${name}`,
       env: this.env,
       remotes: this.remotes,
     });

@@ -3,7 +3,7 @@ import { SyncError } from '../../base/errors.js';
 import { digest } from '../../base/ids.js';
 import { oneLine, slug } from '../../base/text.js';
 import type { ReleaseStatus } from '../../pkb/backend.js';
-import { isClaimed, type Row } from '../../pkb/row.js';
+import { isClaimed, type Row, type RowClaim } from '../../pkb/row.js';
 import { sentBackTo } from '../completion/hand-off.js';
 import type { Stage } from '../completion/intent.js';
 import type { Link } from '../files/link.js';
@@ -29,9 +29,19 @@ const SESSION_VARIABLES = [
   'CURSOR_CONVERSATION_ID',
 ];
 
+/** Set by agents that name no session. */
+const AGENT_VARIABLES = ['CLAUDECODE', 'GEMINI_CLI', 'CURSOR_AGENT', 'CODEX_SANDBOX', 'AI_AGENT'];
+const OF_WORKTREE = 'worktree-';
+
+/** A person at a terminal has no session of their own. */
+export function isAgent(session: string, env: NodeJS.ProcessEnv): boolean {
+  return !session.startsWith(OF_WORKTREE) || AGENT_VARIABLES.some((name) => env[name]);
+}
+
+/** `host` tells this worktree from one at the same path on another machine. */
 export function sessionId(flag: string | undefined, env: NodeJS.ProcessEnv, host: string, worktree: string): string {
   const given = [flag, ...SESSION_VARIABLES.map((name) => env[name])].map((id) => oneLine(id ?? '')).find(Boolean);
-  return given ?? `worktree-${slug(basename(worktree), 30)}-${digest(host + worktree).slice(0, 8)}`;
+  return given ?? `${OF_WORKTREE}${slug(basename(worktree), 30)}-${digest(host + worktree).slice(0, 8)}`;
 }
 
 export function noBinding({ session, worktree, bindings }: Claimant, command: string): SyncError {
@@ -48,29 +58,39 @@ export function bindingInSight({ own, worktree, bindings, isNamed }: Claimant): 
   return own ?? (here.length === 1 ? here[0] : undefined);
 }
 
-function nameOfHolder({ session, worktree }: Binding): string {
-  return `session ${session}${worktree ? ` in ${worktree}` : ''}`;
+export function nameOfHolder(session: string | null, claim: Pick<RowClaim, 'by' | 'branch'> | null, worktree?: string | null): string {
+  const where = `session ${session}${worktree ? ` in ${worktree}` : ''}`;
+  return claim?.by ? `${claim.by}${claim.branch ? ` on ${claim.branch}` : ''} (${where})` : where;
+}
+
+export function holderOnRow(row: Row): string {
+  return nameOfHolder(row.sessionId, row.claim);
+}
+
+/** Its worktree may have gone to another branch since the claim. */
+function holderHere({ session, worktree, sign }: Binding, { claim, sessionId }: Row): string {
+  return nameOfHolder(session, claim && sessionId === session ? { ...claim, ...sign } : null, worktree);
 }
 
 /** Who holds the row, this session included. */
 export function anyHolder({ bindings }: Claimant, row: Row): string | null {
   const binding = bindings.find((each) => each.row === row.id);
-  return binding ? nameOfHolder(binding) : isClaimed(row) ? `session ${row.sessionId}` : null;
+  return binding ? holderHere(binding, row) : isClaimed(row) ? holderOnRow(row) : null;
 }
 
 /** Who holds the row, if not this session in this worktree. A row that was sent back is for any session on its branch. */
 export function otherHolder({ session, own, bindings, branch }: Claimant, row: Row): string | null {
   const other = bindings.find((binding) => binding.row === row.id && binding.files[0] !== own?.files[0]);
-  if (other) return nameOfHolder(other);
+  if (other) return holderHere(other, row);
   const isOurs = row.sessionId === session || (branch !== null && sentBackTo(row) === branch);
-  return isClaimed(row) && !isOurs ? `session ${row.sessionId}` : null;
+  return isClaimed(row) && !isOurs ? holderOnRow(row) : null;
 }
 
 /** Any session may release what is bound in its worktree, unless another clone has taken the row over since. */
 export function holderAgainstRelease(claimant: Claimant, row: Row): string | null {
   const here = claimant.bindings.find((binding) => binding.row === row.id && binding.worktree === claimant.worktree);
   if (!here) return otherHolder(claimant, row);
-  return isClaimed(row) && row.sessionId !== here.session ? `session ${row.sessionId}` : null;
+  return isClaimed(row) && row.sessionId !== here.session ? holderOnRow(row) : null;
 }
 
 /** Null stands for any session. academicOps claims a row without naming one. */

@@ -65,7 +65,7 @@ export type Intent =
   | ReleaseIntent
   | CancelIntent
   | ReopenIntent
-  | { kind: 'claim'; session: string; claim: RowClaim; isForced: boolean }
+  | { kind: 'claim'; session: string; claim: RowClaim; isForced: boolean; remark?: string | undefined }
   /** A null session stands for whichever holds the row. */
   | { kind: 'give-back'; status: string; session: string | null }
   /** The trunk has lost the work that left one of these receipts. */

@@ -22,7 +22,7 @@ export function refusalOf(hold: Hold, row: Row, intent: Intent): SyncError | nul
       return refused(
         `${id} is held by ${hold.holder}.`,
         intent.kind === 'claim'
-          ? `To take it over, run \`pkb-sync pull ${id} --force\`.`
+          ? `Run \`pkb-sync pull\` for another task. If its holder has stopped, \`pkb-sync pull ${id} --force\` takes it over.`
           : `${intent.kind === 'cancel' ? 'Cancel' : 'Release'} it there, or add --force.`,
       );
     case 'open-children':

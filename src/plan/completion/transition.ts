@@ -46,7 +46,7 @@ export function transition(intent: Intent, row: Row, facts: Facts): Answer {
       const { session: sessionId, claim, isForced } = intent;
       if (isClosed(row)) return CLOSED;
       const held = isForced ? undefined : heldBy(otherHolder(facts.claimant, row));
-      return held ?? update({ status: 'in_progress', sessionId, claim });
+      return held ?? update({ status: 'in_progress', sessionId, claim }, intent.remark);
     }
     case 'give-back':
       return isStillHeldBy(intent.session, row) ? givenBack(intent.status) : UNCHANGED;

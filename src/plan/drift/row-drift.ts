@@ -246,14 +246,11 @@ function mismatch(id: string, outcome: Outcome, fixes: Fixes, how: string = outc
 }
 
 function unreleased(id: string, { fixes, claimant }: Judging): Disagreement {
-  const [session, flags] = claimant.bindings.some(({ row, worktree }) => row === id && worktree === claimant.worktree)
-    ? ["its session's release", []]
-    : ['a session elsewhere to release it', ['--force']];
-  return [
-    'unreleased',
-    `is done here, and waits for ${session}.`,
-    [fixes.run('release', id, ...flags), fixes.run('unbind', id)],
-  ];
+  if (claimant.bindings.some(({ row, worktree }) => row === id && worktree === claimant.worktree))
+    return ['unreleased', "is done here, and waits for its session's release.", [fixes.run('release', id), fixes.run('unbind', id)]];
+  // Its holder may be at work, so ending that claim is not the first choice.
+  const fix = [fixes.waive(id, 'its holder will release it'), fixes.run('release', id, '--force'), fixes.run('unbind', id)];
+  return ['unreleased', 'is done here, and waits for a session elsewhere to release it.', fix];
 }
 
 function childrenFixes(link: Link, openRows: Row[], judging: Judging): string[] {

@@ -1,29 +1,44 @@
 import { attempt, SyncError } from '../../base/errors.js';
-import type { Row } from '../../pkb/row.js';
+import { asBodyText } from '../../pkb/history/words.js';
+import { isClaimed, type Row } from '../../pkb/row.js';
 import type { Binding, BindingRecord } from '../../plan/claims/binding.js';
-import { bindingFor } from '../../plan/claims/holders.js';
+import { bindingFor, isAgent, nameOfHolder, otherHolder } from '../../plan/claims/holders.js';
+import { type LeftBehind, leftBehindLines } from '../../plan/claims/left-behind.js';
 import { changeRow, checkChange, orRefuse } from '../completion/change-row.js';
 import type { Context } from '../context.js';
+import { leftBehindOn, quietness } from './quiet-claims.js';
 
 export interface Claimed {
   row: Row;
   record: BindingRecord;
+  /** Where another session held the row. */
+  takenFrom: LeftBehind | null;
+}
+
+/** An agent's quiet claim is anyone's to take. */
+export function mayTakeOver(context: Context, row: Row): boolean {
+  return quietness(context, row)?.isAgents === true;
 }
 
 /** The binding is written first, so that no crash leaves a claim whose earlier status is forgotten. */
-export async function claimRow(
-  context: Context,
-  row: Row,
-  old: Binding | undefined,
-  isForced: boolean,
-): Promise<Claimed> {
-  const [{ bindings }, pkb] = [context, context.requirePkb()];
+export async function claimRow(context: Context, row: Row, old: Binding | undefined, isForced: boolean): Promise<Claimed> {
+  const [{ bindings, repo, signs }, pkb] = [context, context.requirePkb()];
+  if (!old) bindings.nameWorktree();
   const claimant = context.claimant();
-  const holders = claimant.bindings.filter((binding) => binding.row === row.id);
-  const record = bindingFor(claimant, row, old, context.now());
-  const claim = { at: record.since, by: context.author, branch: context.repo.branch };
-  const intent = { kind: 'claim', session: record.session, claim, isForced } as const;
-  await checkChange(context, row, intent);
+  const holders = claimant.bindings.filter((binding) => binding.row === row.id && binding.files[0] !== old?.files[0]);
+  const record = { ...bindingFor(claimant, row, old, context.now()), signName: signs.ownName };
+  const claim = {
+    at: record.since,
+    by: context.author,
+    branch: repo.branch,
+    isAgent: isAgent(record.session, context.env) || context.options.isAgent === true,
+    seen: null,
+  };
+  const wish = { kind: 'claim', session: record.session, claim, isForced: isForced || mayTakeOver(context, row) } as const;
+  await checkChange(context, row, wish);
+  const takenFrom = isClaimed(row) && otherHolder(claimant, row) ? await leftBehindOn(context, row) : null;
+  const intent = { ...wish, remark: takenFrom ? asBodyText(leftBehindLines(takenFrom).join('\n')) : undefined };
+
   const undo = bindings.save(record);
   pkb.whenDropped(undo);
   const failure = await attempt(async () => orRefuse(await changeRow(context, row, intent)));
@@ -33,7 +48,14 @@ export async function claimRow(
     throw failure;
   }
   await pkb.whenKept(() => {
-    for (const holder of holders.filter((each) => each.files[0] !== old?.files[0])) bindings.remove(holder);
+    signs.show(repo.branch);
+    const by = nameOfHolder(record.session, claim);
+    for (const holder of holders) {
+      // A session that has only changed its id, as after `/clear`, has nobody to tell.
+      if (holder.worktree && holder.worktree !== repo.root && !holder.worktreeIsGone)
+        bindings.remind(holder.session, holder.worktree, { row: row.id, why: 'taken', by });
+      bindings.remove(holder);
+    }
   });
-  return { row, record };
+  return { row, record, takenFrom };
 }

@@ -109,7 +109,7 @@ const isDone = (outcome: Decision['outcome']): boolean => outcome === 'completed
 function endClaims({ bindings }: Context, rows: string[]): void {
   for (const binding of rows.length > 0 ? bindings.all() : []) {
     if (binding.row === null || !rows.includes(binding.row)) continue;
-    if (binding.worktree && !binding.worktreeIsGone) bindings.remind(binding.session, binding.worktree, binding.row);
+    if (binding.worktree && !binding.worktreeIsGone) bindings.remind(binding.session, binding.worktree, { row: binding.row, why: 'landed' });
     bindings.remove(binding);
   }
 }

@@ -44,6 +44,6 @@ async function intentFor(context: Context, row: Row, why: 'task' | 'work-is-gone
   return {
     kind: 'reopen',
     remark: `Sent back to its author, on ${row.branch}. The merge of that branch closes it.`,
-    claim: { at: context.now().toISOString(), by: row.claim?.by ?? null, branch: row.branch },
+    claim: { at: context.now().toISOString(), by: row.claim?.by ?? null, branch: row.branch, isAgent: row.claim?.isAgent === true, seen: null },
   };
 }

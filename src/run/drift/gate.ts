@@ -11,6 +11,7 @@ import type { Tree } from '../../plan/files/tree.js';
 import { withStranded } from '../checkpoint/stranded-entries.js';
 import { vanishedTicks } from '../checkpoint/vanished-ticks.js';
 import { type EchoReport, reconcile } from '../completion/reconcile.js';
+import { keepAlive } from '../claims/keep-alive.js';
 import type { Context } from '../context.js';
 import { lenientRevisions } from '../files/revisions.js';
 import { proverFor, ticksWithChecks, withUnverified } from '../proof/unproved.js';
@@ -177,6 +178,7 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   else if (blocks.length > 0) reports[0]?.notes.push(`No row was changed, and no fix can run here. ${denied.message}`);
   for (const { context: here, tree, range, target } of denied || blocks.length > 0 ? [] : reports)
     if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
+  if (!denied && !context.repo.isBare) await keepAlive(context);
   // `git push --recurse-submodules` shows these in the superproject.
   if (findings.length > 0 && (await context.commits.hasSuperproject()))
     for (const finding of findings) finding.fix = finding.fix.map((line) => inFolder(context.repo.root, line));

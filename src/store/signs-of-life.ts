@@ -1,0 +1,38 @@
+import { basename, join } from 'node:path';
+import type { Disk } from '../base/disk.js';
+
+export interface Sign {
+  at: string;
+  /** The branch that the worktree was on. */
+  branch: string | null;
+}
+
+/**
+ * A file for each worktree that has claimed a task. Hooks rewrite it from sh, with git's HEAD line, so its time says
+ * when anything last happened there. It is in the shared folder, and so outlasts its worktree.
+ */
+export class SignsOfLife {
+  /** As the scripts work it out: the last part of the git directory. */
+  readonly ownName: string;
+  private readonly folder: string;
+
+  constructor(
+    private readonly disk: Disk,
+    shared: string,
+    gitDir: string,
+  ) {
+    this.folder = join(shared, 'alive');
+    this.ownName = basename(gitDir);
+  }
+
+  of(name: string): Sign | null {
+    const path = join(this.folder, name);
+    const at = this.disk.modifiedAt(path);
+    const branch = /^ref: refs\/heads\/([^.].*)/.exec(this.disk.read(path)?.toString() ?? '')?.[1] ?? null;
+    return at && { at: at.toISOString(), branch };
+  }
+
+  show(branch: string | null): void {
+    this.disk.write(join(this.folder, this.ownName), `${branch ? `ref: refs/heads/${branch}` : ''}\n`, { durable: false });
+  }
+}

@@ -1,0 +1,105 @@
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { World } from '../support/world.js';
+
+afterEach(() => vi.useRealTimers());
+
+function later(minutes) {
+  const time = Date.now() + minutes * 60_000;
+  vi.useFakeTimers({ toFake: ['Date'] });
+  vi.setSystemTime(time);
+}
+
+async function claimed(env = { CLAUDE_CODE_SESSION_ID: 'first' }, config = '') {
+  const box = new World();
+  box.addRow('t-1', { title: 'One' });
+  const repo = box.repo('# Todo\n', { '.pkb-sync.yaml': `version: 1\n${config}` });
+  const first = repo.worktree('first').with(env);
+  await first.run('pkb-sync pull && touch half && commit && pkb-sync note t-1 halfway');
+  const places = {
+    here: repo.worktree('second').with({ CLAUDE_CODE_SESSION_ID: 'second' }),
+    afar: box.clone('afar').with({ CLAUDE_CODE_SESSION_ID: 'second' }),
+  };
+  return { box, first, places };
+}
+
+const quiet = async (repo) => (await repo.json('status')).quiet.map(({ pkbId }) => pkbId);
+
+test.each([
+  ['', 119, false, false],
+  ['', 121, true, false],
+  ['', 181, true, true],
+  ['quiet-after: 90S\n', 2, true, false],
+  ['quiet-after: 1d\n', 1400, false, false],
+])('under %j, after %i minutes, a claim is quiet in its clone (%s) and in another (%s)', async (config, minutes, ...wanted) => {
+  const { places } = await claimed(undefined, config);
+  later(minutes);
+  expect([(await quiet(places.here)).length > 0, (await quiet(places.afar)).length > 0]).toEqual(wanted);
+});
+
+test('commands keep a claim alive everywhere, and its row hears of that hourly', async () => {
+  const { box, first, places } = await claimed();
+  const heard = new Set();
+  for (let step = 0; step < 12; step++) {
+    later(20);
+    await first.ok('list');
+    heard.add(box.read('t-1').claim.seen);
+  }
+  expect([heard.size, await quiet(places.here), await quiet(places.afar)]).toEqual([5, [], []]);
+  expect((await places.here.cli('pull')).code).toBe(1);
+});
+
+describe.each(['here', 'afar'])('another agent, %s', (place) => {
+  test("takes an agent's quiet claim only when nothing else is ready, and both are told", async () => {
+    const { box, first, places } = await claimed();
+    box.addRow('t-2', { title: 'Two', priority: 4 });
+    await first.run('push');
+    const second = places[place];
+    second.state.remotes.set('first', box.remote.get('first'));
+    later(200);
+    expect(await second.run('pkb-sync pull && tick Two && commit && pkb-sync release')).toContain('Pulled t-2');
+    const out = await second.ok('pull');
+    for (const text of [out, box.rowText('t-1')]) expect(text).toMatch(/Taken over from Test User on first .*\n.*1 commit on first/);
+    expect(out).toContain('halfway');
+
+    expect(await first.ok('status')).toContain('Your claim on t-1 was taken over by Test User on');
+    await first.run('tick One && commit');
+    await second.run('tick One && commit && pkb-sync release');
+    expect(await first.cli('release', '--summary', 'mine')).toMatchObject({ code: 1, out: expect.stringContaining('taken over') });
+    expect([box.row('t-1').session_id, first.has('half')]).toEqual(['second', true]);
+  });
+
+  test("never takes a person's without --force", async () => {
+    const { places } = await claimed({});
+    later(10_000);
+    const second = places[place];
+    expect([(await second.cli('pull')).code, await second.ok('status')]).toEqual([1, expect.stringContaining('pull t-1 --force')]);
+    expect((await second.cli('pull', 't-1')).out).toContain('held by Test User on first');
+    expect(await second.ok('pull', 't-1', '--force')).toContain('Taken over from');
+  });
+});
+
+test('a claim whose worktree is gone is quiet at once, and its branch is still named', async () => {
+  const { box, first, places } = await claimed();
+  await first.run('branch renamed && pkb-sync list');
+  for (const path of [...box.disk.files.keys()]) if (path.startsWith(`${first.dir}/`)) box.disk.remove(path);
+  expect(await places.here.ok('pull')).toContain('1 commit on renamed');
+});
+
+test('two people at one path on machines of one name do not share a claim', async () => {
+  const box = new World();
+  box.addRow('t-1');
+  const one = box.repo('# Todo\n');
+  await one.ok('pull', 't-1');
+  for (const path of [...box.disk.files.keys()]) if (path.includes('/.git/pkb-sync/')) box.disk.remove(path);
+  expect(await one.cli('pull', 't-1')).toMatchObject({ code: 1, out: expect.stringContaining('held by Test User on main') });
+});
+
+test("no first fix ends a live agent's claim", async () => {
+  const { box, places } = await claimed();
+  places.afar.append('todo.md', '- [x] PKB t-1 — One\n');
+  await places.afar.run('commit');
+  const { drift } = await places.afar.json('status');
+  expect(drift).toMatchObject([{ kind: 'unreleased' }]);
+  await places.afar.run(drift[0].fix[0]);
+  expect([box.row('t-1').session_id, box.status('t-1')]).toEqual(['first', 'in_progress']);
+});
