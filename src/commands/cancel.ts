@@ -11,7 +11,8 @@ import { findAgain } from '../todo/identity.js';
 import type { Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
 import { changeLines } from '../view/tasks.js';
-import { type Command, TASK } from './command.js';
+import type { Command } from './command.js';
+import { TASK } from './params.js';
 
 interface CancelInput {
   task: string;

@@ -1,6 +1,8 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
+import { hasOneFile } from '../config/task-files.js';
 import { waitingIn } from '../plan/completion/owed.js';
+import { shellLine } from '../plan/drift/fix.js';
 import { reconcile } from '../run/completion/reconcile.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { staleBindings } from '../run/drift/survey.js';
@@ -38,7 +40,12 @@ export const doctor: Command<DoctorInput, DoctorResult> = {
   summary: 'prove that git runs the hooks and that the PKB answers',
   params: { fix: { type: 'flag', help: 'repair the hooks and the merge driver, and send ticks that failed again' } },
   access: 'writes',
-  tool: { description: 'Whether git runs the hooks and the PKB answers. It repairs nothing.', leavesOut: ['fix'] },
+  mustWrite: ({ fix }) => (fix ? 'state' : 'nothing'),
+  tool: {
+    effect: 'reads',
+    description: 'Whether git runs the hooks and the PKB answers. It repairs nothing.',
+    leavesOut: ['fix'],
+  },
   needsNoConfig: true,
   run,
   render: doctorLines,
@@ -71,7 +78,7 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
     return [...ofGit, ...jjProblems(context)];
   });
   if (!(config instanceof SyncError)) {
-    // Its lines name the hooks' folder, which is unknown while the hooks are off.
+    // The driver's lines in .gitattributes name the hooks' folder, which is unknown while the hooks are off.
     const site = await findHookSite(context);
     if (!site.off) {
       await check('driver', 'The merge driver is set up.', async () => {
@@ -81,13 +88,13 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
     }
     await check(
       'files',
-      `${context.config.lists ? 'The task files' : context.config.todo} and the devlog can be read.`,
+      `${hasOneFile(context.config) ? context.file : 'The task files'} and the devlog can be read.`,
       async () => {
         const tree = await context.files.read('work');
         tree.checkReadable();
-        if (context.config.lists) return tree.warnings();
+        if (!hasOneFile(context.config)) return tree.warnings();
         if ((await context.files.readTodoText()) !== null) return tree.todo.warnings;
-        return [`${context.config.todo} is missing. Restore it, or run \`pkb-sync init\` for a new one.`];
+        return [`${context.file} is missing. Restore it, or run \`pkb-sync init\` for a new one.`];
       },
     );
   }
@@ -100,7 +107,7 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
       trunkProblems(context, input.fix ? changes : null),
     );
     await check('bindings', 'No claim is stale.', async () =>
-      (await staleBindings(context)).map(({ message, fix }) => `${message} Run \`${fix[0]}\`.`),
+      (await staleBindings(context)).map(({ message, fix }) => `${message} Run \`${fix.map(shellLine)[0]}\`.`),
     );
     await check('echoes', 'No tick has failed to reach the PKB.', () =>
       failedEchoes(context, input.fix ? changes : null),
@@ -123,13 +130,13 @@ async function overriddenDrivers(context: Context): Promise<string[]> {
     );
 }
 
-/** No failure, since teammates may each keep a PKB of their own. */
+/** Signs of a wrong PKB only warn, since teammates may each keep one of their own. */
 async function doubtsOnPkb(context: Context): Promise<string[]> {
   const tree = await attempt(() => treeIfAny(context));
   return tree && !(tree instanceof SyncError) ? wrongPkbWarnings(context, context.pkb, tree) : [];
 }
 
-/** With `changes`, they are tried again first. */
+/** The ticks that failed to reach the PKB. With `changes`, as under --fix, they are sent again first. */
 async function failedEchoes(context: Context, changes: string[] | null): Promise<string[]> {
   if (context.ledger.isDamaged()) {
     if (!changes)

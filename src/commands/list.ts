@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
+import { hasOneFile } from '../config/task-files.js';
 import { readTodo, type Todo } from '../todo/parse.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { listLines } from '../view/tasks.js';
@@ -19,7 +20,7 @@ export const list: Command<{ file?: string | undefined }, ListResult> = {
   tool: { description: 'Every task, with its file, line, state and PKB id.', leavesOut: ['file'] },
   runAlone: ({ file }, { cwd = '.' }) => (file === undefined ? undefined : listing(readAnyFile(cwd, file))),
   run: async (context) => {
-    if (!context.config.lists) return listing(await context.files.readTodo());
+    if (hasOneFile(context.config)) return listing(await context.files.readTodo());
     const tree = await context.files.read('work');
     return listing({
       tasks: tree.tasks,

@@ -2,14 +2,16 @@ import { SyncError } from '../base/errors.js';
 import { printable, withEol } from '../base/text.js';
 import { noteText } from '../pkb/history/write.js';
 import { changeLines } from '../view/tasks.js';
-import { type Command, ROW } from './command.js';
+import type { Command } from './command.js';
+import { ROW } from './params.js';
 
 export const note: Command<{ task: string; text: string }, { pkbId: string; title: string; note: string }> = {
   name: 'note',
   summary: 'append a dated note to a row',
   params: { task: ROW, text: { type: 'words', positional: 'required' } },
   access: 'writes',
-  tool: { description: 'Append a dated note to a row, for whoever works on it next.' },
+  mustWrite: () => 'nothing',
+  tool: { effect: 'adds', description: 'Append a dated note to a row, for whoever works on it next.' },
   needsNoConfig: true,
   async run(context, { task: id, text }) {
     const words = printable(withEol(text, '\n')).trim();

@@ -15,7 +15,8 @@ import type { Task, Todo } from '../todo/parse.js';
 import { findTask, linkedTask, matchTasks, noSuchTask, titledExactly } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { taskLine } from '../view/tasks.js';
-import { type Command, TASK } from './command.js';
+import type { Command } from './command.js';
+import { TASK } from './params.js';
 
 export interface ReopenResult {
   /** `line` is null for work that went back to its author's branch. */
@@ -30,6 +31,9 @@ export const reopen: Command<{ task: string }, ReopenResult> = {
   summary: 'open a task again, even from the devlog, and its row',
   params: { task: TASK },
   access: 'writes',
+  mustWrite: () => 'state-and-line',
+  reachesDevlog: true,
+  // Not `changes-once`: a second call with the same title may find an older task of that name in the devlog.
   tool: { description: 'Open a task again, even from the devlog, and its row.' },
   run,
   render: ({ task, fromDevlog, rowReopened, sentBackTo }, colors) => [
@@ -60,7 +64,7 @@ async function run(context: Context, input: { task: string }): Promise<ReopenRes
   if (sentBackTo !== null) {
     // The work goes on in its author's files, so these stay as they are.
     const title = known?.title ?? bareRow?.title ?? '';
-    const task = { file: context.config.todo, line: null, depth: 0, state: 'active', title, pkbId: id } as const;
+    const task = { file: context.file, line: null, depth: 0, state: 'active', title, pkbId: id } as const;
     return { task, fromDevlog: false, rowReopened, sentBackTo };
   }
   if (archived)
@@ -88,7 +92,7 @@ function isArchivedTitle(tree: Tree, query: string): boolean {
   return titledExactly(archived, query).length > 0;
 }
 
-/** The entry of a line that was kept, or that a merge or a run cut short has put beside it. */
+/** The devlog entry of a task that still has a line: one that was kept, or left by a merge or an interrupted run. */
 function archivedTwin(tree: Tree, task: Task): ArchivedTask | undefined {
   return task.pkbId !== null || tree.isKept(task) ? tree.archivedAs(task).at(-1) : undefined;
 }

@@ -86,7 +86,7 @@ function checkUsage(input: ResolveInput): void {
   if (input.waive && reason.trim() === '') throw usage('A waiver needs a reason.', 'Add --reason <text>.');
 }
 
-/** A row may have a kind's name for its id. */
+/** A row's id may also be the name of a kind of drift, such as `behind`. */
 async function checkIsRow({ pkb, files, hasConfig }: Context, key: string): Promise<void> {
   if (!isDriftKind(key) || (await pkb?.get(key)) || (hasConfig && (await files.read('work')).link(key))) return;
   throw new SyncError('usage', `"${key}" is a kind, which can only be waived.`, "Give a row's id.");
@@ -116,7 +116,7 @@ async function firstToLink({ commits, repo, files }: Context, id: string, tasks:
 }
 
 async function accept(context: Context, id: string): Promise<string> {
-  const name = context.config.todo;
+  const name = context.file;
   const tree = await readRecovered(context);
   const link = tree.link(id);
   if (link && link.inTodo.length > 1) {

@@ -1,5 +1,6 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
+import { hasOneFile } from '../config/task-files.js';
 import type { Binding } from '../plan/claims/binding.js';
 import { waitingIn } from '../plan/completion/owed.js';
 import { type Verdict, verdictOf } from '../plan/drift/finding.js';
@@ -84,11 +85,11 @@ export async function overview(context: Context): Promise<StatusResult> {
   }
   const doubts = await wrongPkbWarnings(context, context.pkb, tree);
   notes.push(...doubts, ...(await sentBackNotes(context)), ...(await missingTrunk(context)));
-  const verdict = verdictOf(findings, notes);
+  const verdict = verdictOf(findings, notes, context.options.asTools);
   return {
     ...verdict,
-    todo: context.config.todo,
-    ...(context.config.lists && { files: progressOfFiles(tree) }),
+    todo: context.file,
+    ...(!hasOneFile(context.config) && { files: progressOfFiles(tree) }),
     pkb: context.pkb?.label ?? null,
     tasks,
     bindings,

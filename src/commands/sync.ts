@@ -38,6 +38,7 @@ export const sync: Command<object, SyncResult> = {
   access: 'writes',
   skipsCatchUp: true,
   tool: {
+    effect: 'changes-once',
     description:
       'Archive resolved tasks, mark their rows done, and take in rows that were closed or retitled elsewhere.',
   },
@@ -58,10 +59,10 @@ export const sync: Command<object, SyncResult> = {
 };
 
 async function run(context: Context): Promise<SyncResult> {
-  // Before any line is looked at: a row that the merge closes is no row to take in.
+  // Merged ticks land first, so that the rows they close are not taken in as closed by someone else.
   const landed = await land(context, 'all');
   const titles = await syncTitles(context);
-  // Then this, so that the same run archives what it takes in.
+  // Closed rows are taken in before the checkpoint, so that the same run archives their lines.
   const { takenIn, failures } = await takeInClosedRows(context);
   // Settled before their entries are made, so that those can say that the rows were done already.
   const settled = await reconcile(context, await context.files.read('work'), {
@@ -73,9 +74,9 @@ async function run(context: Context): Promise<SyncResult> {
     all: {},
     doubted: await openRows(context),
   });
-  // The later word on a row stands.
+  // Where a row has several reports, the last one counts.
   const all = [...new Map([...landed.echoes, ...settled, ...inWork].map((echo) => [echo.pkbId, echo])).values()];
-  // With the PKB away, an old tick that this clone never waited for is no news.
+  // With the PKB away, an old tick that this clone never waited for is not worth reporting.
   const unsettled = new Set(
     context.ledger
       .read()

@@ -6,7 +6,7 @@ import { lineAt, oneLine, splitBom } from '../base/text.js';
 import { PLACEHOLDER } from '../devlog/path.js';
 import { DEFAULT_LEVELS, isDriftKind, LEVELS, type Level, type Levels } from './drift-kinds.js';
 import { parseSharedPkb } from './shared-pkb.js';
-import { isGlob, matchesPattern, policyOf, type TaskPatterns } from './task-files.js';
+import { DEFAULT_TODO, defaultFile, hasOneFile, matchesPattern, policyOf, type TaskPatterns } from './task-files.js';
 
 export const CONFIG_FILE = '.pkb-sync.yaml';
 
@@ -25,7 +25,11 @@ export interface Config extends TaskPatterns {
   drift: Levels;
 }
 
-export const DEFAULT_CONFIG: Config = { todo: 'todo.md', devlog: 'devlog.md', drift: DEFAULT_LEVELS };
+export const DEFAULT_CONFIG: Config = {
+  patterns: { todo: [DEFAULT_TODO], keep: [] },
+  devlog: 'devlog.md',
+  drift: DEFAULT_LEVELS,
+};
 
 /** Outside quotes YAML takes a no-break space for text and a tab for an error; people mean a space by both. */
 export function cleanYaml(source: string): string {
@@ -56,12 +60,15 @@ export function parseConfig(source: string): Config {
     }));
   };
 
-  const config: Config = { ...DEFAULT_CONFIG, drift: { ...DEFAULT_CONFIG.drift } };
+  const config: Config = {
+    ...DEFAULT_CONFIG,
+    patterns: { ...DEFAULT_CONFIG.patterns },
+    drift: { ...DEFAULT_CONFIG.drift },
+  };
   const top = fields(document.contents, 'the file');
   if (top.some(({ key, value }) => key === 'version' && Number(value) > FORMAT_VERSIONS.config))
     throw newerFormat(CONFIG_FILE);
   let lastPathAt = 0;
-  const lists: Record<'todo' | 'keep', string[]> = { todo: [DEFAULT_CONFIG.todo], keep: [] };
   const places = new Map<string, number>();
   for (const { key, value, at } of top) {
     if (key === 'version') {
@@ -69,7 +76,7 @@ export function parseConfig(source: string): Config {
         fail(at, '"version" is not a known version.', 'Set it to 1.');
     } else if (key === 'todo' || key === 'keep') {
       const nodes = isSeq(value) ? (value.items as Node[]) : key === 'keep' && value === null ? [] : [null];
-      lists[key] = nodes.map((node) => {
+      config.patterns[key] = nodes.map((node) => {
         const [pattern, place] = node ? [node.toJSON(), node.range?.[0] ?? at] : [value, at];
         const fault = pathFault('todo', pattern);
         if (fault)
@@ -134,9 +141,8 @@ export function parseConfig(source: string): Config {
       );
     }
   }
-  config.todo = lists.todo.find((pattern) => !isGlob(pattern)) ?? DEFAULT_CONFIG.todo;
-  if (lists.keep.length > 0 || lists.todo.join('\n') !== config.todo) config.lists = lists;
-  for (const [pattern, place] of config.lists ? places : []) {
+  const first = defaultFile(config);
+  for (const [pattern, place] of hasOneFile(config) ? [] : places) {
     const samples = devlogsOf(config).flatMap((path) =>
       ['x', '2026-01'].map((word) => path.replace(PLACEHOLDER, word)),
     );
@@ -148,7 +154,7 @@ export function parseConfig(source: string): Config {
     }
     if (isDevlog) fail(place, `${pattern} matches the devlog.`, 'Narrow it, or move the devlog.');
   }
-  if (policyOf(config, config.todo) && devlogsOf(config).includes(config.todo))
+  if (policyOf(config, first) && devlogsOf(config).includes(first))
     fail(lastPathAt, '"todo" and "devlog" name one file.', 'Give each its own.');
   return config;
 }
@@ -199,8 +205,7 @@ function isSettingsFile(parts: string[]): boolean {
 }
 
 export function formatConfig({
-  todo,
-  lists,
+  patterns: { todo, keep },
   devlog,
   oldDevlogs,
   done,
@@ -208,13 +213,13 @@ export function formatConfig({
   pkb,
   verify,
 }: Omit<Config, 'drift'>): string {
-  // hooks/lib reads a single path without Node.
+  // A list of one is written as a plain path, which hooks/lib reads without starting Node.
   const old = oldDevlogs?.length === 1 ? oldDevlogs[0] : oldDevlogs;
   return stringify(
     {
       version: FORMAT_VERSIONS.config,
-      todo: lists && lists.todo.length !== 1 ? lists.todo : (lists?.todo[0] ?? todo),
-      keep: lists?.keep.length ? lists.keep : undefined,
+      todo: todo.length === 1 ? todo[0] : todo,
+      keep: keep.length > 0 ? keep : undefined,
       devlog,
       'old-devlogs': old,
       done,

@@ -1,11 +1,27 @@
 // Which files hold tasks. Patterns are git's `:(glob)` pathspecs: `*` stays within a folder, and `**` crosses them.
 import { escapeRegExp } from '../base/text.js';
 
+export const DEFAULT_TODO = 'todo.md';
+
+/** Resolved tasks leave a `todo` file, and stay in a `keep` file. */
+type Policy = 'todo' | 'keep';
+
 export interface TaskPatterns {
-  /** The task file at hand: the only one, or the one that a command is about. */
-  todo: string;
-  /** Paths and globs, unless there is only that one file. */
-  lists?: Record<'todo' | 'keep', string[]>;
+  /** Paths and globs. */
+  patterns: Record<Policy, string[]>;
+}
+
+/** The file that a command is about when nothing points to another. It is no task file where `todo` has only globs. */
+export function defaultFile({ patterns }: TaskPatterns): string {
+  return patterns.todo.find((pattern) => !isGlob(pattern)) ?? DEFAULT_TODO;
+}
+
+/**
+ * Whether the config names one `todo` path and nothing else. A fault in that file then stops the command, where among
+ * several files it only warns, and messages, JSON and devlog entries need not say which file a task is in.
+ */
+export function hasOneFile({ patterns: { todo, keep } }: TaskPatterns): boolean {
+  return keep.length === 0 && todo.length === 1 && !todo.some(isGlob);
 }
 
 export function isGlob(pattern: string): boolean {
@@ -34,14 +50,20 @@ export function matchesPattern(pattern: string, path: string): boolean {
   return (compiled.get(pattern) as RegExp).test(path);
 }
 
-export function patternsOf({ todo, lists }: TaskPatterns): string[] {
-  return lists ? [...lists.todo, ...lists.keep] : [todo];
+export function patternsOf({ patterns }: TaskPatterns): string[] {
+  return [...patterns.todo, ...patterns.keep];
+}
+
+/** The paths that the config spells out. */
+export function namedFiles(config: TaskPatterns): string[] {
+  return patternsOf(config).filter((pattern) => !isGlob(pattern));
 }
 
 /** `keep` wins where both match, since it changes less. */
-export function policyOf({ todo, lists }: TaskPatterns, path: string): 'todo' | 'keep' | null {
-  if (!lists) return path === todo ? 'todo' : null;
-  return (['keep', 'todo'] as const).find((key) => lists[key].some((pattern) => matchesPattern(pattern, path))) ?? null;
+export function policyOf({ patterns }: TaskPatterns, path: string): Policy | null {
+  return (
+    (['keep', 'todo'] as const).find((key) => patterns[key].some((pattern) => matchesPattern(pattern, path))) ?? null
+  );
 }
 
 /** The folder above a glob's first wildcard. */

@@ -5,6 +5,7 @@ import { attempt, SyncError } from '../base/errors.js';
 import { runShell } from '../base/shell.js';
 import { localDate } from '../base/time.js';
 import { CONFIG_FILE, type Config, parseConfig } from '../config/config.js';
+import { defaultFile } from '../config/task-files.js';
 import { devlogPath } from '../devlog/path.js';
 import { Commits } from '../git/commits.js';
 import { Contents } from '../git/contents.js';
@@ -15,6 +16,7 @@ import { type OpenOptions, openPkb } from '../pkb/open.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { refusedPkb } from '../pkb/shared.js';
 import { type Claimant, sessionId } from '../plan/claims/holders.js';
+import type { Fix, ToolFix } from '../plan/drift/fix.js';
 import { BindingStore } from '../store/bindings.js';
 import { CheckRuns } from '../store/check-runs.js';
 import { Checkout } from '../store/checkout.js';
@@ -36,6 +38,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   onlyLooks?: boolean | undefined;
   /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
   isForText?: boolean | undefined;
+  /** Renders a fix for an MCP client. */
+  asTools?: ((fix: Fix) => ToolFix) | undefined;
   /** Gets a check's output as it comes. */
   onOutput?: ((chunk: string | Buffer) => void) | undefined;
 }
@@ -64,19 +68,26 @@ export class Context {
   readonly pushNote: PushNote;
   readonly checkRuns: CheckRuns;
   readonly trunk: Trunk = new Trunk(this);
-  /** Its text, until it is first asked for. */
+  /** The config's text, until `config` first parses it. */
   private configuration: Config | SyncError | string | null = null;
 
   private constructor(
     private readonly host: Host,
     readonly options: RunOptions,
+    /** The task file that `at` chose. */
+    private readonly chosenFile?: string,
   ) {
     const { repo, disk, objects, env, now } = host;
     [this.cwd, this.repo, this.disk, this.env, this.now] = [host.cwd, repo, disk, env, now];
     [this.commits, this.settings, this.pkb] = [host.commits, host.settings, host.pkb];
     this.sharedState = join(repo.commonDir, 'pkb-sync');
     this.checkout = new Checkout(repo, disk, objects);
-    this.files = new Files({ repo, disk, objects, commits: host.commits, checkout: this.checkout }, () => this.config);
+    this.files = new Files(
+      { repo, disk, objects, commits: host.commits, checkout: this.checkout },
+      () => this.config,
+      // A commit's own config may name other files, so the choice holds only under ours.
+      (config) => (config === this.configuration && chosenFile) || defaultFile(config),
+    );
     this.ledger = new LedgerStore(disk, this.sharedState, repo.root, now);
     this.journals = new Journals(disk, join(repo.gitDir, 'pkb-sync'));
     this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env);
@@ -91,23 +102,29 @@ export class Context {
     return context;
   }
 
-  /** The same, under a config that is not written yet. */
+  /** The same, under another config, such as a commit's. That config's default file is at hand. */
   under(config: Config): Context {
     const context = new Context(this.host, this.options);
     context.configuration = config;
     return context;
   }
 
-  /** The same, on a connection of its own, so that an outage there does not keep this one from showing its old copy. */
+  /** The same, with its own connection to the PKB. If that fails, this context can still show its old copy of the rows. */
   apart(): Context {
     const { choice, pkb } = this.host;
     const host = { ...this.host, pkb: choice && !choice.refusal ? this.openPkb(choice.location) : pkb };
-    return Object.assign(new Context(host, this.options), { configuration: this.configuration });
+    return Object.assign(new Context(host, this.options, this.chosenFile), { configuration: this.configuration });
   }
 
   /** The same, with another task file at hand. */
-  at(todo: string): Context {
-    return todo === this.config.todo ? this : this.under({ ...this.config, todo });
+  at(file: string): Context {
+    if (file === this.file) return this;
+    return Object.assign(new Context(this.host, this.options, file), { configuration: this.config });
+  }
+
+  /** The name of the task file at hand: the one that a command is about. */
+  get file(): string {
+    return this.files.todoName;
   }
 
   get contents(): Contents {

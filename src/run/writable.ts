@@ -6,15 +6,16 @@ export function checkCanRecord({ disk, repo, sharedState }: Context): void {
   for (const folder of new Set([sharedState, join(repo.gitDir, 'pkb-sync')])) disk.checkWritable(folder);
 }
 
-/** They record nothing in the clone, or have a first write that fails by itself, and may find nothing to do. */
-const UNRECORDED = ['note', 'instructions', 'install'];
-/** They change a row first, and its line after. */
-const ROW_THEN_LINE = ['add', 'link', 'pull', 'edit', 'reopen'];
+/**
+ * `state` is this clone's state. `state-and-line` adds the task file, for a command that changes a row and then its line.
+ * `nothing` is for one that records no state, or whose first write fails by itself and may not be needed.
+ */
+export type Writes = 'nothing' | 'state' | 'state-and-line';
 
-/** Stops a command that writes before its first change, if a later one would be denied. */
-export function checkCanFinish(context: Context, command: string, input: Record<string, unknown>): void {
-  if (context.repo.isAbsent || UNRECORDED.includes(command) || (command === 'doctor' && !input.fix)) return;
+/** Stops a command before its first change, if a later one would be denied. */
+export function checkCanFinish(context: Context, writes: Writes): void {
+  if (context.repo.isAbsent || writes === 'nothing') return;
   checkCanRecord(context);
-  if (ROW_THEN_LINE.includes(command) && !input.noLine)
-    context.disk.checkWritable(dirname(join(context.repo.root, context.files.locateOr(context.config.todo))));
+  if (writes === 'state-and-line')
+    context.disk.checkWritable(dirname(join(context.repo.root, context.files.locateOr(context.file))));
 }

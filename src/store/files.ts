@@ -33,14 +33,13 @@ export class Files extends TreeReader {
   /** Null when there is no such file. */
   async readTodoText(): Promise<string | null> {
     const { checkout } = this.host;
-    const { todo } = this.config();
     const [bytes] = await checkout.readWork([this.todoPath], this.todoPath);
-    return bytes ? checkout.textOf(bytes, todo, true) : null;
+    return bytes ? checkout.textOf(bytes, this.todoName, true) : null;
   }
 
   async readTodo(ifMissing = ''): Promise<Todo> {
-    const config = this.config();
-    return todoOf((await this.readTodoText()) ?? ifMissing, config.todo, policyOf(config, config.todo) === 'keep');
+    const name = this.todoName;
+    return todoOf((await this.readTodoText()) ?? ifMissing, name, policyOf(this.config(), name) === 'keep');
   }
 
   /** For git: the files and folders that hold the devlog, the current one last. */
@@ -49,7 +48,7 @@ export class Files extends TreeReader {
   }
 
   get isTodoCheckedOut(): boolean {
-    return this.host.disk.has(join(this.host.repo.root, this.locateOr(this.config().todo)));
+    return this.host.disk.has(join(this.host.repo.root, this.locateOr(this.todoName)));
   }
 
   async readCommittedTodo(): Promise<string> {
@@ -125,7 +124,7 @@ export class Files extends TreeReader {
   }
 
   private locateTodos({ todo, todos = new Map() }: Edits): [path: string, text: string][] {
-    const all = [...todos, ...(todo === undefined ? [] : [[this.config().todo, todo] as const])];
+    const all = [...todos, ...(todo === undefined ? [] : [[this.todoName, todo] as const])];
     return all.map(([name, text]) => [this.locate('todo', name), text]);
   }
 }

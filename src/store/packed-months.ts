@@ -24,7 +24,7 @@ export interface Months {
 
 /**
  * Reading a file for each checkpoint would cost more with every month. So a past month is read once, and cached under
- * the hash of its folder, which no edit leaves as it is. The cache may be deleted at any time.
+ * the hash of its folder, which every edit changes. The cache may be deleted at any time.
  */
 export class PackedMonths {
   private readonly making = new Map<string, Promise<PackedMonth | null>>();

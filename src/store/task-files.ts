@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Config, pathFault } from '../config/config.js';
-import { folderOf, isGlob, patternsOf, policyOf } from '../config/task-files.js';
+import { folderOf, isGlob, namedFiles, patternsOf, policyOf } from '../config/task-files.js';
 import type { FilesHost } from './files-host.js';
 
 export type TreeSource = 'work' | 'index' | { commit: string };
@@ -12,10 +12,8 @@ export async function findTaskFiles(
   source: TreeSource,
   locate: (name: string) => string,
 ): Promise<string[]> {
-  if (!config.lists) return [config.todo];
   const { objects, disk, repo } = host;
-  const patterns = patternsOf(config);
-  const globs = patterns.filter(isGlob);
+  const globs = patternsOf(config).filter(isGlob);
   const listed =
     globs.length === 0
       ? []
@@ -23,9 +21,9 @@ export async function findTaskFiles(
           ? objects.listTree(source.commit, ...new Set(globs.map(folderOf)))
           : objects.matching(globs, source === 'work'));
   const found = [...new Set(listed)].sort().filter((path) => policyOf(config, path) && !pathFault('todo', path));
-  // A link would show its target's tasks a second time.
+  // Symbolic links are left out, or their targets' tasks would show twice.
   const plain = found.filter(
     (path) => (source === 'work' && !disk.has(join(repo.root, path))) || locate(path) === path,
   );
-  return [...new Set([...patterns.filter((pattern) => !isGlob(pattern)), ...plain])];
+  return [...new Set([...namedFiles(config), ...plain])];
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { attempt, SyncError } from '../base/errors.js';
 import { decode, isText } from '../base/text.js';
 import { CONFIG_FILE, type Config, devlogsOf, parseConfig, pathFault } from '../config/config.js';
-import { patternsOf, policyOf } from '../config/task-files.js';
+import { hasOneFile, namedFiles, patternsOf, policyOf } from '../config/task-files.js';
 import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';
 import { readEntries } from '../devlog/entry.js';
 import { devlogFolder, devlogMatcher, findDevlogs } from '../devlog/path.js';
@@ -43,13 +43,19 @@ export class TreeReader {
   constructor(
     protected readonly host: FilesHost,
     protected readonly config: () => Config,
+    private readonly fileAtHand: (config: Config) => string,
   ) {
     this.months = new PackedMonths(host);
   }
 
-  /** Where git keeps todo.md's text. */
+  /** The task file at hand. */
+  get todoName(): string {
+    return this.fileAtHand(this.config());
+  }
+
+  /** Where git keeps the text of the file at hand. */
   get todoPath(): string {
-    return this.locate('todo', this.config().todo);
+    return this.locate('todo', this.todoName);
   }
 
   /** A link's target must pass the test that the config's own path passed. */
@@ -72,21 +78,22 @@ export class TreeReader {
       const [tree] = repo.head
         ? await this.readCommits([{ commit: repo.head, config, branch: repo.branch, lenient: lenient === true }])
         : [];
-      return tree ?? this.treeOf(config, config.lists ? [] : [config.todo], { paths: [], packed: [] }, [], lenient);
+      return tree ?? this.treeOf(config, namedFiles(config), { paths: [], packed: [] }, [], lenient);
     }
+    const isOne = hasOneFile(config);
     const [names, { paths: tracked, packed }] = await Promise.all([
-      (config.lists && only.todos) ?? this.taskFiles(config, source),
+      (!isOne && only.todos) || this.taskFiles(config, source),
       only.devlogs ? { paths: only.devlogs, packed: [] } : this.devlogsIn(config, source),
     ]);
     const devlogs =
       source === 'work' && !only.devlogs
         ? [...new Set([...tracked, ...this.devlogsOnDisk(config, packed)])].sort()
         : tracked;
-    const paths = [...(config.lists ? names.map((name) => this.locateOr(name)) : [this.todoPath]), ...devlogs];
+    const paths = [...(isOne ? [this.todoPath] : names.map((name) => this.locateOr(name))), ...devlogs];
     if (source === 'work') {
-      const contents = await checkout.readWork(paths, config.lists ? undefined : this.todoPath, devlogs);
+      const contents = await checkout.readWork(paths, isOne ? this.todoPath : undefined, devlogs);
       const tree = await this.treeOf(config, names, { paths: devlogs, packed }, contents, lenient);
-      // Who names the files is following a plan that is made already.
+      // Only planning a checkpoint needs `untracked`, and a caller that names the files has its plan already.
       if (!only.todos) tree.files.untracked = await this.untrackedIn(tree, config);
       return tree;
     }
@@ -122,7 +129,7 @@ export class TreeReader {
       const todos = lists[at] ?? [];
       const own = found.splice(0, todos.length + names.length);
       const outside = own.findIndex(
-        (object, index) => object?.type === 'symlink' && !(config.lists && index < todos.length),
+        (object, index) => object?.type === 'symlink' && (hasOneFile(config) || index >= todos.length),
       );
       if (outside >= 0 && !lenient) throw leadsOut([...todos, ...names][outside] as string);
       const contents = own.map((object) => (object?.type === 'blob' ? object.bytes : null));
@@ -176,7 +183,7 @@ export class TreeReader {
     return found.map((bytes) => readTodo(bytes?.toString() ?? '', as, { allowConflicts: true, isKept: true }));
   }
 
-  /** The files with resolved tasks that the devlog would publish. */
+  /** The untracked files with resolved tasks, whose text a tracked devlog would publish. */
   private async untrackedIn(work: Tree, config: Config): Promise<Set<string>> {
     const { objects } = this.host;
     const names = work.names.filter((name) => mayHoldResolved(work.at(name).files.todo));
@@ -216,7 +223,7 @@ export class TreeReader {
     return findTaskFiles(this.host, config, source, (name) => this.locateOr(name));
   }
 
-  /** One such file serves every branch. A commit gets the entries that were made on its branch, or in its history. */
+  /** An ignored devlog is shared by every branch. A commit gets the entries that were made on its branch, or in its history. */
   private async readIgnored(paths: string[], commit: string, branch: Revision['branch']): Promise<Buffer[]> {
     if (paths.length === 0) return [];
     const [found, history] = await Promise.all([
@@ -251,7 +258,7 @@ export class TreeReader {
         const [bytes, isTodo] = [contents[at], at < names.length];
         if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes?.toString();
         const read = (): Promise<string> => this.host.checkout.textOf(bytes, name, isTodo);
-        return config.lists && isTodo ? attempt(read) : read();
+        return isTodo && !hasOneFile(config) ? attempt(read) : read();
       }),
     );
     const files = names.map((name, at): [string, TaskFile] => {
@@ -261,9 +268,8 @@ export class TreeReader {
     const logs = paths.map((path, at) => [path, texts[names.length + at]] as const);
     const devlogs = new Devlogs(logs.filter((pair): pair is [string, string] => pair[1] !== undefined));
     devlogs.packed = packed;
-    const { text = '', isKept = false } = new Map(files).get(config.todo) ?? {};
     return new Tree(
-      { todoName: config.todo, todo: text, isKept, ...(config.lists && { lists: new Map(files) }), devlogs },
+      { taskFiles: new Map(files), todoName: this.fileAtHand(config), hasOneFile: hasOneFile(config), devlogs },
       lenient !== false,
     );
   }
@@ -286,7 +292,7 @@ export class TreeReader {
           ? await objects.listTree(source.commit, ...open)
           : (await entries()).map(({ path }) => path);
       const matcher = devlogMatcher(template);
-      return { paths: listed.filter((path) => matcher.test(path) && path !== config.todo), packed };
+      return { paths: listed.filter((path) => matcher.test(path) && path !== this.fileAtHand(config)), packed };
     });
     const lists = await Promise.all(found);
     return { paths: [...new Set(lists.flatMap(({ paths }) => paths))], packed: lists.flatMap(({ packed }) => packed) };
@@ -299,11 +305,11 @@ export class TreeReader {
     const found = repo.isBare ? [] : devlogsOf(config).flatMap((name) => findDevlogs(name, list));
     const spares = devlogsOf(config).flatMap((name) => findDevlogs(name, (folder) => checkout.listSpares(folder)));
     return [...new Set([...found, ...spares])]
-      .filter((name) => name !== config.todo)
+      .filter((name) => name !== this.fileAtHand(config))
       .map((name) => this.locateOr(name));
   }
 
-  /** For reading commits, which no link in the work tree may stand in the way of. */
+  /** As `locate`, but a bad symbolic link gives the name itself, since it must not stop a commit from being read. */
   locateOr(name: string): string {
     try {
       return this.host.checkout.locate(name);

@@ -7,23 +7,25 @@ test('values and defaults', () => {
     'version: 1\ntodo: ./docs/T.md\ndevlog: "{user}.md"\ndrift: { undecided: Warn, dropped: off }\n',
   );
   expect(config).toEqual({
-    todo: 'docs/T.md',
+    patterns: { todo: ['docs/T.md'], keep: [] },
     devlog: '{user}.md',
     drift: { ...DEFAULT_CONFIG.drift, undecided: 'warn', dropped: 'off' },
   });
-  expect(parseConfig(formatConfig({ todo: 'a: #b.md', devlog: '{month}.md' }))).toMatchObject({
-    todo: 'a: #b.md',
-    devlog: '{month}.md',
-  });
+  expect(parseConfig(formatConfig({ patterns: { todo: ['a: #b.md'], keep: [] }, devlog: '{month}.md' }))).toMatchObject(
+    {
+      patterns: { todo: ['a: #b.md'], keep: [] },
+      devlog: '{month}.md',
+    },
+  );
 });
 
 test.each(['TODO', 'TODO.txt', '.todo.md', '.github/TODO', '.kiro/notes.markdown'])('%s may hold the tasks', (todo) =>
-  expect(parseConfig(`todo: ${todo}`).todo).toBe(todo),
+  expect(parseConfig(`todo: ${todo}`).patterns.todo).toEqual([todo]),
 );
 
 test('as people save it', () => {
   const config = parseConfig('\ufeffversion: 1 \r\ntodo:\u00a0tâches.md\u00a0\r\ndrift:\r\n\tundecided: warn');
-  expect(config).toMatchObject({ todo: 'tâches.md', drift: { undecided: 'warn' } });
+  expect(config).toMatchObject({ patterns: { todo: ['tâches.md'], keep: [] }, drift: { undecided: 'warn' } });
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { formatConfig, parseConfig } from '../../src/config/config.js';
-import { matchesPattern, specPatternFor } from '../../src/config/task-files.js';
+import { defaultFile, hasOneFile, matchesPattern, specPatternFor } from '../../src/config/task-files.js';
 import { withKept } from '../../src/setup/adoption.js';
 
 test.each([
@@ -52,5 +52,18 @@ test.each([
   ['todo: [a.md, p/b.md]', 'p/*.md', ['a.md']],
   ['todo: "**/todo.md"', '*/todo.md', ['**/todo.md']],
 ])('under %j, keeping %s leaves %j under todo', (text, pattern, todo) =>
-  expect(withKept(parseConfig(text), [pattern]).lists).toEqual({ todo, keep: [pattern] }),
+  expect(withKept(parseConfig(text), [pattern]).patterns).toEqual({ todo, keep: [pattern] }),
 );
+
+test.each([
+  ['', true, 'todo.md'],
+  ['todo: [a.md]\nkeep:', true, 'a.md'],
+  ['todo: [a.md, b.md]', false, 'a.md'],
+  ['todo: ["*/t.md", b.md]', false, 'b.md'],
+  ['todo: "*/t.md"', false, 'todo.md'],
+  ['keep: k.md', false, 'todo.md'],
+  ['todo: []\nkeep: k.md', false, 'todo.md'],
+])('%j has one file: %s, and starts at %s', (text, isOne, file) => {
+  const config = parseConfig(text);
+  expect([hasOneFile(config), defaultFile(config)]).toEqual([isOne, file]);
+});

@@ -11,7 +11,11 @@ import { NOBODY } from '../support/row-changes.js';
 
 const entry = (id, text, meta = {}) => ({ meta: { id, date: '2031-04-02', ...meta }, text });
 const treeOf = (todo, ...entries) =>
-  new Tree({ todoName: 'todo.md', todo, devlogs: new Map([['d', appendEntries(null, entries)]]) });
+  new Tree({
+    taskFiles: new Map([['todo.md', { text: todo, isKept: false }]]),
+    todoName: 'todo.md',
+    devlogs: new Map([['d', appendEntries(null, entries)]]),
+  });
 const ledgerOf = (...echoes) => new Ledger({ echoes, waivers: [], drafts: [], blocked: [] }, 'here');
 const row = (status, body = '', fields = {}) => rowOf('t-1', { status, ...fields }, body);
 const RECEIPT = '## Completion Evidence\n\nReceipt: pkb-sync abc';

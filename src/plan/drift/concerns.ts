@@ -43,7 +43,7 @@ export interface Concern {
   undoneReceipt: string | null;
   /** The entry that has the task done although its line is open, where these commits brought either, or in `status`. */
   doneEntry?: Link & { isNew: boolean };
-  /** The devlog's last word on a deleted task is that it was reopened. */
+  /** The task was deleted, and its latest devlog entry reopens it. */
   isReopened?: boolean;
 }
 

@@ -1,6 +1,7 @@
 import { shorten } from '../../base/text.js';
 import { type DriftKind, LEVELS, type Level } from '../../config/drift-kinds.js';
 import type { FindingId } from '../completion/ledger.js';
+import { type Fix, shellLine, type ToolFix } from './fix.js';
 
 export interface Drift {
   kind: DriftKind;
@@ -12,8 +13,9 @@ export interface Drift {
 }
 
 /** Drift as it is found. `grade` may lower its level, and only `Drift`'s keys are shown. */
-export interface Finding extends FindingId, Pick<Drift, 'message' | 'fix'> {
+export interface Finding extends FindingId, Pick<Drift, 'message'> {
   level: Level;
+  fix: Fix[];
   /** In todo.md, where the row's link does not tell. */
   line?: number;
   file?: string;
@@ -28,9 +30,12 @@ export interface Verdict {
   notes: string[];
 }
 
-export function verdictOf(graded: Finding[], notes: string[]): Verdict {
+/** With `asTools`, each problem also gets a `toolFix`: the same alternatives, for an MCP client. */
+export function verdictOf(graded: Finding[], notes: string[], asTools?: (fix: Fix) => ToolFix): Verdict {
   const drift = graded.flatMap(({ kind, level, pkbId, message, fix }) =>
-    level === 'off' ? [] : { kind, level, pkbId, message, fix },
+    level === 'off'
+      ? []
+      : { kind, level, pkbId, message, fix: fix.map(shellLine), ...(asTools && { toolFix: fix.map(asTools) }) },
   );
   return { ok: drift.every(({ level }) => level !== 'block'), drift, notes };
 }

@@ -1,5 +1,6 @@
 import { shellQuote } from '../../base/text.js';
 import type { Finding } from './finding.js';
+import { type Call, type Fix, thenGit } from './fix.js';
 import { keyOfFinding, trailerFor } from './trailers.js';
 
 export interface FixContext {
@@ -12,14 +13,14 @@ export interface FixContext {
    * `edited` since, or unrelated because the judged commit is checked out `elsewhere`.
    */
   files: 'clean' | 'uncommitted' | 'edited' | 'elsewhere';
-  isMany?: boolean;
+  hasOneFile?: boolean;
   /** The devlog's file, or its folder. */
   devlog: string;
   /** Where `resolve --cancel` writes its decision, if it has to wait for a merge. */
   decisionsIn?: string | undefined;
 }
 
-/** Builds shell lines that run as printed, from any folder of the repository. */
+/** Builds fixes that run as printed, from any folder of the repository. */
 export class Fixes {
   constructor(private readonly context: FixContext) {}
 
@@ -27,45 +28,45 @@ export class Fixes {
     return this.context.command;
   }
 
-  /** For a task in these files. With one task file, that is the one. */
+  /** The same, but its fixes commit these task files. */
   in(files: string[]): Fixes {
-    return this.context.isMany && files.length > 0 ? new Fixes({ ...this.context, todo: [...new Set(files)] }) : this;
+    return this.context.hasOneFile || files.length === 0
+      ? this
+      : new Fixes({ ...this.context, todo: [...new Set(files)] });
   }
 
-  run(command: string, key?: string, ...flags: string[]): string {
-    const words = key === undefined ? flags : key.startsWith('-') ? [...flags, '--', key] : [key, ...flags];
-    return [this.context.command, command, ...words.map(shellQuote)].join(' ');
+  run(name: string, subject?: string, flags: Call['flags'] = {}): Fix {
+    return { program: this.command, calls: [{ name, subject, flags }], git: [] };
+  }
+
+  git(...commands: string[]): Fix {
+    return { program: this.command, calls: [], git: commands };
   }
 
   /** As a list, empty when the commit would land on another branch or take the user's edits along. */
-  thenCommit(line: string, message: string, paths: string[] = this.context.todo): string[] {
-    if (this.context.files !== 'clean') return this.context.files === 'uncommitted' ? [line] : [];
-    return [`${line} && git commit -m ${shellQuote(message)} -- ${paths.map(pathspecOf).join(' ')}`];
+  thenCommit(fix: Fix, message: string, paths: string[] = this.context.todo): Fix[] {
+    if (this.context.files !== 'clean') return this.context.files === 'uncommitted' ? [fix] : [];
+    return [thenGit(fix, `git commit -m ${shellQuote(message)} -- ${paths.map(pathspecOf).join(' ')}`)];
   }
 
-  accept(row: string, message: string): string[] {
-    return this.thenCommit(this.run('resolve', row, '--accept'), message);
+  accept(row: string, message: string): Fix[] {
+    return this.thenCommit(this.run('resolve', row, { accept: true }), message);
   }
 
   /** The line is open already, so only the devlog changes. */
-  reopenInPlace(row: string): string[] {
-    const devlog = pathspecOf(this.context.devlog);
-    const line = this.run('reopen', row);
-    return this.thenCommit(this.context.files === 'clean' ? `${line} && git add ${devlog}` : line, `Reopen ${row}`, [
-      this.context.devlog,
-    ]);
+  reopenInPlace(row: string): Fix[] {
+    return this.thenCommit(this.addingDevlog(this.run('reopen', row)), `Reopen ${row}`, [this.context.devlog]);
   }
 
-  /** For a line that stages a devlog entry. */
-  logging(line: string, row: string): string[] {
-    return this.thenCommit(line, `Log ${row} as done`, [this.context.devlog]);
+  /** For a fix that stages a devlog entry. */
+  logging(fix: Fix, row: string): Fix[] {
+    return this.thenCommit(fix, `Log ${row} as done`, [this.context.devlog]);
   }
 
-  cancelling(lines: string[], row: string): string[] {
+  cancelling(cancels: Fix[], row: string): Fix[] {
     const { decisionsIn } = this.context;
-    return decisionsIn === undefined
-      ? [lines.join(' && ')]
-      : this.thenCommit(lines.join(' && '), `Cancel ${row}`, [decisionsIn]);
+    const fix = { program: this.command, calls: cancels.flatMap(({ calls }) => calls), git: [] };
+    return decisionsIn === undefined ? [fix] : this.thenCommit(fix, `Cancel ${row}`, [decisionsIn]);
   }
 
   /** Adds the waiver that travels with the commits, and so holds in CI too. Teams get it before the local one. */
@@ -73,37 +74,40 @@ export class Fixes {
     const { kind, level, fix } = finding;
     const isForTeam = this.context.decisionsIn !== undefined || finding.needsReviewer === true;
     const canCommit = this.context.files === 'clean' || (isForTeam && this.context.files === 'edited');
-    // That the PKB is away is this machine's trouble.
+    // An unreachable PKB is a problem of this machine, so its waiver must not travel.
     if (level !== 'block' || kind === 'unreachable' || !canCommit) return finding;
     const key = /\s/.test(keyOfFinding(finding)) ? kind : keyOfFinding(finding);
-    const local = fix.findIndex((line) => line.includes(' --waive '));
-    const reason = /--reason '(.*?)'/.exec(fix[local] ?? '')?.[1] ?? 'it is meant to be so';
+    const local = fix.findIndex(({ calls }) => calls[0]?.flags.waive);
+    const reason = String(fix[local]?.calls[0]?.flags.reason ?? 'it is meant to be so');
     const line = `git commit --allow-empty --only -m ${shellQuote(`Waive ${key}`)} -m ${shellQuote(trailerFor(key, reason))}`;
-    // An echo that has just failed would block the next push again, since a trailer covers only its own commits.
+    // For `unsynced` the local waiver stays first: a trailer covers only its own commits, so the next push would block again.
     return {
       ...finding,
-      fix: fix.toSpliced(isForTeam && local >= 0 && kind !== 'unsynced' ? local : fix.length, 0, line),
+      fix: fix.toSpliced(isForTeam && local >= 0 && kind !== 'unsynced' ? local : fix.length, 0, this.git(line)),
     };
   }
 
-  /** A check runs on the work tree, so that must be the commit's. */
-  verify(row: string | null): string[] {
+  /** A check runs on the work tree, so this is offered only where the judged commit is checked out. */
+  verify(row: string | null): Fix[] {
     return this.context.files === 'elsewhere' ? [] : [this.run('verify', row ?? undefined)];
   }
 
-  /** For a line that brings a task back from the devlog. Without its entry's reopening, the tick would stand. */
-  reopening(line: string, name: string): string[] {
-    const { todo, devlog, files } = this.context;
-    const staged = files === 'clean' ? `${line} && git add ${pathspecOf(devlog)}` : line;
-    return this.thenCommit(staged, `Reopen ${name}`, [...todo, devlog]);
+  /** For a fix that brings a task back from the devlog. It commits the devlog too, or the old tick would stand. */
+  reopening(fix: Fix, name: string): Fix[] {
+    return this.thenCommit(this.addingDevlog(fix), `Reopen ${name}`, [...this.context.todo, this.context.devlog]);
   }
 
-  sync(): string[] {
+  sync(): Fix[] {
     return this.context.files === 'elsewhere' ? [] : [this.run('sync')];
   }
 
-  waive(key: string, reason: string): string {
-    return this.run('resolve', key, '--waive', '--reason', reason);
+  waive(key: string, reason: string): Fix {
+    return this.run('resolve', key, { waive: true, reason });
+  }
+
+  /** The entry may be in a new file, which `git commit` alone would refuse or leave out. */
+  private addingDevlog(fix: Fix): Fix {
+    return this.context.files === 'clean' ? thenGit(fix, `git add ${pathspecOf(this.context.devlog)}`) : fix;
   }
 }
 
@@ -118,8 +122,4 @@ export function pathspecOf(path: string): string {
 /** Makes the commands in a message run as printed. */
 export function withInvocation(message: string, command: string): string {
   return message.replaceAll('`pkb-sync ', () => `\`${command} `);
-}
-
-export function inFolder(folder: string, line: string): string {
-  return `(cd ${shellQuote(folder)} && ${line})`;
 }

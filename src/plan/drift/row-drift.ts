@@ -13,6 +13,7 @@ import { rowsInTheWay } from '../completion/transition.js';
 import { type Link, openTasksBelow } from '../files/link.js';
 import { type Concern, stampOf } from './concerns.js';
 import { type Finding, highestLevel, nameOf } from './finding.js';
+import type { Fix } from './fix.js';
 import type { Fixes } from './fixes.js';
 
 export interface RowFacts {
@@ -48,14 +49,14 @@ export interface Judging {
   stage: Stage;
 }
 
-type Disagreement = [kind: DriftKind, message: string, fix: string[]] | null;
+type Disagreement = [kind: DriftKind, message: string, fix: Fix[]] | null;
 
 /** Whether one row and the tree disagree, and what clears it. */
 export function judgeRow(concern: Concern, answer: Answer, judging: Judging): Finding | null {
   const found = compare(concern, answer, judging);
   if (!found) return null;
   const [kind, message, fix] = found;
-  // A failure to look blocks no harder than what we were looking for.
+  // A row that cannot be read blocks only if a problem that we suspected in it would.
   const sought =
     answer instanceof SyncError ? highestLevel(concern.suspicions.map((each) => judging.levels[each])) : 'block';
   // The merge completes the row whether or not it was handed off, so CI has nothing to stop.
@@ -107,7 +108,7 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
     ];
     return isOpen ? ['undecided', `is ${link.task.state} here, but its row is ${row.status}${below}.`, fix] : null;
   }
-  // A kept file has no mark for that.
+  // A kept file has no mark for a cancelled row.
   if (!isClosed(row) || (concern.isInKeptFile && row.status === 'cancelled')) return null;
   const accept = fixes.accept(id, `Take the state of ${id} from the PKB`);
   const closer = closingReceipt(row, judging.ledger, concern.undoneReceipt);
@@ -115,7 +116,7 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
     return [
       'reverted',
       'is open again here, but an earlier tick closed its row.',
-      [fixes.run('resolve', id, '--reopen'), ...accept],
+      [fixes.run('resolve', id, { reopen: true }), ...accept],
     ];
   }
   if (!suspicions.includes('behind')) return null;
@@ -157,7 +158,7 @@ function tickIsGone(
   { fixes, ledger }: Judging,
 ): Disagreement {
   const fix = [
-    fixes.run('resolve', id, '--reopen'),
+    fixes.run('resolve', id, { reopen: true }),
     ...(isClosed(row) ? fixes.accept(id, `Take the state of ${id} from the PKB`) : []),
     fixes.waive(id, 'the row is right'),
   ];
@@ -246,17 +247,15 @@ function mismatch(id: string, outcome: Outcome, fixes: Fixes, how: string = outc
 }
 
 function unreleased(id: string, { fixes, claimant }: Judging): Disagreement {
-  const [session, flags] = claimant.bindings.some(({ row, worktree }) => row === id && worktree === claimant.worktree)
-    ? ["its session's release", []]
-    : ['a session elsewhere to release it', ['--force']];
+  const isHere = claimant.bindings.some(({ row, worktree }) => row === id && worktree === claimant.worktree);
   return [
     'unreleased',
-    `is done here, and waits for ${session}.`,
-    [fixes.run('release', id, ...flags), fixes.run('unbind', id)],
+    `is done here, and waits for ${isHere ? "its session's release" : 'a session elsewhere to release it'}.`,
+    [fixes.run('release', id, isHere ? {} : { force: true }), fixes.run('unbind', id)],
   ];
 }
 
-function childrenFixes(link: Link, openRows: Row[], judging: Judging): string[] {
+function childrenFixes(link: Link, openRows: Row[], judging: Judging): Fix[] {
   const { fixes } = judging;
   const cancels = openTasksBelow(link).length === 0 ? cancellingBelow(openRows, judging) : null;
   return [
@@ -286,18 +285,18 @@ function failedLookUp({ row, link }: Concern, error: SyncError, fixes: Fixes): D
 }
 
 /** A row closes only after the rows below it. Null unless the tree gave all of those up. */
-function cancellingBelow(openRows: Row[], { fixes, givenUp, stage }: Judging): string[] | null {
+function cancellingBelow(openRows: Row[], { fixes, givenUp, stage }: Judging): Fix[] | null {
   const openBelow = openRows.filter(({ id }) => !stage.toBeCancelled?.has(id));
   if (!openBelow.every((each) => givenUp.has(each.id))) return null;
-  return openBelow.toReversed().map((each) => fixes.run('resolve', each.id, '--cancel'));
+  return openBelow.toReversed().map((each) => fixes.run('resolve', each.id, { cancel: true }));
 }
 
-function cancelling({ row, openBelow, successor }: RowFacts, judging: Judging): string[] {
+function cancelling({ row, openBelow, successor }: RowFacts, judging: Judging): Fix[] {
   const below = cancellingBelow(openBelow, judging);
-  const own = judging.fixes.run('resolve', row.id, '--cancel', ...(successor ? ['--by', successor] : []));
+  const own = judging.fixes.run('resolve', row.id, { cancel: true, ...(successor && { by: successor }) });
   return below ? judging.fixes.cancelling([...below, own], row.id) : [];
 }
 
-function orWaive(fix: string[], id: string, fixes: Fixes): string[] {
+function orWaive(fix: Fix[], id: string, fixes: Fixes): Fix[] {
   return fix.length > 0 ? fix : [fixes.waive(id, 'the row stays open')];
 }

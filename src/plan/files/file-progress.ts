@@ -6,11 +6,11 @@ export interface FileProgress {
   file: string;
   done: number;
   total: number;
-  /** Its lines stay. */
+  /** It is a `keep` file, whose resolved lines stay. */
   kept: boolean;
 }
 
-/** The tasks that a file has lost to the devlog count as its own. */
+/** A file's progress includes its tasks that have moved to the devlog. */
 export function progressOfFiles(tree: Tree): FileProgress[] {
   const { history } = tree;
   const moved = history

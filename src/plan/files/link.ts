@@ -3,7 +3,7 @@ import type { ArchivedTask } from '../../devlog/history.js';
 import { subtree, type Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
 
-/** Where one tree stands on one row: its task in todo.md, or else its latest in the devlog. */
+/** What one tree says of one row: its task in todo.md, or else its latest in the devlog. */
 export interface Link {
   row: string;
   task: Task;
@@ -11,7 +11,7 @@ export interface Link {
   archived: ArchivedTask | null;
   /** Fixed once the task is in the devlog. */
   receipt: string | null;
-  /** That, and those of the entries that a merge folded into its entry. */
+  /** `receipt`, and those of the entries that a merge folded into its entry. */
   receipts: string[];
   /** Every task in todo.md with this link. */
   inTodo: Task[];
@@ -29,7 +29,7 @@ export function archivedLink(row: string, archived: ArchivedTask): Link {
   };
 }
 
-/** Only a `[x]` is echoed, and not while two tasks claim its row. */
+/** Only a `[x]` marks a row done, and not while two tasks link that row. */
 export function isTicked(link: Link): boolean {
   return link.task.state === 'done' && link.inTodo.length <= 1;
 }

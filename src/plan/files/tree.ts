@@ -21,12 +21,12 @@ export interface TaskFile {
 }
 
 export interface TreeFiles {
-  /** The task file at hand, and its text. */
+  /** By name, in the config's order. */
+  taskFiles: Map<string, TaskFile>;
+  /** The name of the task file at hand. */
   todoName: string;
-  todo: string;
-  isKept?: boolean;
-  /** Every task file, where the config has more than that one. */
-  lists?: Map<string, TaskFile>;
+  /** See `hasOneFile`. */
+  hasOneFile?: boolean;
   /** In the work tree: the files with resolved tasks that git does not track, and whose text must stay out of the devlog. */
   untracked?: Set<string>;
   devlogs: Map<string, string> & Partial<Pick<Devlogs, 'packed'>>;
@@ -39,7 +39,7 @@ interface Parsed {
   tasks?: Task[];
   links?: Map<string, Task[]>;
   searches: number;
-  /** By entry id, but for the packed months. */
+  /** The devlog file of each entry id, outside the packed months. */
   paths?: Map<string, string>;
   idSearches: number;
 }
@@ -47,7 +47,7 @@ interface Parsed {
 /** Past this many look-ups, parsing everything once is cheaper than searching each time. */
 const SEARCHES_BEFORE_INDEX = 32;
 
-/** A run's trees mostly hold the same texts. */
+/** Parsed files are cached across trees, since a run's trees mostly hold the same texts. */
 const [TODOS, DEVLOGS] = [new Map<string, Remembered<Todo>>(), new Map<string, Remembered<DevlogFile>>()];
 
 /** As `readTodo`, but a text is parsed once. */
@@ -62,19 +62,25 @@ function firstWith(id: string, devlogs: Iterable<[path: string, text: string]>):
 
 /** The task files and the devlog in one commit, or in the work tree. Each is parsed when it is first needed. */
 export class Tree {
+  /** With the text and the policy of the file at hand. */
+  readonly files: TreeFiles & { todo: string; isKept: boolean };
+
   /** A lenient tree is only compared with: what cannot be read in it counts as absent. */
   constructor(
-    readonly files: TreeFiles,
+    files: TreeFiles,
     private readonly lenient = false,
     private readonly parsed: Parsed = { todos: new Map(), searches: 0, idSearches: 0 },
-  ) {}
+  ) {
+    const { text = '', isKept = false } = files.taskFiles.get(files.todoName) ?? {};
+    this.files = { ...files, todo: text, isKept };
+  }
 
   get names(): string[] {
-    return this.files.lists ? [...this.files.lists.keys()] : [this.files.todoName];
+    return [...this.files.taskFiles.keys()];
   }
 
   has(name: string): boolean {
-    return this.files.lists?.has(name) ?? name === this.files.todoName;
+    return this.files.taskFiles.has(name);
   }
 
   /** Whether this file's resolved tasks may go to the devlog. */
@@ -84,10 +90,7 @@ export class Tree {
 
   /** The same tree, with another file at hand. One that it lacks is empty. */
   at(name: string): Tree {
-    if (name === this.files.todoName) return this;
-    const { todoName, todo, lists = new Map([[todoName, { text: todo, isKept: false }]]) } = this.files;
-    const { text = '', isKept = false } = lists.get(name) ?? {};
-    return new Tree({ ...this.files, lists, todoName: name, todo: text, isKept }, this.lenient, this.parsed);
+    return name === this.files.todoName ? this : new Tree({ ...this.files, todoName: name }, this.lenient, this.parsed);
   }
 
   changedSince(older: Tree): string[] {
@@ -99,7 +102,7 @@ export class Tree {
   get todo(): Todo {
     const todo = this.parse();
     if (!(todo instanceof SyncError)) return todo;
-    if (!this.lenient && !this.files.lists) throw todo;
+    if (!this.lenient && this.files.hasOneFile) throw todo;
     return readTodo('', this.files.todoName);
   }
 
@@ -114,7 +117,7 @@ export class Tree {
 
   /** Null also for the only task file, whose fault is thrown. */
   faultOf(name: string): SyncError | null {
-    const todo = this.files.lists ? this.at(name).parse() : null;
+    const todo = this.files.hasOneFile ? null : this.at(name).parse();
     return todo instanceof SyncError ? todo : null;
   }
 
@@ -147,7 +150,7 @@ export class Tree {
 
   /** Throws now what reading either file would throw later. */
   checkReadable(): void {
-    void [this.files.lists ?? this.todo, this.history];
+    void [this.files.hasOneFile && this.todo, this.history];
   }
 
   /** The tasks in todo.md, by the row that they link. */
@@ -159,7 +162,7 @@ export class Tree {
     return this.parsed.links;
   }
 
-  /** Quicker than `link`, for one who asks of every row. */
+  /** False when `link` would find nothing. It is quicker, for callers that go through every row. */
   mayHave(row: string): boolean {
     return this.linked.has(row) || this.history.mayLink(row);
   }
@@ -168,7 +171,7 @@ export class Tree {
     const inTodo = this.linesOf(row);
     const [task] = inTodo;
     const archived = task && !isResolved(task.state) ? undefined : this.archivedAs({ key: keyOf(row, '') }).at(-1);
-    // A line that was kept for the trunk to take out is its entry's task, not a new one.
+    // A logged task's line may stay until the trunk takes it out. That line is the entry's task, not a new one.
     if (archived && (!task || this.isKept(task, archived)))
       return { ...archivedLink(row, archived), inTodo, ...(task && { task }) };
     return task ? { row, task, archived: null, receipt: null, receipts: [], inTodo } : null;
@@ -213,7 +216,7 @@ export class Tree {
     return this.fileWith(meta.id) ?? firstWith(meta.id, this.monthWith(meta.id)?.files ?? []) ?? '';
   }
 
-  /** Such a word means that task, and is never looked for in the titles of todo.md. A number always means a line. */
+  /** Whether a query is the id of an archived task, which is then not looked for in titles. A number always means a line. */
   isArchivedId(word: string): boolean {
     return /\D/.test(word) && Boolean(this.link(word)?.archived);
   }
@@ -234,7 +237,7 @@ export class Tree {
     return this.history.tasks(entries).flatMap(({ task }) => task.pkbId ?? []);
   }
 
-  /** The links whose latest word is one of these entries. */
+  /** The links whose latest entry is one of these. */
   linksArchivedIn(entryIds: string[]): Link[] {
     if (entryIds.length === 0) return [];
     const ids = new Set(entryIds);
@@ -266,8 +269,8 @@ export class Tree {
   }
 
   private parse(): Todo | SyncError {
-    const { todo, todoName, isKept = false, lists } = this.files;
-    let found = this.parsed.todos.get(todoName) ?? lists?.get(todoName)?.fault;
+    const { todo, todoName, isKept, taskFiles } = this.files;
+    let found = this.parsed.todos.get(todoName) ?? taskFiles.get(todoName)?.fault;
     try {
       const allowConflicts = this.lenient && mayHaveConflict(todo);
       found ??= todoOf(todo, todoName, isKept, allowConflicts);

@@ -2,11 +2,11 @@ import { uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { isSameButForEol } from '../../base/text.js';
 import { DEFAULT_CONFIG } from '../../config/config.js';
+import { hasOneFile } from '../../config/task-files.js';
 import type { Range } from '../../git/commits.js';
 import { branchOf } from '../../git/repo.js';
 import { unreadableFile } from '../../plan/drift/file-drift.js';
 import { type Finding, type Verdict, verdictOf } from '../../plan/drift/finding.js';
-import { inFolder } from '../../plan/drift/fixes.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { withStranded } from '../checkpoint/stranded-entries.js';
 import { vanishedTicks } from '../checkpoint/vanished-ticks.js';
@@ -84,13 +84,13 @@ export async function judgeTip(
   const vanished = echoFirst && context.pkb ? await vanishedTicks(here, tree, snapshot.bases, commit) : [];
   const prover = proverFor(here, tree, commit);
   const checked = await ticksWithChecks(here, prover, snapshot.bases, range);
-  // A row that was handed off before its tick has yet to get the proof.
+  // A row that was handed off before it was ticked has no proof yet, so rows with checks are looked at again.
   const doubted = new Set(checked.flatMap(([{ row }]) => row ?? []));
   const scope = { range: snapshot, vanished, doubted, waiting: 'all' } as const;
   const echoes = echoFirst ? await reconcile(here, tree, scope, { commit, branch }) : [];
   snapshot.ledger = here.ledger.read();
   // `git commit <path>` passes over a file outside the sparse cone.
-  const canCommit = isCheckedOut && (config.lists !== undefined || here.files.isTodoCheckedOut);
+  const canCommit = isCheckedOut && (!hasOneFile(config) || here.files.isTodoCheckedOut);
   const isEdited = canCommit && (await attempt(() => differsFromWorkTree(here, tree))) !== false;
   const fixes = await fixesFor(here, !canCommit ? 'elsewhere' : isEdited ? 'edited' : 'clean', branch);
   const found = await findDrift(here, snapshot, { levels: config.drift, fixes, justEchoed: echoFirst });
@@ -114,7 +114,7 @@ export async function judgeTip(
   ];
   if (isEdited && findings.some(({ level }) => level === 'block'))
     notes.push(
-      `${config.lists ? 'A task file' : config.todo} has uncommitted edits, so no fix that would commit it is shown.`,
+      `${hasOneFile(config) ? here.file : 'A task file'} has uncommitted edits, so no fix that would commit it is shown.`,
     );
   return { findings, echoes: [...closedBy(landed), ...echoes], landed, notes, tree, context: here };
 }
@@ -123,14 +123,13 @@ async function differsFromWorkTree({ files, config }: Context, tree: Tree): Prom
   // A fix that records a decision commits the devlog. With a file for each checkpoint, nobody edits that.
   if (config.done === 'merge' && !config.devlog.includes('{entry}'))
     return !isSameButForEol(contentOf(await files.read('work')), contentOf(tree));
-  if (config.lists) return (await files.read('work', true)).changedSince(tree).some((name) => !tree.faultOf(name));
+  if (!hasOneFile(config))
+    return (await files.read('work', true)).changedSince(tree).some((name) => !tree.faultOf(name));
   return !isSameButForEol((await files.readTodoText()) ?? '', tree.files.todo);
 }
 
 function contentOf({ files }: Tree): string {
-  return [files.todo, ...[...(files.lists?.values() ?? [])].map(({ text }) => text), ...files.devlogs.values()].join(
-    '\0',
-  );
+  return [...[...files.taskFiles.values()].map(({ text }) => text), ...files.devlogs.values()].join('\0');
 }
 
 export interface PushVerdict extends Verdict, Pick<Landed, 'cancelled' | 'reverted'> {
@@ -177,9 +176,9 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   else if (blocks.length > 0) reports[0]?.notes.push(`No row was changed, and no fix can run here. ${denied.message}`);
   for (const { context: here, tree, range, target } of denied || blocks.length > 0 ? [] : reports)
     if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
-  // `git push --recurse-submodules` shows these in the superproject.
+  // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
   if (findings.length > 0 && (await context.commits.hasSuperproject()))
-    for (const finding of findings) finding.fix = finding.fix.map((line) => inFolder(context.repo.root, line));
+    for (const finding of findings) finding.fix = finding.fix.map((fix) => ({ ...fix, folder: context.repo.root }));
   return {
     ...verdictOf(findings, [...new Set(reports.flatMap((report) => report.notes))]),
     cancelled: reports.flatMap((report) => report.landed?.cancelled ?? []),

@@ -1,6 +1,7 @@
 import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { DriftKind, Levels } from '../../config/drift-kinds.js';
+import { hasOneFile } from '../../config/task-files.js';
 import type { Range } from '../../git/commits.js';
 import type { ListedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
@@ -57,8 +58,8 @@ export async function fixesFor(
   const decisionsIn = (await context.trunk.defers(branch)) ? files.devlogPlaces.at(-1) : undefined;
   return new Fixes({
     command: invocation,
-    todo: [files.locateOr(config.todo)],
-    isMany: config.lists !== undefined,
+    todo: [files.locateOr(context.file)],
+    hasOneFile: hasOneFile(config),
     devlog: files.devlogPlaces.at(-1) as string,
     files: state,
     decisionsIn,

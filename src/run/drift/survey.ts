@@ -1,6 +1,7 @@
 import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { isSameButForEol } from '../../base/text.js';
+import { hasOneFile } from '../../config/task-files.js';
 import type { Range } from '../../git/commits.js';
 import type { ListedRow } from '../../pkb/backend.js';
 import { recentRows } from '../../plan/drift/concerns.js';
@@ -23,9 +24,9 @@ export interface Survey {
 export async function surveyWorkTree(context: Context, tree: Tree): Promise<Survey> {
   const { repo, config, files, pkb } = context;
   const isCommitted = async (): Promise<boolean> =>
-    config.lists
-      ? tree.changedSince(await files.read('head', true)).length === 0
-      : files.isTodoCheckedOut && isSameButForEol(await files.readCommittedTodo(), tree.files.todo);
+    hasOneFile(config)
+      ? files.isTodoCheckedOut && isSameButForEol(await files.readCommittedTodo(), tree.files.todo)
+      : tree.changedSince(await files.read('head', true)).length === 0;
   const readBases = async (): Promise<[Range, Tree[]]> => {
     const range: Range = repo.head ? await context.commits.unpushed(repo.head) : { commits: new Set(), bases: [] };
     return [range, await readRevisions(context, range.bases)];

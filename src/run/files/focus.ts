@@ -1,9 +1,9 @@
-// Where there are several task files, finds the one that a command is about.
+// Finds the task file that a command is about.
 import { join, posix, relative, resolve, sep } from 'node:path';
 import { SyncError } from '../../base/errors.js';
 import { followLinks } from '../../base/paths.js';
 import { CONFIG_FILE } from '../../config/config.js';
-import { policyOf } from '../../config/task-files.js';
+import { hasOneFile, isGlob, policyOf } from '../../config/task-files.js';
 import { fileFor } from '../../plan/drift/concerns.js';
 import type { Tree } from '../../plan/files/tree.js';
 import type { Task } from '../../todo/parse.js';
@@ -29,7 +29,6 @@ export function inNearestFile(context: Context, file?: string): Context {
     if (name) return context.at(name);
     throw new SyncError('usage', `${file} is no task file here.`, `Add it under "todo" in ${CONFIG_FILE}.`);
   }
-  if (!config.lists) return context;
   const parts = fromRoot(context, '.').split('/').filter(Boolean);
   const folders = [...parts.map((_, at) => `${parts.slice(0, parts.length - at).join('/')}/`), ''];
   const isTodo = (name: string): boolean => policyOf(config, name) === 'todo';
@@ -40,10 +39,8 @@ export function inNearestFile(context: Context, file?: string): Context {
       .map((name) => folder + name)
       .filter(isTodo),
   );
-  const possible = folders.flatMap(
-    (folder) => config.lists?.todo.map((pattern) => folder + posix.basename(pattern)) ?? [],
-  );
-  const nearest = existing[0] ?? possible.find((name) => !/[*?]/.test(name) && isTodo(name));
+  const possible = folders.flatMap((folder) => config.patterns.todo.map((pattern) => folder + posix.basename(pattern)));
+  const nearest = existing[0] ?? possible.find((name) => !isGlob(name) && isTodo(name));
   return nearest === undefined ? context : context.at(nearest);
 }
 
@@ -52,7 +49,7 @@ export function findAnywhere(context: Context, tree: Tree, query: string): Task 
   const [, path, line = ''] = /^(.+):(\d+)$/.exec(query) ?? [];
   const name = path === undefined ? undefined : taskFileAt(context, path);
   if (name === undefined)
-    return /^\d+$/.test(query) || !context.config.lists ? findTask(tree.todo, query) : onlyTask(tree.tasks, query);
+    return /^\d+$/.test(query) || hasOneFile(context.config) ? findTask(tree.todo, query) : onlyTask(tree.tasks, query);
   const fault = tree.faultOf(name);
   const task = findTask(tree.at(name).todo, line);
   if (!task) throw fault ?? noSuchTask(tree.at(name).todo, line);
@@ -61,7 +58,7 @@ export function findAnywhere(context: Context, tree: Tree, query: string): Task 
 
 /** The file that holds the task, or held it, and the words that find it there. */
 export async function focusOn(context: Context, query: string, isId: boolean): Promise<[Context, string]> {
-  if (!context.config.lists && !/:\d+$/.test(query)) return [context, query];
+  if (hasOneFile(context.config) && !/:\d+$/.test(query)) return [context, query];
   const tree = await context.files.read('work', true);
   const link = isId || !/^\d+$/.test(query) ? tree.link(query) : null;
   const task = link?.inTodo[0] ?? (link || isId ? undefined : findAnywhere(context, tree, query));

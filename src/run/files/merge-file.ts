@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../../base/errors.js';
 import { decode } from '../../base/text.js';
 import { DEFAULT_CONFIG } from '../../config/config.js';
+import { DEFAULT_TODO } from '../../config/task-files.js';
 import { mergeDevlog } from '../../devlog/merge.js';
 import { mergeTodo } from '../../todo/merge.js';
 import type { Versions } from '../../todo/three-way.js';
@@ -17,7 +18,7 @@ export async function mergeFile(
   const kind = driver === 'devlog' ? driver : 'todo';
   // The config may be in the middle of a merge itself.
   const found = await attempt(() => (kind === 'todo' ? context.files.todoPath : context.devlog));
-  const path = found instanceof SyncError ? DEFAULT_CONFIG[kind] : found;
+  const path = found instanceof SyncError ? { todo: DEFAULT_TODO, devlog: DEFAULT_CONFIG.devlog }[kind] : found;
   // Git hands a driver the files as it stores them.
   const read = async (place: string): Promise<string> =>
     decode(await checkout.fromStored(disk.read(place) ?? Buffer.alloc(0), path), `one side of the ${kind} file`);

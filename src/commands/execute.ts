@@ -1,0 +1,89 @@
+// Runs a command: opens the repository, catches up with the trunk, and finds the task that it is about.
+import { SyncError } from '../base/errors.js';
+import { policyOf } from '../config/task-files.js';
+import { fileFor } from '../plan/drift/concerns.js';
+import { type Context, type RunOptions, withContext } from '../run/context.js';
+import { focusOn, inNearestFile } from '../run/files/focus.js';
+import { betterThanPart, idFor, idOf, idsFor } from '../run/rows/find-row.js';
+import { catchUp } from '../run/trunk/catch-up.js';
+import { checkCanFinish } from '../run/writable.js';
+import type { Command, Param } from './command.js';
+import { ALL, FILE, type Listing } from './params.js';
+
+export async function execute<Input, Result extends object>(
+  command: Command<Input, Result>,
+  input: Input,
+  options: RunOptions,
+): Promise<Result> {
+  const opening = { ...options, ...command.prepare?.(input) };
+  return command.runAlone?.(input, opening) ?? withContext(opening, (context) => runIn(context, command, input));
+}
+
+export async function runIn<Input, Result extends object>(
+  opened: Context,
+  command: Command<Input, Result>,
+  input: Input,
+): Promise<Result> {
+  // Throws for a repository that is not set up, before any other error can.
+  if (!command.needsNoConfig) void opened.config;
+  if (opened.repo.isAbsent && command.params.all === ALL && !(input as Listing).all)
+    throw new SyncError(
+      'usage',
+      `${opened.repo.root} is not in a git work tree.`,
+      "Change to one, or add --all to see every repository's rows.",
+    );
+  if (command.access === 'reads' && !command.needsLivePkb) opened.pkb?.acceptOldCopy();
+  const news = hasTaskFiles(opened) && !command.skipsCatchUp && !opened.options.onlyLooks ? await catchUp(opened) : [];
+  const given: Record<string, unknown> = { ...(input as object) };
+  const context = await findSubjects(opened, command, given);
+  if (command.access === 'writes') checkCanFinish(context, command.mustWrite?.(given as Input) ?? 'state');
+  const running = command.run(context, given as Input);
+  if (command.surveysRows) context.pkb?.expectMany();
+  const result: Result & { warnings?: string[] } = await running;
+  const ofPkb = [...news, ...(context.pkb?.warnings() ?? [])];
+  return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
+}
+
+function hasTaskFiles(context: Context): boolean {
+  return !context.repo.isBare && context.hasSoundConfig;
+}
+
+/** Turns the lines and titles in `given` into ids, and gives back the context of the file that the command is about. */
+async function findSubjects(
+  opened: Context,
+  command: Pick<Command, 'params' | 'reachesDevlog'>,
+  given: Record<string, unknown>,
+): Promise<Context> {
+  let context = opened;
+  const hasFiles = hasTaskFiles(context);
+  const file = command.params.file === FILE ? (given.file as string | undefined) : undefined;
+  if (hasFiles) context = inNearestFile(context, file);
+  for (const [name, { value, anyRepository }] of Object.entries<Param>(command.params)) {
+    const queries = given[name] as string | string[] | undefined;
+    if (value !== 'id' || queries === undefined) continue;
+    given[name] = await (Array.isArray(queries)
+      ? idsFor(context, queries, anyRepository)
+      : idFor(context, queries, anyRepository));
+  }
+  if (command.params.task?.type === 'task' && !command.params.task.value && given.task !== undefined) {
+    const { reachesDevlog = false } = command;
+    const whole = await betterThanPart(context, given.task as string, reachesDevlog);
+    if (typeof whole === 'object' && reachesDevlog) {
+      const held = fileFor(await context.files.read('work', true), whole.entry.meta.file);
+      return held ? context.at(held) : context;
+    }
+    if (whole) given.task = idOf(whole);
+  }
+  const subject = ['task', 'id', 'key', 'parent'].find((name) => typeof given[name] === 'string');
+  // A new line goes beside its parent's, unless that is in a kept file.
+  if (hasFiles && subject && file === undefined) {
+    const [focused, query] = await focusOn(
+      context,
+      given[subject] as string,
+      command.params[subject]?.type !== 'task' || command.params[subject].value === 'id',
+    );
+    if (subject !== 'parent' || policyOf(focused.config, focused.file) === 'todo')
+      [context, given[subject]] = [focused, query];
+  }
+  return context;
+}
