@@ -1,5 +1,5 @@
 import { check as checkCommand } from './commands/check.js';
-import { execute } from './commands/command.js';
+import { execute } from './commands/execute.js';
 import { type SyncResult, sync as syncCommand } from './commands/sync.js';
 import type { Verdict } from './plan/drift/finding.js';
 

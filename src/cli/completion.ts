@@ -1,5 +1,6 @@
 import { attempt, SyncError } from '../base/errors.js';
-import { execute, type Grammar } from '../commands/command.js';
+import type { Grammar } from '../commands/command.js';
+import { execute } from '../commands/execute.js';
 import { list } from '../commands/list.js';
 import { flagOf, GLOBAL_PARAMS } from './terminal.js';
 

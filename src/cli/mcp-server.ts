@@ -5,9 +5,11 @@ import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import type { ZodObject, ZodType } from 'zod';
 import { messageOf, SyncError } from '../base/errors.js';
 import { packageVersion } from '../base/paths.js';
-import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
+import type { Command, Grammar, Param } from '../commands/command.js';
+import { execute } from '../commands/execute.js';
 import { isFolder } from '../pkb/location.js';
 import type { Drift } from '../plan/drift/finding.js';
+import type { ToolFix } from '../plan/drift/fix.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { callsNamedIn, toolCommands, toolFixOf } from './tool-calls.js';
 import { toolPromises, type Zod } from './tool-schemas.js';
@@ -48,7 +50,7 @@ export async function serveMcp(options: RunOptions): Promise<void> {
           const given: RunOptions = { ...Object.fromEntries(defaults), ...args };
           const { session = options.session, dryRun = options.dryRun, ...input } = given;
           return inTurn(mcpReq.signal, () =>
-            execute(served, input, { ...options, session, dryRun, onlyLooks: onlyReads }),
+            execute(served, input, { ...options, session, dryRun, onlyLooks: onlyReads, asTools: toolFixOf }),
           );
         },
       );
@@ -79,18 +81,17 @@ function keptToThisMachine(command: Command): Command {
 /** The parts of a result that may name a command. */
 interface Advice {
   text?: string;
-  drift?: Drift[];
+  drift?: (Drift & { toolFix?: ToolFix[] })[];
   warnings?: string[];
   notes?: string[];
   checks?: { messages: string[] }[];
 }
 
 function success(result: Advice): CallToolResult {
-  const { warnings = [], notes = [], checks = [] } = result;
-  const drift = result.drift?.map((each) => ({ ...each, toolFix: each.fix.map(toolFixOf) }));
+  const { drift, warnings = [], notes = [], checks = [] } = result;
   const nextCalls = callsNamedIn([...warnings, ...notes, ...checks.flatMap(({ messages }) => messages)]);
-  const structuredContent = { ...result, ...(drift && { drift }), ...(nextCalls.length > 0 && { nextCalls }) };
-  const firstFixes = drift?.flatMap(({ toolFix }) => toolFix[0] ?? []) ?? [];
+  const structuredContent = { ...result, ...(nextCalls.length > 0 && { nextCalls }) };
+  const firstFixes = drift?.flatMap(({ toolFix }) => toolFix?.[0] ?? []) ?? [];
   const text = result.text === undefined ? JSON.stringify(structuredContent) : result.text + asCalls(firstFixes);
   return { content: [{ type: 'text', text }], structuredContent };
 }

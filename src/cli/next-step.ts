@@ -22,7 +22,7 @@ export async function nextStepLines(): Promise<string[] | null> {
 
 async function nextStep(context: Context): Promise<string> {
   const tree = await context.files.read('work');
-  const [name, { tasks }] = [tree.files.lists ? 'its file' : tree.todo.name, tree];
+  const [name, { tasks }] = [tree.files.hasOneFile ? tree.todo.name : 'its file', tree];
   const claimed = bindingInSight(context.claimant())?.row;
   if (claimed) {
     const task = tree.link(claimed)?.task;

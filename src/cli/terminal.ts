@@ -1,6 +1,7 @@
 import { Argument, InvalidArgumentError, Option, type Command as Program } from 'commander';
 import { exitCodeOf, SyncError } from '../base/errors.js';
-import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
+import type { Command, Grammar, Param } from '../commands/command.js';
+import { execute } from '../commands/execute.js';
 import type { RunOptions } from '../run/context.js';
 import { complain, describeError, runnable, warn } from './diagnostics.js';
 import { colorsFor, STDERR, STDOUT, showProgress, showStep, terminalWidth, write, writeLines } from './output.js';

@@ -1,20 +1,13 @@
-// Reads our own shell lines as tool calls, with the command line's own parser, so that the two cannot disagree.
+// Gives fixes, and the commands that messages name, as tool calls.
+
 import { CommanderError, Command as Program } from 'commander';
 import { uniqueBy } from '../base/collections.js';
 import { COMMANDS } from '../commands/all.js';
 import type { Command } from '../commands/command.js';
+import { type Fix, shellLine, type ToolFix } from '../plan/drift/fix.js';
 import { addCommand } from './terminal.js';
 
-export interface ToolCall {
-  name: string;
-  arguments: Record<string, unknown>;
-}
-
-/** The calls are made in order. Then the git line remains, if there is one. */
-export interface ToolFix {
-  calls: ToolCall[];
-  git: string | null;
-}
+export type ToolCall = ToolFix['calls'][number];
 
 export function toolCommands(): Command[] {
   return Object.values<Command[]>(COMMANDS)
@@ -22,10 +15,26 @@ export function toolCommands(): Command[] {
     .filter(({ tool }) => tool);
 }
 
+/** From the first command that is no tool, the rest is left to a shell. */
+export function toolFixOf(fix: Fix): ToolFix {
+  const calls: ToolCall[] = [];
+  for (const { name, subject, flags } of fix.calls) {
+    const command = toolCommands().find((each) => each.name === name);
+    if (!command) break;
+    const positional = Object.keys(command.params).find((key) => command.params[key]?.positional);
+    calls.push({
+      name,
+      arguments: { ...flags, ...(positional && subject !== undefined && { [positional]: subject }) },
+    });
+  }
+  return { calls, git: shellLine({ ...fix, calls: fix.calls.slice(calls.length) }) || null };
+}
+
 const WORD = /(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/g;
 const unquote = (word: string): string => word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, '$1$2$3');
 
-export function toolFixOf(line: string): ToolFix {
+/** A message is prose, so its commands are read with the command line's own parser. */
+function callsIn(line: string): ToolCall[] {
   const steps: string[][] = [[]];
   for (const word of line.match(WORD) ?? []) {
     if (word === '&&') steps.push([]);
@@ -37,16 +46,13 @@ export function toolFixOf(line: string): ToolFix {
     if (!call) break;
     calls.push(call);
   }
-  const rest = steps.slice(calls.length).map((words) => words.join(' '));
-  return { calls, git: rest.join(' && ') || null };
+  return calls;
 }
 
 /** The commands that messages name in backticks. One with a `<blank>` to fill in is no call yet. */
 export function callsNamedIn(messages: string[]): ToolCall[] {
   const lines = messages.flatMap((message) => message.match(/`[^`]*`/g) ?? []).map((span) => span.slice(1, -1));
-  const calls = lines
-    .filter((line) => /pkb-sync|cli\.cjs/.test(line) && !/<\w+>/.test(line))
-    .flatMap((line) => toolFixOf(line).calls);
+  const calls = lines.filter((line) => /pkb-sync|cli\.cjs/.test(line) && !/<\w+>/.test(line)).flatMap(callsIn);
   return uniqueBy(calls, (call) => JSON.stringify(call));
 }
 

@@ -1,4 +1,5 @@
 // What each MCP tool promises: the shape of its result, and what a call does to the world.
+
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import type { input, ZodObject, ZodRawShape, z as zod } from 'zod';
 import { add } from '../commands/add.js';
@@ -6,6 +7,7 @@ import { board } from '../commands/board.js';
 import { cancel } from '../commands/cancel.js';
 import { check } from '../commands/check.js';
 import { checkpoint } from '../commands/checkpoint.js';
+import type { Command } from '../commands/command.js';
 import { agentContext } from '../commands/context.js';
 import { doctor } from '../commands/doctor.js';
 import { edit } from '../commands/edit.js';
@@ -33,15 +35,14 @@ export interface ToolPromise {
   outputSchema: ZodObject;
 }
 
-function hints(readOnlyHint: boolean, destructiveHint: boolean, idempotentHint: boolean): ToolAnnotations {
-  return { readOnlyHint, destructiveHint, idempotentHint };
+function annotationsOf({ access, tool }: Pick<Command, 'access' | 'tool'>): ToolAnnotations {
+  const effect = tool?.effect ?? (access === 'reads' ? 'reads' : 'changes');
+  return {
+    readOnlyHint: effect === 'reads',
+    destructiveHint: effect.startsWith('changes'),
+    idempotentHint: effect === 'reads' || effect.endsWith('-once'),
+  };
 }
-
-const READS = hints(true, false, true);
-const ADDS = hints(false, false, false);
-const ADDS_ONCE = hints(false, false, true);
-const CHANGES = hints(false, true, false);
-const CHANGES_ONCE = hints(false, true, true);
 
 /** By the tool's name. `openWorldHint` says whether the PKB may be on another machine. */
 export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPromise> {
@@ -55,12 +56,11 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
 
   /** The SDK makes an error of a result that does not fit, after the work is done. So the compiler checks the fit. */
   const tool = <Result, Shape extends ZodRawShape>(
-    command: { name: string; run(...args: never[]): Promise<Result> },
-    annotations: ToolAnnotations,
+    command: Pick<Command, 'name' | 'access' | 'tool'> & { run(...args: never[]): Promise<Result> },
     shape: Shape & ([Result] extends [input<ZodObject<Shape>>] ? unknown : never),
   ): [string, ToolPromise] => [
     command.name,
-    { annotations: { ...annotations, openWorldHint }, outputSchema: object({ ...shape, nextCalls }) },
+    { annotations: { ...annotationsOf(command), openWorldHint }, outputSchema: object({ ...shape, nextCalls }) },
   ];
 
   const named = { pkbId: text, title: text };
@@ -122,8 +122,8 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
   };
 
   return new Map([
-    tool(doctor, READS, { ok: flag, checks: many({ name: text, ok: flag, messages: texts }) }),
-    tool(status, READS, {
+    tool(doctor, { ok: flag, checks: many({ name: text, ok: flag, messages: texts }) }),
+    tool(status, {
       ...verdict,
       todo: text,
       files,
@@ -132,16 +132,16 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       bindings: many({ pkbId: textOrNull, title: textOrNull, session: text, worktree: textOrNull, progress }),
       waiting: echoes,
     }),
-    tool(check, READS, verdict),
-    tool(checkpoint, CHANGES_ONCE, archiving),
-    tool(sync, CHANGES_ONCE, {
+    tool(check, verdict),
+    tool(checkpoint, archiving),
+    tool(sync, {
       ...archiving,
       ok: flag,
       takenIn: many({ ...named, state: text, file: text }),
       retitled: many({ ...named, changed: text }),
     }),
-    tool(resolve, CHANGES, changes),
-    tool(board, READS, {
+    tool(resolve, changes),
+    tool(board, {
       ready: many(row),
       inProgress: many({ ...row, holder }),
       blocked: many({ ...row, why: text }),
@@ -152,9 +152,9 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       files,
       warnings: texts,
     }),
-    tool(ready, READS, rows),
-    tool(search, READS, rows),
-    tool(show, READS, {
+    tool(ready, rows),
+    tool(search, rows),
+    tool(show, {
       ...row,
       ...background,
       type: textOrNull,
@@ -169,25 +169,23 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       line: object({ file: text, line: number, state: text, notes: texts }).nullable(),
       entry: object({ file: text, date: text, state: text, author: textOrNull, notes: texts }).nullable(),
     }),
-    tool(add, ADDS, { ...maybeListed, warnings: texts.optional() }),
-    // A new title or parent can make the same words name another task.
-    tool(edit, CHANGES, { ...changes, pkbId: textOrNull }),
-    tool(note, ADDS, { ...named, note: text }),
-    tool(cancel, CHANGES, { ...changes, pkbId: textOrNull }),
-    tool(list, READS, { tasks: many(task), warnings: texts }),
-    tool(link, ADDS_ONCE, { linked: many(task), epics: many({ ...named, file: text }).optional() }),
+    tool(add, { ...maybeListed, warnings: texts.optional() }),
+    tool(edit, { ...changes, pkbId: textOrNull }),
+    tool(note, { ...named, note: text }),
+    tool(cancel, { ...changes, pkbId: textOrNull }),
+    tool(list, { tasks: many(task), warnings: texts }),
+    tool(link, { linked: many(task), epics: many({ ...named, file: text }).optional() }),
     ...[done, defer, supersede, absorb].map((mark) =>
-      tool(mark, CHANGES_ONCE, { task: object(maybeListed), echoes, warnings: texts }),
+      tool(mark, { task: object(maybeListed), echoes, warnings: texts }),
     ),
-    // Again with the same title, it may find an older task of that name in the devlog.
-    tool(reopen, CHANGES, {
+    tool(reopen, {
       task: object(maybeListed),
       fromDevlog: flag,
       rowReopened: flag,
       sentBackTo: text.optional(),
     }),
-    tool(log, READS, { entries, stats: stats.optional(), warnings: texts.optional() }),
-    tool(pull, CHANGES, {
+    tool(log, { entries, stats: stats.optional(), warnings: texts.optional() }),
+    tool(pull, {
       ...named,
       ...background,
       session: text,
@@ -203,9 +201,9 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       }),
       warnings: texts,
     }),
-    tool(release, CHANGES, { ...named, status: text, echoes, warnings: texts }),
-    tool(unbind, CHANGES, changes),
-    tool(agentContext, READS, {
+    tool(release, { ...named, status: text, echoes, warnings: texts }),
+    tool(unbind, changes),
+    tool(agentContext, {
       text,
       command: text,
       bound: object({ ...named, ...background, awaitsRelease: flag, notes: texts }).nullable(),

@@ -13,7 +13,8 @@ import type { Task, Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { taskLine } from '../view/tasks.js';
-import { AFTER, CHECK, type Command, checkCommand, FILE, PRIORITY, refuseEmpty } from './command.js';
+import type { Command } from './command.js';
+import { AFTER, CHECK, checkCommand, FILE, PRIORITY, refuseEmpty } from './params.js';
 
 interface AddInput {
   title: string;
@@ -45,7 +46,8 @@ export const add: Command<AddInput, AddResult> = {
     noLine: { type: 'flag', help: 'make only the row, as for a follow-up' },
   },
   access: 'writes',
-  tool: { description: 'Create a queued row in the PKB, and its line in todo.md.' },
+  mustWrite: ({ noLine }) => (noLine ? 'state' : 'state-and-line'),
+  tool: { effect: 'adds', description: 'Create a queued row in the PKB, and its line in todo.md.' },
   prepare({ after, verify, noLine }) {
     checkCommand(verify);
     if (verify !== undefined && noLine)
@@ -93,7 +95,7 @@ async function run(context: Context, input: AddInput): Promise<AddResult> {
           spaced: context.config.done === 'merge',
         });
   // A trial run, so that no row is made for a line that cannot be written.
-  if (!policyOf(context.config, context.config.todo)) throw noFileHere();
+  if (!policyOf(context.config, context.file)) throw noFileHere();
   let todo = withLine(await context.files.readTodo(), 'trial_00000000');
   const row = await createRow(context, request, async ({ id }) => {
     todo = await editTodo(context, (before) => withLine(before, id));

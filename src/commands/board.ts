@@ -17,7 +17,8 @@ import { movedRows } from '../run/rows/moved-rows.js';
 import { type Placed, Repositories } from '../run/rows/repository.js';
 import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { type Board, boardLines, MOST_IN_A_LIST } from '../view/board.js';
-import { ALL, type Command, type Listing, openAnywhere } from './command.js';
+import type { Command } from './command.js';
+import { ALL, type Listing, openAnywhere } from './params.js';
 
 const DAYS_LATELY = 7;
 
@@ -99,7 +100,7 @@ async function run(context: Context, { all }: Listing): Promise<Board & { warnin
   return {
     ...shown,
     ...(doubts.length > 0 && { pkbSeemsWrong: true }),
-    ...(tree?.files.lists && { files: progressOfFiles(tree) }),
+    ...(tree && !tree.files.hasOneFile && { files: progressOfFiles(tree) }),
     done: await withProofs(
       pkb,
       done.sort((a, b) => Date.parse(b.modified ?? '') - Date.parse(a.modified ?? '')),

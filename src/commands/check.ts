@@ -60,7 +60,7 @@ async function run(context: Context, input: CheckInput): Promise<CheckResult> {
       : (await rangeSince(context, head, input.base)).range);
   const report = head && range && (await judgeTip(context, { sha: head, branch, range }, false));
   if (!report) return verdictOf([], [`HEAD has no ${CONFIG_FILE}, so there is nothing to check.`]);
-  const verdict = verdictOf(report.findings, report.notes);
+  const verdict = verdictOf(report.findings, report.notes, context.options.asTools);
   if (env.GITHUB_ACTIONS !== 'true') return verdict;
   const annotations = report.findings.flatMap((finding) =>
     verdictOf([finding], []).drift.map((drift) => ({ ...drift, ...placeOf(finding, report.tree) })),

@@ -2,6 +2,7 @@ import { codeSpan } from '../base/code-span.js';
 import { mapInParallel, uniqueBy } from '../base/collections.js';
 import { attempt, ifPossible, SyncError } from '../base/errors.js';
 import { listOf } from '../base/text.js';
+import { hasOneFile } from '../config/task-files.js';
 import { logEntries } from '../devlog/summary.js';
 import { awaitsWork, goalOf, type Row, surelyAwaitsWork } from '../pkb/row.js';
 import { bindingInSight } from '../plan/claims/holders.js';
@@ -48,7 +49,7 @@ export const agentContext: Command<{ maxChars?: number | undefined }, Briefing &
   async run(context, { maxChars }) {
     const whole = await brief(context);
     const { text, shown } = fitBriefing(whole, maxChars ?? DEFAULT_MAX_CHARS);
-    // A program that names no limit gets the whole lists.
+    // The JSON lists are cut only where a limit is given, as docs/agents.md says.
     return { ...(maxChars === undefined ? whole : shown), text };
   },
   render: ({ text }) => [text.trimEnd()],
@@ -62,8 +63,7 @@ async function brief(context: Context): Promise<Briefing> {
   const tree = await context.files.read('work');
   tree.checkReadable();
   const ledger = context.ledger.read();
-  const rank = ({ file }: Task): number =>
-    isFeatureOf(context.repo.branch, file) ? 0 : file === context.config.todo ? 1 : 2;
+  const rank = ({ file }: Task): number => (isFeatureOf(context.repo.branch, file) ? 0 : file === context.file ? 1 : 2);
   const open = tree.tasks.filter((task) => !isResolved(task.state)).sort((a, b) => rank(a) - rank(b));
   const ids = [...new Set([boundId, ...open.map((task) => task.pkbId)])].filter((id) => typeof id === 'string');
   const { findings, glanced } = await surveyWorkTree(context, tree);
@@ -89,7 +89,7 @@ async function brief(context: Context): Promise<Briefing> {
   const { history } = tree;
   return {
     command: context.invocation,
-    ...(context.config.lists && { namesFiles: true }),
+    ...(!hasOneFile(context.config) && { namesFiles: true }),
     bound: boundId ? boundTask(boundId, rows.get(boundId), tree, shown) : null,
     active: outline(
       tree,
@@ -99,7 +99,7 @@ async function brief(context: Context): Promise<Briefing> {
       tree,
       shown.filter((task) => task.state === 'deferred'),
     ),
-    drift: verdictOf(blocking, []).drift,
+    drift: verdictOf(blocking, [], context.options.asTools).drift,
     recent: logEntries(history.resolutions(history.recent(2 * RECENT_ENTRIES))).slice(-RECENT_ENTRIES),
     notes: [
       ...(context.pkb?.warnings() ?? []),

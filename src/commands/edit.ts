@@ -16,7 +16,8 @@ import type { Task, Todo } from '../todo/parse.js';
 import { linkedTask } from '../todo/select.js';
 import { plainLinesBelow, splitWording, withoutLines, wordingOf } from '../todo/wording.js';
 import { changesOr } from '../view/tasks.js';
-import { AFTER, CHECK, type Command, checkCommand, PRIORITY, refuseEmpty, TASK } from './command.js';
+import type { Command } from './command.js';
+import { AFTER, CHECK, checkCommand, PRIORITY, refuseEmpty, TASK } from './params.js';
 
 interface EditInput {
   task: string;
@@ -43,6 +44,8 @@ export const edit: Command<EditInput, { pkbId: string | null; changes: string[] 
     notAfter: { ...AFTER, help: 'a row that it no longer waits for' },
   },
   access: 'writes',
+  mustWrite: () => 'state-and-line',
+  // Not `changes-once`: a new title or parent can make the same words name another task.
   tool: {
     description: "Change a task's title, goal, check, priority, parent or dependencies, in its row and its line.",
   },

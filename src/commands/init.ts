@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, formatConfig, parseConfig } from '../config/config.js';
-import { matchesPattern, patternsOf, specPatternFor } from '../config/task-files.js';
+import { DEFAULT_TODO, defaultFile, matchesPattern, patternsOf, specPatternFor } from '../config/task-files.js';
 import { builtInFolder } from '../pkb/location.js';
 import { planArchive } from '../plan/checkpoint/archive.js';
 import type { Context } from '../run/context.js';
@@ -73,22 +73,22 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   const named = todo === undefined ? null : specPatternFor(todo);
   const specs = [...(named ? [named] : []), ...(bare.hasConfig ? [] : specFiles)];
   const keeps = [...new Set([...kept, ...specs.map(({ pattern }) => pattern)])].filter(
-    (pattern) => !(bare.hasConfig && bare.config.lists?.keep.includes(pattern)),
+    (pattern) => !(bare.hasConfig && bare.config.patterns.keep.includes(pattern)),
   );
   const unkept = chooseConfig(bare, named ? { ...input, todo: undefined } : input, bare.hasConfig ? bare.config : null);
   const chosen = withKept(unkept, keeps);
   const config = input.team ? await teamConfig(bare, chosen) : chosen;
-  const context = bare.under(config);
+  const context = bare.under(config).at(bare.hasConfig && keeps.length === 0 ? bare.file : defaultFile(config));
   const tree = await context.files.read('work');
   const moving = tree.todos.filter(({ isKept }) => !isKept);
   const plans = moving.map((each) => planArchive(each, { waits: (task) => tree.isKept(task) }));
   const archived = plans.flatMap((plan) => plan.archived);
-  const adopted = bare.hasConfig ? [] : (config.lists?.todo ?? [config.todo]);
+  const adopted = bare.hasConfig ? [] : config.patterns.todo;
   // A file that the user names is often a plan, whose ticks are still to come.
   const losing = moving.filter(({ tasks }, at) => (todo === undefined || named ? plans[at]?.archived : tasks)?.length);
   const mayKeep = adopted.filter((pattern) => losing.some(({ name }) => matchesPattern(pattern, name)));
   const isCreated = (name: string): boolean =>
-    name === config.todo && moving.some((each) => each.name === name && each.text === '');
+    name === context.file && moving.some((each) => each.name === name && each.text === '');
   const warnings = [
     ...new Set([
       ...plans.flatMap((plan) => plan.warnings),
@@ -121,7 +121,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   ];
   const result = await installWith(context, await findHookSite(context, true), given ?? builtInFolder(), steps);
   if ((await context.files.ignoredAmong([context.files.todoPath])).length > 0)
-    warnings.push(`git ignores ${config.todo}, so no commit will archive its tasks. Take it out of .gitignore.`);
+    warnings.push(`git ignores ${context.file}, so no commit will archive its tasks. Take it out of .gitignore.`);
   if (toCopy > 0)
     warnings.push(
       `${plural(toCopy, 'row')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB. Run \`pkb-sync migrate ${config.pkb}\` to share ${toCopy > 1 ? 'them' : 'it'} and switch.`,
@@ -140,7 +140,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
     warnings: [...warnings, ...result.warnings, ...agents.warnings],
-    todo: patternsOf(config)[0] ?? config.todo,
+    todo: patternsOf(config)[0] ?? context.file,
     devlog: config.devlog,
     willArchive: archived.flatMap(subtree).map(summarize),
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
@@ -154,26 +154,25 @@ async function setUpAgents(context: Context): Promise<Omit<SetupResult, 'pkb'>> 
 }
 
 function chooseConfig(context: Context, input: InitInput, existing: Config | null): Config {
-  const paths = existing ?? adoptedPaths(context);
-  const chosen = { todo: paths.todo, devlog: paths.devlog };
+  const chosen = existing ? { todo: context.file, devlog: existing.devlog } : adoptedPaths(context);
   for (const key of ['todo', 'devlog'] as const) {
     const flag = input[key];
     if (flag === undefined) continue;
     const path = pathOfFlag(context, key, flag);
-    if (existing && existing[key] !== path && !(key === 'todo' && patternsOf(existing).includes(path))) {
+    if (existing && chosen[key] !== path && !(key === 'todo' && patternsOf(existing).includes(path))) {
       throw new SyncError(
         'usage',
-        `${CONFIG_FILE} already sets ${key} to ${existing[key]}.`,
+        `${CONFIG_FILE} already sets ${key} to ${chosen[key]}.`,
         `Change it there, then run \`pkb-sync init\` again.${key === 'todo' ? ` To add a file whose lines stay, run \`${keepCommand(context, [path])}\`.` : ''}`,
       );
     }
     chosen[key] = path;
   }
-  return existing ?? parseConfig(formatConfig(chosen));
+  return existing ?? parseConfig(formatConfig({ patterns: { todo: [chosen.todo], keep: [] }, devlog: chosen.devlog }));
 }
 
 /** Files that the repository has already, in any letter case: synlynk's, else those at the root. */
-function adoptedPaths({ disk, repo }: Context): Pick<Config, 'todo' | 'devlog'> {
+function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string> {
   const find = (folder: string, name: string): string | undefined => {
     const names = disk.list(join(repo.root, folder));
     const found = names.includes(name) ? name : names.find((each) => each.toLowerCase() === name);
@@ -181,7 +180,7 @@ function adoptedPaths({ disk, repo }: Context): Pick<Config, 'todo' | 'devlog'> 
   };
   const synlynk = find('project-docs/', 'todo.md');
   if (!synlynk)
-    return { todo: find('', 'todo.md') ?? DEFAULT_CONFIG.todo, devlog: find('', 'devlog.md') ?? DEFAULT_CONFIG.devlog };
+    return { todo: find('', 'todo.md') ?? DEFAULT_TODO, devlog: find('', 'devlog.md') ?? DEFAULT_CONFIG.devlog };
   const single = find('project-docs/', 'devlogs') ? undefined : find('project-docs/', 'devlog.md');
   return { todo: synlynk, devlog: single ?? 'project-docs/devlogs/{user}.md' };
 }

@@ -21,6 +21,7 @@ export const install: Command<object, SetupResult> = {
   summary: 'wire the hooks and the merge driver in this clone',
   params: {},
   access: 'writes',
+  mustWrite: () => 'nothing',
   run: async (context) => installWith(context, await findHookSite(context), context.choice?.location ?? null, []),
   render: changesOr('The hooks are in place already.'),
 };

@@ -20,6 +20,7 @@ export const instructions: Command<InstructionsInput, InstructionsResult> = {
     all: { type: 'flag', help: 'all seven files, not only those of the tools in use' },
   },
   access: 'writes',
+  mustWrite: () => 'nothing',
   needsNoConfig: true,
   run: (context, { action, all }) =>
     ({ write: writeInstructions, check: checkInstructions, remove: removeInstructions })[action](context, all),

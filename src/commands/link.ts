@@ -21,7 +21,8 @@ import type { Task, Todo } from '../todo/parse.js';
 import { noSuchTask } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { changeLines, listLines } from '../view/tasks.js';
-import { type Command, TASK } from './command.js';
+import type { Command } from './command.js';
+import { TASK } from './params.js';
 
 interface LinkInput {
   tasks: string[];
@@ -51,7 +52,8 @@ export const link: Command<LinkInput, LinkResult> = {
     epic: { type: 'flag', help: "put each file's tasks under an epic of that file" },
   },
   access: 'writes',
-  tool: { description: 'Create rows for lines that have none. Give tasks, or all.' },
+  mustWrite: () => 'state-and-line',
+  tool: { effect: 'adds-once', description: 'Create rows for lines that have none. Give tasks, or all.' },
   run,
   render: ({ linked, epics = [] }, colors) => [
     ...changeLines(
@@ -114,8 +116,8 @@ async function allToLink(context: Context, tree: Tree): Promise<{ wanted: Task[]
   const inIndex = await checkout.readStored(paths.map((path) => ({ object: staged(path), path })));
   const ignored = await files.ignoredAmong(paths);
   // The repository's one todo.md is untracked between `init` and the first commit.
-  const [only, second] = config.lists?.todo ?? [config.todo];
-  const isTheTodo = (name: string): boolean => !second && name === only && !(config.lists && isGlob(only));
+  const [only, second] = config.patterns.todo;
+  const isTheTodo = (name: string): boolean => !second && name === only && !isGlob(only);
   const skipped = new Map<string, string>();
   for (const [at, name] of names.entries()) {
     if (ignored.includes(paths[at] as string)) skipped.set(name, 'git ignores it');

@@ -17,7 +17,8 @@ import type { KnownState } from '../todo/states.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { box, echoFailures, echoWords, movementLines } from '../view/sync.js';
 import { taskLine } from '../view/tasks.js';
-import { type Command, type Param, TASK } from './command.js';
+import type { Command, Param } from './command.js';
+import { TASK } from './params.js';
 
 interface MarkInput {
   task: string;
@@ -67,7 +68,7 @@ function markCommand(name: string, state: Mark, summary: string, description: st
     summary,
     params: { task: TASK, ...(givesUp && { by }) } as Record<keyof MarkInput, Param>,
     access: 'writes',
-    tool: { description },
+    tool: { effect: 'changes-once', description },
     run: (context, input) => mark(context, state, input),
     render({ task, echoes }, colors, input) {
       const own = echoes.find(({ pkbId }) => pkbId === task.pkbId);

@@ -27,7 +27,8 @@ import { linkedTask } from '../todo/select.js';
 import type { Colors } from '../view/colors.js';
 import { handOffLines, noteLines } from '../view/hand-off.js';
 import { changeLines, taskLine } from '../view/tasks.js';
-import { type Command, FILE } from './command.js';
+import type { Command } from './command.js';
+import { FILE } from './params.js';
 
 interface PullInput {
   id?: string | undefined;
@@ -58,6 +59,7 @@ export const pull: Command<PullInput, PullResult> = {
     force: { type: 'flag', help: 'take it from another session' },
   },
   access: 'writes',
+  mustWrite: () => 'state-and-line',
   surveysRows: true,
   tool: {
     description: 'Claim a task and put it in todo.md. With no id, the first that is ready.',
@@ -88,7 +90,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
   const { own } = context.claimant();
   const tree = await readRecovered(context);
   tree.checkReadable();
-  if (!policyOf(context.config, context.config.todo) && !tree.link(input.id ?? '')?.inTodo.length) throw noFileHere();
+  if (!policyOf(context.config, context.file) && !tree.link(input.id ?? '')?.inTodo.length) throw noFileHere();
   const ledger = context.ledger.read();
   const isResolved = (row: string): boolean => isResolvedHere(row, tree, ledger);
   const old = await replaceableBinding(own, pkb, tree);

@@ -7,7 +7,8 @@ import { movedRows } from '../run/rows/moved-rows.js';
 import { Repositories } from '../run/rows/repository.js';
 import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
-import { ALL, type Command, type Listing, openAnywhere } from './command.js';
+import type { Command } from './command.js';
+import { ALL, type Listing, openAnywhere } from './params.js';
 import type { RowsResult } from './ready.js';
 
 interface SearchInput extends Listing {

@@ -22,7 +22,8 @@ import type { Colors } from '../view/colors.js';
 import { handOffLines } from '../view/hand-off.js';
 import { type CheckReport, checkLines, PROOF_WORDS, reportOn } from '../view/proof.js';
 import { briefWords, holderWords } from '../view/rows.js';
-import { type Command, openAnywhere, ROW } from './command.js';
+import type { Command } from './command.js';
+import { openAnywhere, ROW } from './params.js';
 
 export interface ShowResult extends RowSummary {
   type: string | null;

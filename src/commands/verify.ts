@@ -21,7 +21,8 @@ import { land } from '../run/trunk/land.js';
 import { closedBy } from '../run/trunk/landed.js';
 import { findTask, matchTasks } from '../todo/select.js';
 import { echoFailures, movementLines } from '../view/sync.js';
-import { type Command, TASK } from './command.js';
+import type { Command } from './command.js';
+import { TASK } from './params.js';
 
 interface VerifyInput {
   task?: string | undefined;

@@ -3,8 +3,8 @@ import { join, relative, resolve, sep } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { followLinks } from '../base/paths.js';
 import { listOf, shellQuote } from '../base/text.js';
-import { type Config, DEFAULT_CONFIG, formatConfig, normalizePath, parseConfig, pathFault } from '../config/config.js';
-import { isGlob, matchesPattern, specPatternFor } from '../config/task-files.js';
+import { type Config, formatConfig, normalizePath, parseConfig, pathFault } from '../config/config.js';
+import { DEFAULT_TODO, isGlob, matchesPattern, specPatternFor } from '../config/task-files.js';
 import type { Tree } from '../plan/files/tree.js';
 import type { Context } from '../run/context.js';
 
@@ -25,16 +25,16 @@ export function keepCommand({ repo, cwd }: Context, patterns: string[]): string 
 /** What is kept leaves `todo`. If that empties it, new tasks go to todo.md, unless that name is kept too. */
 export function withKept(config: Config, patterns: string[]): Config {
   if (patterns.length === 0) return config;
-  const { todo: before = [config.todo], keep: old = [] } = config.lists ?? {};
+  const { todo: before, keep: old } = config.patterns;
   const keep = [...new Set([...old, ...patterns])];
   const isCovered = (each: string): boolean =>
     patterns.some((pattern) => (isGlob(each) ? pattern === each : matchesPattern(pattern, each)));
   const todo = before.filter((each) => !isCovered(each));
   // Some file systems take TODO.md and todo.md for one file.
-  const isDefaultKept = keep.some((pattern) => matchesPattern(pattern.toLowerCase(), DEFAULT_CONFIG.todo));
-  if (todo.length === 0 && before.length > 0 && !isDefaultKept) todo.push(DEFAULT_CONFIG.todo);
+  const isDefaultKept = keep.some((pattern) => matchesPattern(pattern.toLowerCase(), DEFAULT_TODO));
+  if (todo.length === 0 && before.length > 0 && !isDefaultKept) todo.push(DEFAULT_TODO);
   try {
-    return { ...parseConfig(formatConfig({ ...config, lists: { todo, keep } })), drift: config.drift };
+    return { ...parseConfig(formatConfig({ ...config, patterns: { todo, keep } })), drift: config.drift };
   } catch (error) {
     // The line that it names is in no file yet.
     throw error instanceof SyncError ? new SyncError('usage', error.problem.replace(/^\S+ /, ''), error.next) : error;

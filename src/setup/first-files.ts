@@ -10,11 +10,11 @@ import { NEW_TODO } from '../todo/states.js';
 import type { Step } from './step.js';
 
 /** Creates the config, todo.md and the devlog where they are missing. */
-export async function missingFileSteps({ config, checkout, files }: Context): Promise<Step[]> {
+export async function missingFileSteps({ config, checkout, files, file }: Context): Promise<Step[]> {
   const creators: [name: string, apply: Step['apply']][] = [
     [CONFIG_FILE, () => checkout.writeWork(CONFIG_FILE, formatConfig(config))],
   ];
-  if (policyOf(config, config.todo) === 'todo') creators.push([config.todo, () => files.write({ todo: NEW_TODO })]);
+  if (policyOf(config, file) === 'todo') creators.push([file, () => files.write({ todo: NEW_TODO })]);
   if (devlogFolder(config.devlog) === null)
     creators.push([config.devlog, () => files.write({ devlogs: new Map([[config.devlog, NEW_DEVLOG]]) })]);
   const steps: Step[] = [];

@@ -60,9 +60,9 @@ export interface DriverFile {
 
 export function driverFiles(context: Context): Promise<DriverFile[]> {
   return Promise.all(
-    KINDS.filter((kind) => kind === 'devlog' || policyOf(context.config, context.config.todo)).map(async (kind) => {
+    KINDS.filter((kind) => kind === 'devlog' || policyOf(context.config, context.file)).map(async (kind) => {
       const path = kind === 'todo' ? context.files.todoPath : context.devlog;
-      const policy = kind === 'todo' ? policyOf(context.config, context.config.todo) : null;
+      const policy = kind === 'todo' ? policyOf(context.config, context.file) : null;
       return { path, driver: driverName(policy ?? kind), actual: await mergeAttribute(context.repo, path) };
     }),
   );
@@ -75,7 +75,7 @@ export async function driverSteps(context: Context, trackedHooks: string | null)
   const paths = { todo: store.todoPath, devlog: store.locate('devlog', config.devlog) };
   const steps: Step[] = [];
   const [settings, files] = await Promise.all([readSettings(repo.root, '^merge\\.pkb-sync-'), driverFiles(context)]);
-  const { todo = [config.todo], keep = [] } = config.lists ?? {};
+  const { todo, keep } = config.patterns;
   const kinds: Kind[] = [...KINDS, ...(keep.length > 0 ? (['keep'] as const) : [])];
   for (const kind of kinds.filter((each) => settings.get(driverKey(each)) !== driverCommand(each))) {
     const apply = (): Promise<void> => writeSetting(repo.root, driverKey(kind), driverCommand(kind));

@@ -57,8 +57,7 @@ export async function teamSteps(context: Context): Promise<Step[]> {
   const { checkout, config, files } = context;
   const steps = configSteps(
     context,
-    (await checkout.readText(CONFIG_FILE)) ??
-      formatConfig({ ...DEFAULT_CONFIG, todo: config.todo, ...(config.lists && { lists: config.lists }) }),
+    (await checkout.readText(CONFIG_FILE)) ?? formatConfig({ ...DEFAULT_CONFIG, patterns: config.patterns }),
   );
   const tree = await files.read('work');
   for (const todo of tree.todos.filter(({ isKept, name }) => !isKept && !tree.faultOf(name))) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { callsNamedIn, toolFixOf } from '../../src/cli/tool-calls.js';
+import { shellLine } from '../../src/plan/drift/fix.js';
 import { Fixes } from '../../src/plan/drift/fixes.js';
 
 const call = (name, args = {}) => ({ name, arguments: args });
@@ -9,17 +10,18 @@ test.each(['pkb-sync', 'npx pkb-sync', "node '/my sync/dist/cli.cjs'", 'sh "$(gi
   'each shape of fix is the same as tool calls, under %s',
   (command) => {
     const fixes = new Fixes({ command, todo: ['todo.md'], files: 'clean', devlog: 'log.md', decisionsIn: 'log.md' });
-    const cancels = [fixes.run('resolve', 'a', '--cancel'), fixes.run('resolve', 'b', '--cancel', '--by', 'c')];
-    const lines = [
+    const cancels = [fixes.run('resolve', 'a', { cancel: true }), fixes.run('resolve', 'b', { cancel: true, by: 'c' })];
+    const all = [
       ...fixes.sync(),
       fixes.waive(ODD, 'a && b'),
-      fixes.run('edit', 'a', '--title', ODD),
-      fixes.run('release', 'a', '--force'),
+      fixes.run('edit', 'a', { title: ODD }),
+      fixes.run('release', 'a', { force: true }),
       ...fixes.reopenInPlace('a'),
       ...fixes.cancelling(cancels, 'b'),
-      "git commit --allow-empty -m 'sync  it'",
+      fixes.git("git commit --allow-empty -m 'sync  it'"),
+      ...fixes.verify('a'),
     ];
-    expect(lines.map(toolFixOf)).toEqual([
+    expect(all.map(toolFixOf)).toEqual([
       { calls: [call('sync')], git: null },
       { calls: [call('resolve', { key: ODD, waive: true, reason: 'a && b' })], git: null },
       { calls: [call('edit', { task: 'a', title: ODD })], git: null },
@@ -30,7 +32,11 @@ test.each(['pkb-sync', 'npx pkb-sync', "node '/my sync/dist/cli.cjs'", 'sh "$(gi
         git: "git commit -m 'Cancel b' -- :/log.md",
       },
       { calls: [], git: "git commit --allow-empty -m 'sync  it'" },
+      { calls: [], git: `${command} verify a` },
     ]);
+    // The command line's parser reads each shell line as the same calls.
+    for (const fix of all)
+      expect(callsNamedIn([`\`${shellLine({ ...fix, program: 'pkb-sync' })}\``])).toEqual(toolFixOf(fix).calls);
   },
 );
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { completionScript } from '../../src/cli/completion.js';
-import { runIn } from '../../src/commands/command.js';
+import { runIn } from '../../src/commands/execute.js';
 import { ready } from '../../src/commands/ready.js';
 import { show } from '../../src/commands/show.js';
 import { parseRemote } from '../../src/git/remote.js';

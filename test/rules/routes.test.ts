@@ -1,7 +1,7 @@
 // Every route to "done" meets every state of row, line and claim, and they agree.
 import { describe, expect, test } from 'vitest';
 import { followTaskUpdate, rememberTask } from '../../src/cli/claude-tasks.js';
-import { runIn } from '../../src/commands/command.js';
+import { runIn } from '../../src/commands/execute.js';
 import { done } from '../../src/commands/mark.js';
 import { World } from '../support/world.js';
 

@@ -4,7 +4,7 @@ import picocolors from 'picocolors';
 import { exitCodeOf, SyncError } from '../../src/base/errors.js';
 import { addCommand, addParams, GLOBAL_PARAMS } from '../../src/cli/terminal.js';
 import { COMMANDS } from '../../src/commands/all.js';
-import { runIn } from '../../src/commands/command.js';
+import { runIn } from '../../src/commands/execute.js';
 import { overview, status } from '../../src/commands/status.js';
 import { COMMIT_PATIENCE_MS, finishCommit } from '../../src/run/checkpoint/post-commit.js';
 import { stageCheckpoint } from '../../src/run/checkpoint/pre-commit.js';

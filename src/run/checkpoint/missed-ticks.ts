@@ -42,7 +42,7 @@ interface Departed {
 
 /** The kept files that recent commits deleted or put away, as `openspec archive` does. */
 async function departedFiles({ commits, config, checkout }: Context, tip: string, work: Tree): Promise<Departed[]> {
-  const globs = (config.lists?.keep ?? []).map((pattern) => `**/${posix.basename(pattern)}`);
+  const globs = config.patterns.keep.map((pattern) => `**/${posix.basename(pattern)}`);
   const all = globs.length > 0 ? await commits.departures(tip, globs, RECENT_DEPARTURES) : [];
   const left = uniqueBy(all, ({ path }) => path)
     .filter(({ path, to }) => keeps(config, path) && work.at(path).files.todo === '' && !(to && policyOf(config, to)))

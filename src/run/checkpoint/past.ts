@@ -31,7 +31,7 @@ export async function pastTicks(
   accountedFor: Iterable<Task> = [],
 ): Promise<Map<Task, PastTick>> {
   const elsewhere = tasks.find(({ file }) => file !== tree.files.todoName);
-  if (elsewhere && tree.files.lists) {
+  if (elsewhere && !tree.files.hasOneFile) {
     const byFile = [...groupBy(tasks, ({ file }) => file)];
     const found = await mapInParallel(byFile, ([file, some]) => pastTicks(context, some, tree.at(file), commit));
     return new Map(found.flatMap((each) => [...each]));

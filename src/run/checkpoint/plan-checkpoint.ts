@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/collections.js';
+import { hasOneFile } from '../../config/task-files.js';
 import { finishedTasks } from '../../plan/checkpoint/archive.js';
 import { type CheckpointFacts, type Move, planCheckpoint } from '../../plan/checkpoint/moves.js';
 import { mayHoldResolved } from '../../plan/checkpoint/past-ticks.js';
@@ -41,7 +42,7 @@ function checkpointFacts(context: Context, trees: Tree[]): CheckpointFacts {
     now: context.now(),
     author: context.author,
     devlog: context.devlog,
-    namesFile: context.config.lists !== undefined,
+    namesFile: !hasOneFile(context.config),
     earlierReceipt: (row) => earlierEcho(row)?.receipt,
     wasClosed: (row) => earlierEcho(row)?.outcome === 'already-done',
     idFor: ({ key }) => aborted.get(key)?.shift()?.entry.meta.id ?? newReceipt(),
@@ -69,7 +70,7 @@ export async function planAll(
   const tree = index ?? work;
   const facts = checkpointFacts(context, trees);
   const plan: Plan = { todos: new Map(), moves: [], ticks: [], warnings: [] };
-  const isMany = context.config.lists !== undefined;
+  const isMany = !hasOneFile(context.config);
   for (const name of index && isMany ? tree.changedSince(head) : tree.names) {
     const fault = tree.faultOf(name);
     if (fault) plan.warnings.push(`${fault.message} Until then none of its tasks is archived.`);

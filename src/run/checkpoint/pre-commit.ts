@@ -1,3 +1,4 @@
+import { hasOneFile } from '../../config/task-files.js';
 import { checkNoConflict } from '../../devlog/entry.js';
 import { devlogsWith } from '../../plan/checkpoint/follow-moves.js';
 import { entriesAdded, entriesToStage, newEntryIds } from '../../plan/checkpoint/moves.js';
@@ -15,7 +16,7 @@ export async function stageCheckpoint(context: Context, onWork?: () => void): Pr
   const hasLeftovers = journals.read('commit') !== null || journals.read('checkpoint') !== null;
   // What an earlier commit archived, if its post-commit hook died.
   const carried = hasLeftovers ? (await journals.locked(() => recover(context, 'pre-commit'))).committed : null;
-  const isMany = context.config.lists !== undefined;
+  const isMany = !hasOneFile(context.config);
   if (!isMany && !(await files.isTodoStaged())) return [];
 
   const [index, head] = await Promise.all([files.read('index'), files.read('head', true)]);

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
+import { hasOneFile } from '../../config/task-files.js';
 import { asWrittenIn } from '../../devlog/entry.js';
 import { devlogsWith, editsForMoves, type Shortcut } from '../../plan/checkpoint/follow-moves.js';
 import { owed } from '../../plan/completion/owed.js';
@@ -117,8 +118,8 @@ async function shortcutsOf({ files }: Context, { swaps }: Journal, names: string
 async function follow(context: Context, journal: Journal, isCommit: boolean): Promise<void> {
   const { files, config } = context;
   // The config may have gained more files since the journal was written.
-  const moves = journal.moves.map((move) => (config.lists ? { file: journal.todo, ...move } : move));
-  const names = [...new Set(moves.flatMap(({ key, file = config.todo }) => (key === '' ? [] : file)))];
+  const moves = journal.moves.map((move) => (hasOneFile(config) ? move : { file: journal.todo, ...move }));
+  const names = [...new Set(moves.flatMap(({ key, file = context.file }) => (key === '' ? [] : file)))];
   const only = { todos: names, devlogs: [...new Set(moves.map(({ path }) => path))] };
   const shortcuts = await shortcutsOf(context, journal, names);
   const swaps = await files.pending(journal.swaps);

@@ -1,4 +1,5 @@
 // A commit with no hook can take a task out of its file and leave its entry behind, as `commit -na` does with a new devlog file.
+
 import { mapInParallel, uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { digest } from '../../base/ids.js';
@@ -8,6 +9,7 @@ import { entriesAdded, entriesToStage, type FiledEntry } from '../../plan/checkp
 import { tasksIn } from '../../plan/checkpoint/past-ticks.js';
 import type { Snapshot } from '../../plan/drift/concerns.js';
 import { type Finding, nameOf } from '../../plan/drift/finding.js';
+import { type Fix, thenGit } from '../../plan/drift/fix.js';
 import type { Fixes } from '../../plan/drift/fixes.js';
 import { Tree } from '../../plan/files/tree.js';
 import type { Task } from '../../todo/parse.js';
@@ -53,7 +55,7 @@ export async function withStranded(
 /** The entries of tasks that left their files, where neither the judged commit nor HEAD has them. */
 async function uncommittedEntries(context: Context, commit: string, tree: Tree): Promise<FiledEntry[]> {
   const { files, repo } = context;
-  const onDisk = new Tree({ todoName: '', todo: '', devlogs: await files.readUncommittedDevlogs(tree) });
+  const onDisk = new Tree({ taskFiles: new Map(), todoName: '', devlogs: await files.readUncommittedDevlogs(tree) });
   const found = [...entriesAdded(onDisk, [tree]), ...(await findDiscarded(context))];
   const committed = found.length > 0 && commit !== repo.head ? [tree, await files.read('head', true)] : [tree];
   return found.filter(
@@ -68,14 +70,14 @@ function committing(
   paths: string[],
   holdNoMore: boolean,
   fixes: Fixes,
-): string[] {
+): Fix[] {
   const pathspecs = paths.map((path) => shellQuote(`:(top,literal)${path}`)).join(' ');
   const add = `git add ${checkout.mayBeSparse ? '--sparse ' : ''}-- ${pathspecs}`;
   if (holdNoMore && paths.every((path) => checkout.isOnDisk(path)))
-    return [`${add} && git commit -m ${shellQuote(MESSAGE)} -- ${pathspecs}`];
+    return [fixes.git(add, `git commit -m ${shellQuote(MESSAGE)} -- ${pathspecs}`)];
   // Like any command that changes the files, `checkpoint` first restores what a reset discarded.
   const lists = tree.names.filter((name) => tree.at(name).files.todo !== '').map((name) => files.locateOr(name));
-  return fixes.thenCommit(`${fixes.run('checkpoint')} && ${add}`, MESSAGE, [...lists, ...paths]);
+  return fixes.thenCommit(thenGit(fixes.run('checkpoint'), add), MESSAGE, [...lists, ...paths]);
 }
 
 /** The tasks that a base or one of the commits had, and for which the tip has neither a line nor a new entry. */
@@ -99,7 +101,7 @@ async function lostTasks(context: Context, commit: string, { tree, bases, commit
   );
 }
 
-function findingFor(stranded: FiledEntry[], paths: string[], fix: string[], fixes: Fixes): Finding {
+function findingFor(stranded: FiledEntry[], paths: string[], fix: Fix[], fixes: Fixes): Finding {
   const names = stranded.flatMap(({ entry }) =>
     itemOf(entry)
       .tasks.slice(0, 1)

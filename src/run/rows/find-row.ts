@@ -2,6 +2,7 @@ import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { nearest } from '../../base/suggest.js';
 import { oneLine, shellQuote } from '../../base/text.js';
+import { hasOneFile } from '../../config/task-files.js';
 import type { ArchivedTask } from '../../devlog/history.js';
 import type { ListedRow } from '../../pkb/backend.js';
 import { isClosed } from '../../pkb/row.js';
@@ -43,7 +44,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   const row = line || !pkb ? undefined : await byTitle(context, query);
   if (row && (!task || row.title === task.title)) return row.id;
   if (task) {
-    const place = `${context.config.lists ? `${task.file}:` : ''}${task.start + 1}`;
+    const place = `${hasOneFile(context.config) ? '' : `${task.file}:`}${task.start + 1}`;
     const next = `Run \`pkb-sync link ${place.startsWith('-') ? '-- ' : ''}${shellQuote(place)}\` to give it one.`;
     throw new SyncError('usage', `"${task.title}" is only a line in ${task.file}, and has no row.`, next);
   }

@@ -169,8 +169,8 @@ export function titleClashes(context: Context, tree: Tree, rows: Row[], fixes: F
     const below = plainLinesBelow(tree.at(task.file).todo, task);
     if (whatChanged(task.title, row, context.titles.read(id), below) !== 'both') return [];
     const fix = [
-      fixes.run('edit', id, '--title', splitWording(task.title, id).words),
-      ...fixes.in([task.file]).thenCommit(fixes.run('edit', id, '--title', row.title), `Retitle ${id}`),
+      fixes.run('edit', id, { title: splitWording(task.title, id).words }),
+      ...fixes.in([task.file]).thenCommit(fixes.run('edit', id, { title: row.title }), `Retitle ${id}`),
     ];
     return [{ kind: 'retitled', level: 'block', pkbId: id, stamp: row.title, message: bothChanged(task, row), fix }];
   });

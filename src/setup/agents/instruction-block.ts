@@ -9,9 +9,9 @@ const MADE_FILE = 'made-file';
 const code = (text: string): string => `\`${text}\``;
 
 /** It says nothing of when to branch or push: that is the project's to say. */
-export function instructionText({ todo, lists, done }: Config): string {
-  const files = (lists?.todo ?? [todo]).map(code);
-  const kept = (lists?.keep ?? []).map(code);
+export function instructionText({ patterns, done }: Config): string {
+  const files = patterns.todo.map(code);
+  const kept = patterns.keep.map(code);
   const rules = [
     `Marks: ${code(LEGEND)}`,
     "Change a task's mark, never delete it. `[x]` means that the work is done. For work that was replaced use `[~]`, and for work that another task took in `[>]`.",
