@@ -47,7 +47,8 @@ test('no file imports itself by way of others, not even for a type', () => {
 });
 
 test('plan/ and run/ have the same rooms', () => {
-  const roomsOf = (layer) => new Set(sources.flatMap(({ file }) => new RegExp(`^${layer}/(.*)/`).exec(file)?.[1] ?? []));
+  const roomsOf = (layer) =>
+    new Set(sources.flatMap(({ file }) => new RegExp(`^${layer}/(.*)/`).exec(file)?.[1] ?? []));
   expect(roomsOf('run')).toEqual(roomsOf('plan'));
 });
 
