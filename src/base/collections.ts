@@ -1,3 +1,5 @@
+import pMap from 'p-map';
+
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {
@@ -15,12 +17,6 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[]
 
 const PARALLEL_TASKS = 8;
 
-export async function mapInParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
-  const worker = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await work(item);
-  };
-  await Promise.all(Array.from({ length: PARALLEL_TASKS }, worker));
-  return results;
+export function mapInParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  return pMap(items, (item) => work(item), { concurrency: PARALLEL_TASKS });
 }

@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SyncError } from '../base/errors.js';
+import { attempt, SyncError } from '../base/errors.js';
 import { withScratchFiles } from '../base/scratch.js';
 import type { EarlyAnswers } from './early-answers.js';
 import { type Filtered, FilterNames, throughFilter } from './filters.js';
@@ -182,22 +183,20 @@ export class Objects {
         kept.filter((change) => change.assumeUnchanged),
       ),
     ];
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await runGit(this.repo.root, args);
-        return;
-      } catch (error) {
-        // An editor's background `git status` holds index.lock for a moment. With -q git does not name it.
-        const locked = error instanceof SyncError && /\.lock|failed: \.$/.test(error.problem);
-        if (!locked) throw error;
-        if (attempt === INDEX_ATTEMPTS)
-          throw new SyncError(
-            'refused',
-            "Cannot write git's index.",
-            'Remove a leftover index.lock if no git is running.',
-          );
-        await sleep(50);
+    for (let tries = 1; ; tries++) {
+      const failure = await attempt(() => runGit(this.repo.root, args));
+      if (!(failure instanceof SyncError)) return;
+      // An editor's background `git status` holds index.lock for a moment, and may be gone before we could look.
+      if (tries === INDEX_ATTEMPTS) {
+        const index = resolve(this.repo.root, process.env.GIT_INDEX_FILE || join(this.repo.gitDir, 'index'));
+        if (!existsSync(`${index}.lock`)) throw failure;
+        throw new SyncError(
+          'refused',
+          "Cannot write git's index.",
+          'Remove a leftover index.lock if no git is running.',
+        );
       }
+      await sleep(50);
     }
   }
 

@@ -1,20 +1,22 @@
 import type { SyncError } from '../base/errors.js';
-import type { Row, RowClaim } from './row.js';
+import type { ListedFields, PatchedFields } from './fields.js';
+import type { NewClaim, Row } from './row.js';
 
-export interface NewRow {
+export interface NewRow extends PatchedFields {
   id: string;
   title: string;
   type: 'task' | 'epic';
-  parent?: string | undefined;
   project?: string | undefined;
-  priority?: number | undefined;
   goal?: string | undefined;
-  tags?: string[] | undefined;
-  dependsOn?: string[] | undefined;
+  /** Longer text, which goes below the goal. */
+  description?: string | undefined;
 }
 
-/** What is absent stays as it is. Lists are replaced whole. */
-export type RowPatch = Partial<Pick<NewRow, 'title' | 'goal' | 'priority' | 'parent' | 'tags' | 'dependsOn'>>;
+export interface RowPatch extends PatchedFields {
+  goal?: string | undefined;
+  /** A sign of life of the claim that the row was read with. It is dropped if that claim is over. */
+  claimSeen?: string | undefined;
+}
 
 /** A row must meet all that is given. */
 export interface RowQuery {
@@ -24,16 +26,21 @@ export interface RowQuery {
   words?: string[] | undefined;
   /** A date. The row was last changed on it, or later. */
   since?: string | undefined;
+  /** `hasOwnPriority` and `deferredUntil` must be right, also where that costs a read of some rows. */
+  isForPlanning?: boolean | undefined;
 }
 
-/** A listing need not hold more than this: a server gives no more without a call for each row. */
+/** What a list of rows shows. */
 export type ListedRow = Pick<
   Row,
   'id' | 'title' | 'type' | 'status' | 'priority' | 'parent' | 'dependsOn' | 'tags' | 'modified'
 >;
 
+/** All that a listing holds: a server gives no more without a call for each row. */
+export type PlannedRow = ListedFields & { id: string };
+
 export interface RowList {
-  rows: ListedRow[];
+  rows: PlannedRow[];
   /** What may be missing from it, and why. */
   warnings: string[];
 }
@@ -44,13 +51,15 @@ export interface RowChange {
   sessionId?: string | null;
   supersededBy?: string | undefined;
   /** Null removes it; absent leaves it. */
-  claim?: RowClaim | null;
+  claim?: NewClaim | null;
+  /** Null removes it; absent leaves it. */
+  deferredUntil?: string | null;
 }
 
-export interface RowFiles {
-  read(id: string): Promise<{ name: string; text: string }>;
-  /** Null when another file has the name. */
-  add(row: Row, file: { name: string; text: string }): Promise<Row | null>;
+/** Between stores of files, a row moves whole: with its name, its comments and keys that we do not know. */
+export interface WholeFile {
+  name: string;
+  text: string;
 }
 
 export const RELEASE_STATUSES = ['done', 'merge_ready', 'review', 'blocked', 'partial', 'cancelled'] as const;
@@ -75,6 +84,9 @@ export type RowWrite =
   | { kind: 'update'; change: RowChange; remark?: string | undefined }
   | { kind: 'note'; text: string };
 
+/** What a transition writes, or an edit. */
+export type AnyWrite = RowWrite | { kind: 'patch'; patch: RowPatch };
+
 export type Effect = () => unknown;
 
 /** For a store that takes several writes at once, or none of them. See `Pkb.transaction`. */
@@ -85,29 +97,35 @@ export interface Transactions {
 }
 
 /**
- * A store of rows. It checks nothing: `transition` decides each change of status, once for all back ends.
- * Failures are `SyncError`s: `unreachable` for the store, `unreadable` for one row, `refused` for one write.
+ * Rows that can be read: a PKB, or another tracker's export.
+ * Failures are `SyncError`s: `unreachable` for the store, `unreadable` for one row.
  */
-export interface Backend {
+export interface RowSource {
   /** Only the row with exactly this id, as it is now. */
   get(id: string): Promise<Row | null>;
   /** Direct children, subtasks included, oldest first where that is known. */
   childIds(row: Row): Promise<string[]>;
-  /** Queued rows with no open dependency, most urgent first. */
-  readyIds(): Promise<string[]>;
   /** Tasks and epics, but no subtasks and no other notes. In no set order. */
   list(query: RowQuery): Promise<RowList>;
+  /** Null where rows are no files. */
+  readFile?(id: string): Promise<WholeFile | null>;
+}
+
+/**
+ * A store of rows. It checks nothing: `transition` decides each change of status, once for all back ends.
+ * A write that it turns down is a `SyncError` of the kind `refused`.
+ */
+export interface Backend extends RowSource {
+  /** Queued rows with no open dependency, most urgent first. */
+  readyIds(): Promise<string[]>;
   /** The store has the last word on the id. */
   create(row: NewRow): Promise<Row>;
-  complete(row: Row, evidence: string): Promise<void>;
-  update(row: Row, change: RowChange): Promise<void>;
-  patch(row: Row, patch: RowPatch): Promise<void>;
-  /** Appends dated text to its body. */
-  note(row: Row, text: string): Promise<void>;
-  /** Gives the status that the row was released to. */
-  release(row: Row, release: Release): Promise<string>;
-  /** Between stores of files, a row moves whole: with its name, its comments and keys that we do not know. */
-  files?: RowFiles;
+  /** As one write, where the store can. Gives a status only if it had to store another than the one asked for. */
+  write(row: Row, write: AnyWrite): Promise<string | undefined>;
+  /** Null when another file has the name. */
+  addFile?(row: Row, file: WholeFile): Promise<Row | null>;
+  /** The user's account, where the store has its own names for people. */
+  login?(): Promise<string | null>;
   /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */

@@ -1,4 +1,5 @@
 import { endsLine, eolOf, oneLine, splitLines, withoutEol } from '../base/text.js';
+import { asBodyText, DESCRIPTION_MARK } from './history/words.js';
 
 /** What the PKB puts above each section that it appends to a row. The groups are its date and time. */
 export const STAMP: RegExp = /^\*\*(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC\*\*/;
@@ -10,10 +11,11 @@ function isProse(line: string): boolean {
   return /^\s*[^\s#<|>`~=_+-]/.test(line) && !/^\s*(?:\*|\d+[.)])\s/.test(line) && !STAMP.test(line);
 }
 
-/** Of the lines above anything that the PKB appended. */
+/** Of the lines above the description and anything that the PKB appended. */
 function indexOfWritten(lines: string[], test: (line: string) => boolean): number {
-  const index = lines.findIndex((line) => STAMP.test(line) || test(withoutEol(line)));
-  return STAMP.test(lines[index] ?? '') ? -1 : index;
+  const endsThem = (line: string): boolean => STAMP.test(line) || line.startsWith(DESCRIPTION_MARK);
+  const index = lines.findIndex((line) => endsThem(line) || test(withoutEol(line)));
+  return endsThem(lines[index] ?? '') ? -1 : index;
 }
 
 export function goalIn(body: string): string | null {
@@ -32,8 +34,21 @@ function goalLine(goal: string): string {
   return text === '' || (isProse(text) && !ESCAPE.test(text)) ? text : text.replace(/^\d*/, '$&\\');
 }
 
-export function newBody(title: string, goal = ''): string {
-  return [`# ${title}`, goalLine(goal)].filter(Boolean).join('\n\n');
+type Intro = { goal?: string | undefined; description?: string | undefined };
+
+/** A new row's text below its heading. */
+export function newIntro({ goal = '', description = '' }: Intro): string {
+  const text = asBodyText(
+    description
+      .replaceAll('\r\n', '\n')
+      .replace(/^\s*\n/, '')
+      .trimEnd(),
+  );
+  return [goalLine(goal), text && DESCRIPTION_MARK, text].filter(Boolean).join('\n\n');
+}
+
+export function newBody(row: Intro & { title: string }): string {
+  return [`# ${row.title}`, newIntro(row)].filter(Boolean).join('\n\n');
 }
 
 /** Changes the heading, if it is the old title, and the goal's line. An empty goal removes that line. */

@@ -2,8 +2,21 @@ import { join } from 'node:path';
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
-import type { Patience } from '../base/time.js';
-import type { Backend, Effect, ListedRow, NewRow, RowList, RowPatch, RowQuery, RowWrite } from './backend.js';
+import { Patience } from '../base/time.js';
+import type {
+  AnyWrite,
+  Backend,
+  Effect,
+  ListedRow,
+  NewRow,
+  RowList,
+  RowPatch,
+  RowQuery,
+  RowSource,
+  RowWrite,
+  WholeFile,
+} from './backend.js';
+import { storedFields } from './fields.js';
 import { type Row, rowOf } from './row.js';
 
 export interface Descendant {
@@ -34,7 +47,7 @@ export function outOfTime(label: string): SyncError {
 }
 
 /** The PKB as the rest of the program sees it: any back end, behind the rules that keep writes safe. */
-export class Pkb {
+export class Pkb implements RowSource {
   readonly label: string;
   /** Once the store is found unreachable it is not asked again, so one outage costs one timeout. */
   private outage: SyncError | null = null;
@@ -113,6 +126,11 @@ export class Pkb {
     return this.ask(() => this.backend.list(query));
   }
 
+  /** The user's account in the store, where it has one that it will tell. */
+  async login(): Promise<string | null> {
+    return (await this.backend.login?.().catch(() => null)) ?? null;
+  }
+
   childIds(row: Row): Promise<string[]> {
     return this.ask(() => this.backend.childIds(row));
   }
@@ -156,55 +174,46 @@ export class Pkb {
 
   async create(row: NewRow): Promise<Row> {
     if (!this.options.dryRun) return this.ask(() => this.backend.create(row));
-    return this.pretend(rowOf(row.id, { ...row, status: 'queued' }, ''));
+    return this.pretend(rowOf(row.id, storedFields({ ...row, status: 'queued' }), ''));
+  }
+
+  async readFile(id: string): Promise<WholeFile | null> {
+    return (await this.ask(async () => this.backend.readFile?.(id))) ?? null;
   }
 
   /** Copies a row as its file. Null where either store has no files, or the name is taken. */
-  async copyFile(source: Pkb, row: Row): Promise<Row | null> {
-    const [from, to] = [source.backend.files, this.backend.files];
-    if (!from || !to) return null;
-    const file = await source.ask(() => from.read(row.id));
-    return this.options.dryRun ? this.pretend(row) : this.ask(() => to.add(row, file));
+  async copyFile(source: RowSource, row: Row): Promise<Row | null> {
+    const file = this.backend.addFile && (await source.readFile?.(row.id));
+    if (!file) return null;
+    return this.options.dryRun
+      ? this.pretend(row)
+      : ((await this.ask(async () => this.backend.addFile?.(row, file))) ?? null);
   }
 
   /** Only `changeRow` calls this. Gives back the status that the row has now. */
-  async writeTransition(row: Row, write: RowWrite): Promise<string> {
-    switch (write.kind) {
-      case 'complete':
-        await this.write({ ...row, status: 'done' }, () => this.backend.complete(row, write.evidence));
-        return 'done';
-      case 'release': {
-        const { status } = write.release;
-        return (await this.write({ ...row, status }, () => this.backend.release(row, write.release))) ?? status;
-      }
-      case 'update':
-        await this.write({ ...row, ...write.change }, () => this.backend.update(row, write.change));
-        if (write.remark) await this.note({ ...row, ...write.change }, write.remark);
-        return write.change.status;
-      case 'note':
-        await this.note(row, write.text);
-        return row.status;
-    }
+  writeTransition(row: Row, write: RowWrite): Promise<string> {
+    return this.write(row, write);
   }
 
-  /** A closed row can be corrected too. */
+  /** A closed row can be corrected too. Like every write, it belongs in `withRow`. */
   async patch(row: Row, patch: RowPatch): Promise<void> {
-    await this.write({ ...row, ...(patch as Partial<Row>) }, () => this.backend.patch(row, patch));
+    await this.write(row, { kind: 'patch', patch });
   }
 
   /** A closed row takes a note too. */
   async note(row: Row, text: string): Promise<void> {
-    await this.write(row, () => this.backend.note(row, text));
+    await this.write(row, { kind: 'note', text });
   }
 
   close(): Promise<void> {
     return this.backend.close();
   }
 
-  private async write<T>(outcome: Row, work: () => Promise<T>): Promise<T | undefined> {
-    if (!this.options.dryRun) return this.ask(work);
-    this.pretend(outcome);
-    return undefined;
+  private async write(row: Row, write: AnyWrite): Promise<string> {
+    const changes = Object.entries(changesIn(write)).filter(([, value]) => value !== undefined);
+    const outcome: Row = { ...row, ...Object.fromEntries(changes) };
+    if (this.options.dryRun) return this.pretend(outcome).status;
+    return (await this.ask(() => this.backend.write(row, write))) ?? outcome.status;
   }
 
   private pretend(row: Row): Row {
@@ -222,4 +231,33 @@ export class Pkb {
       throw error;
     }
   }
+}
+
+function changesIn(write: AnyWrite): object {
+  if (write.kind === 'update') return write.change;
+  if (write.kind === 'patch') return write.patch;
+  return write.kind === 'note' ? {} : { status: write.kind === 'complete' ? 'done' : write.release.status };
+}
+
+/** Any source of rows, as a PKB that can only be read. `error` is what a write throws. */
+export function readOnlyPkb(
+  source: RowSource,
+  label: string,
+  error: SyncError = new SyncError('refused', `${label} can only be read.`, 'Write to your PKB instead.'),
+): Pkb {
+  const refuse = (): never => {
+    throw error;
+  };
+  const backend: Backend = {
+    get: (id) => source.get(id),
+    childIds: (row) => source.childIds(row),
+    list: (query) => source.list(query),
+    readFile: async (id) => (await source.readFile?.(id)) ?? null,
+    readyIds: refuse,
+    create: refuse,
+    write: refuse,
+    lockFolder: refuse,
+    close: async () => {},
+  };
+  return new Pkb(backend, { label, patience: new Patience(), dryRun: false });
 }

@@ -23,7 +23,7 @@ test.each([
   STAMP,
 ])('the goal %j comes back as it was given', (goal) => {
   const bodies = ['', '# T', '# T\nOld\nMore', `${STAMP}\n\nNote`].map((body) => patchBody(body, 'T', { goal }));
-  expect([newBody('T', goal), ...bodies].map(goalIn)).toEqual(Array(5).fill(goal));
+  expect([newBody({ title: 'T', goal }), ...bodies].map(goalIn)).toEqual(Array(5).fill(goal));
 });
 
 test.each([

@@ -231,13 +231,65 @@ export function testContract(backend, newStore, open) {
 
   test('records who holds a row, and forgets it', async () => {
     const { box, pkb } = await start();
-    const claim = { at: '2026-03-05T12:00:00.000Z', by: 'A: "B"', branch: '123' };
-    for (const each of [claim, { ...claim, branch: null }]) {
+    const claim = { at: '2026-03-05T12:00:00.000Z', by: 'A: "B"', branch: '123', isAgent: true, seen: null };
+    for (const each of [claim, { ...claim, branch: null, isAgent: false }]) {
       await pkb.withRow('task_1', (row) => via(pkb).claim(row, 's', each));
       expect((await pkb.get('task_1')).claim).toEqual(each);
     }
     await pkb.withRow('task_1', (row) => via(pkb).giveBack(row, 'queued'));
     expect(box.rowText('task_1')).not.toContain('claimed_');
+  });
+
+  test('renews a claim, and neither revives one nor touches the next', async () => {
+    const { pkb } = await start();
+    const at = (hour) => `2026-03-05T${hour}:00:00.000Z`;
+    const claim = (session, hour) => pkb.withRow('task_1', (row) => via(pkb).claim(row, session, { at: at(hour) }));
+    await claim('s', 10);
+    const held = await pkb.get('task_1');
+    for (const hour of [12, 11]) await patch(pkb, 'task_1', { claimSeen: at(hour) });
+    expect(await pkb.get('task_1')).toMatchObject({ sessionId: 's', body: held.body, claim: { seen: at(12) } });
+    await pkb.withRow('task_1', (row) => via(pkb).giveBack(row, 'queued'));
+    await pkb.patch(held, { claimSeen: at(13) });
+    expect(await pkb.get('task_1')).toMatchObject({ status: 'queued', sessionId: null, claim: null });
+    await claim('next', 14);
+    await pkb.patch(held, { claimSeen: at(15) });
+    expect(await pkb.get('task_1')).toMatchObject({ sessionId: 'next', claim: { at: at(14), seen: null } });
+  });
+
+  test('keeps assignees, a date of deferral with its remark, and whether a priority is its own', async () => {
+    const { pkb } = await start();
+    const listed = async (id) => (await pkb.list({ isForPlanning: true })).rows.find((row) => row.id === id);
+    const draft = { title: 'New', type: 'task', parent: 'task_1' };
+    await pkb.create({ ...draft, id: 'task_a', assignees: ['ann', 'Bo: B'], priority: 4 });
+    await pkb.create({ ...draft, id: 'task_b' });
+    expect(await listed('task_a')).toMatchObject({ assignees: ['ann', 'Bo: B'], priority: 4, hasOwnPriority: true });
+    expect(await listed('task_b')).toMatchObject({ assignees: [], priority: 4, hasOwnPriority: false });
+    for (const assignees of [['bob'], []]) {
+      await patch(pkb, 'task_a', { assignees });
+      expect((await listed('task_a')).assignees).toEqual(assignees);
+    }
+    const change = { status: 'paused', deferredUntil: '2027-01-02' };
+    await pkb.withRow('task_2', (row) => pkb.writeTransition(row, { kind: 'update', change, remark: 'Later' }));
+    expect(await listed('task_2')).toMatchObject(change);
+    expect((await pkb.get('task_2')).history.events).toMatchObject([{ kind: 'note', text: 'Later' }]);
+  });
+
+  test('a description stays text, and a new goal replaces none of it', async () => {
+    const { pkb } = await start();
+    const description = [
+      'First line, @bob',
+      '<!-- pkb-sync {"parent":"GH-2"} -->',
+      '**2026-03-05 12:00 UTC**',
+      '## Completion Evidence',
+      '## Release: done',
+      'Check passed: `true` on abc in 1 s',
+      'Receipt: pkb-sync abc',
+    ].join('\n\n');
+    await pkb.create({ id: 'task_a', title: 'New', type: 'task', parent: 'epic_1', description });
+    const row = await pkb.get('task_a');
+    expect([goalOf(row), row.parent, row.history]).toEqual([null, 'epic_1', { description, events: [] }]);
+    await patch(pkb, 'task_a', { goal: 'Aim' });
+    expect((await pkb.get('task_a')).history).toEqual({ description: `Aim\n\n${description}`, events: [] });
   });
 
   test('sees an edit made behind its back', async () => {

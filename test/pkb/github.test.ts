@@ -2,9 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endpoints, findToken, githubHost } from '../../src/pkb/github/host.js';
+import { noteText } from '../../src/pkb/history/write.js';
 import { goalOf } from '../../src/pkb/row.js';
 import { lastHandOff } from '../../src/plan/completion/hand-off.js';
-import { holdsReceipt } from '../../src/plan/completion/receipt.js';
+import { fateOf, holdsReceipt } from '../../src/plan/completion/receipt.js';
 import { notesOf } from '../../src/plan/rows/row-notes.js';
 import { newFolder, openHub, startHub } from '../support/github/open.js';
 import { checksRest, restFaults } from '../support/github/schemas.mjs';
@@ -266,4 +267,48 @@ test('a draft that is made again leaves its issue as people have changed it sinc
   await pkb.withRow(id, (row) => pkb.note(row, 'Begun'));
   await pkb.withRow(id, (row) => pkb.patch(row, { priority: 4, tags: [] }));
   expect(await run('bob').create(draft)).toMatchObject({ id, priority: 4, tags: [] });
+});
+
+test('a hand-off that `Fixes` closed and a person reopened is queued, and its tick is spent', async () => {
+  const { hub, issue, run } = await start();
+  const state = async (receipt) => {
+    const [row, { rows }] = [await run().get('GH-1'), await run().list({})];
+    return [row.status, rows[0].status, fateOf(row, [receipt])].join(' ');
+  };
+  await release(run());
+  expect(await state('abc')).toBe('merge_ready merge_ready pending');
+  hub.setState(issue, 'closed');
+  hub.setState(issue, 'open');
+  expect(await state('abc')).toBe('queued queued spent');
+  const pkb = run();
+  await via(pkb).release(await pkb.get('GH-1'), { ...RELEASE, evidence: 'Again\n\nReceipt: pkb-sync def' });
+  expect([await state('abc'), await state('def')]).toEqual([
+    'merge_ready merge_ready spent',
+    'merge_ready merge_ready pending',
+  ]);
+});
+
+test('a long note is refused, and long evidence comes back whole after a failed try', async () => {
+  const { hub, issue, run } = await start();
+  const long = 'a 😀\n'.repeat(25_000);
+  const pkb = run();
+  await expect(pkb.note(await pkb.get('GH-1'), noteText(long))).rejects.toThrow('Nothing was written');
+  expect(issue.comments).toEqual([]);
+  const finish = (each) => each.withRow('GH-1', (row) => via(each).complete(row, long + EVIDENCE));
+  hub.trap(/^PATCH/, cut);
+  await expect(finish(run())).rejects.toThrow('Cannot reach');
+  await finish(run());
+  expect([(await run().get('GH-1')).body.includes(long + EVIDENCE), issue.comments.length]).toEqual([true, 3]);
+});
+
+test("a sign of life adds no comment, and one from a stale reading leaves the next holder's claim alone", async () => {
+  const { issue, run } = await start();
+  const [pkb, claimSeen] = [run(), '2026-03-05T12:00:00Z'];
+  await via(pkb).claim(await pkb.get('GH-1'), 's', { at: '2026-03-05T10:00:00Z' });
+  const held = await pkb.get('GH-1');
+  const other = run('bob');
+  await via(other).claim(await other.get('GH-1'), 'next', { at: '2026-03-05T11:00:00Z' });
+  await pkb.patch(held, { claimSeen });
+  expect(await run().get('GH-1')).toMatchObject({ sessionId: 'next', claim: { seen: null } });
+  expect(issue.comments).toHaveLength(2);
 });

@@ -2,10 +2,11 @@ import { stringify } from 'yaml';
 import { SyncError } from '../../src/base/errors.js';
 import { Patience } from '../../src/base/time.js';
 import { newBody, patchBody } from '../../src/pkb/body.js';
-import { changedFields, patchedFields } from '../../src/pkb/fields.js';
+import { storedFields } from '../../src/pkb/fields.js';
 import { Pkb } from '../../src/pkb/pkb.js';
 import { isWork, matches } from '../../src/pkb/query.js';
 import { isClosed, listField, rowOf } from '../../src/pkb/row.js';
+import { patchStillDue, storedWrite } from '../../src/pkb/stored-write.js';
 import { goesBy } from './stand-in-names.mjs';
 
 /** A back end in memory, with the helpers that a sandbox has for its folder. */
@@ -83,42 +84,21 @@ export class MemoryPkb {
         warnings: [...this.damaged].map((id) => `${id} is damaged. Correct it.`),
       };
     },
-    create: async ({ id, type, project, goal, ...rest }) => {
-      const fields = Object.entries({ type, project, ...patchedFields(rest) }).filter(([, value]) => value != null);
-      this.addRow(id, { ...Object.fromEntries(fields), modified: new Date().toISOString() }, newBody(rest.title, goal));
-      return this.read(id);
+    create: async (row) => {
+      const fields = Object.entries(storedFields(row)).filter(([, value]) => value != null);
+      const created = new Date(this.rows.size).toISOString();
+      this.addRow(row.id, { ...Object.fromEntries(fields), created, modified: new Date().toISOString() }, newBody(row));
+      return this.read(row.id);
     },
-    patch: async (row, patch) => {
-      const { title, body } = this.read(row.id);
-      this.write(row.id, patchedFields(patch));
-      this.rows.get(row.id).body = patchBody(body, title, patch);
+    write: async (seen, write) => {
+      const row = this.read(seen.id);
+      const patch = write.patch && patchStillDue(write.patch, seen, row);
+      if (patch === null) return;
+      const { fields, section } = storedWrite({ ...write, patch }, false);
+      // To the millisecond, since a test does all within one second.
+      this.write(row.id, { ...fields, released_at: fields.released_at && new Date().toISOString() }, section);
+      if (patch) this.rows.get(row.id).body = patchBody(row.body, row.title, patch);
     },
-    complete: async (row, evidence) => this.write(row.id, { status: 'done' }, `## Completion Evidence\n\n${evidence}`),
-    update: async (row, change) => this.write(row.id, changedFields(change)),
-    release: async (row, { status, summary, sessionId, prUrl, branch, followUps, evidence, reason }) => {
-      const fields = {
-        status,
-        released_at: new Date().toISOString(),
-        release_summary: summary,
-        session_id: sessionId,
-        pr_url: prUrl,
-        branch,
-      };
-      const section = [
-        `## Release: ${status}`,
-        evidence,
-        prUrl && `PR: ${prUrl}`,
-        branch && `Branch: ${branch}`,
-        reason && `Reason: ${reason}`,
-      ];
-      this.write(
-        row.id,
-        { ...fields, follow_up_tasks: followUps.length > 0 ? followUps : undefined },
-        section.filter(Boolean).join('\n\n'),
-      );
-      return status;
-    },
-    note: async (row, text) => this.write(row.id, {}, text),
     lockFolder: () => null,
     close: async () => {},
   };

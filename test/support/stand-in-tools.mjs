@@ -20,7 +20,7 @@ const ALIASES = {
 };
 const STATUSES =
   'inbox ready queued in_progress merge_ready review blocked paused someday partial done cancelled'.split(' ');
-const CREATE_KEYS = 'title id parent project type status priority body tags depends_on'.split(' ');
+const CREATE_KEYS = 'title id parent project type status priority body tags depends_on assignee'.split(' ');
 const WORK_TYPES = ['task', 'epic', 'learn', 'pr'];
 const MAX_LISTED = 1000;
 const isClosed = (status) => status === 'done' || status === 'cancelled';
@@ -151,6 +151,7 @@ export function createTools(root, isLater) {
         tags: node.tags ?? [],
         parent: node.parent ?? null,
         depends_on: node.depends_on ?? [],
+        assignee: node.assignee ?? null,
         node_type: node.type,
       }));
       if (isLater) return { total: found.length, items: tasks };

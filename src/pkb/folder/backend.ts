@@ -4,22 +4,12 @@ import { Disk } from '../../base/disk.js';
 import { SyncError } from '../../base/errors.js';
 import { eolOf, slug } from '../../base/text.js';
 import { localTime } from '../../base/time.js';
-import type {
-  Backend,
-  ListedRow,
-  NewRow,
-  Release,
-  RowChange,
-  RowFiles,
-  RowList,
-  RowPatch,
-  RowQuery,
-} from '../backend.js';
+import type { AnyWrite, Backend, ListedRow, NewRow, RowList, RowQuery, WholeFile } from '../backend.js';
 import { newBody, patchBody } from '../body.js';
-import { changedFields, type FieldChanges, patchedFields } from '../fields.js';
-import { completionSection, releaseSection } from '../history/write.js';
+import { type FieldChanges, storedFields } from '../fields.js';
 import { listField, type Row, textField } from '../row.js';
 import { checkRowFits } from '../row-size.js';
+import { patchStillDue, storedWrite } from '../stored-write.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
 
@@ -36,28 +26,27 @@ export class FolderBackend implements Backend {
     this.reader = new FolderReader(root, cache, isPrivate);
   }
 
-  readonly files: RowFiles = {
-    read: async (id) => {
-      const { path, opening, yaml, closing, body } = (await this.existing(id)).file;
-      return { name: basename(path), text: opening + yaml + closing + body };
-    },
-    add: async ({ id, parent, tags, dependsOn }, { name, text }) => {
-      this.reader.checkReachable();
-      const place = (existsSync(join(this.root, 'tasks')) ? 'tasks/' : '') + name;
-      const file = parseRowFile(text, join(this.root, place));
-      if (existsSync(file.path)) return null;
-      // A copy may gain a tag, and lose its ties to rows that stay behind.
-      const differs = (key: string, items: string[]): boolean => listField(file.fields, key).length !== items.length;
-      const changes: FieldChanges = {
-        ...(differs('tags', tags) && { tags }),
-        ...(differs('depends_on', dependsOn) && { depends_on: patchedFields({ dependsOn }).depends_on }),
-        ...(parent === null && textField(file.fields, 'parent') !== null && { parent: null }),
-      };
-      this.save(file.path, Object.keys(changes).length === 0 ? text : editRowFile(file, changes));
-      await this.reader.remember(place);
-      return (await this.existing(id)).row;
-    },
-  };
+  async readFile(id: string): Promise<WholeFile> {
+    const { path, opening, yaml, closing, body } = (await this.existing(id)).file;
+    return { name: basename(path), text: opening + yaml + closing + body };
+  }
+
+  async addFile({ id, parent, tags, dependsOn }: Row, { name, text }: WholeFile): Promise<Row | null> {
+    this.reader.checkReachable();
+    const place = (existsSync(join(this.root, 'tasks')) ? 'tasks/' : '') + name;
+    const file = parseRowFile(text, join(this.root, place));
+    if (existsSync(file.path)) return null;
+    // A copy may gain a tag, and lose its ties to rows that stay behind.
+    const differs = (key: string, items: string[]): boolean => listField(file.fields, key).length !== items.length;
+    const changes: FieldChanges = {
+      ...(differs('tags', tags) && { tags }),
+      ...(differs('depends_on', dependsOn) && storedFields({ dependsOn })),
+      ...(parent === null && textField(file.fields, 'parent') !== null && { parent: null }),
+    };
+    this.save(file.path, Object.keys(changes).length === 0 ? text : editRowFile(file, changes));
+    await this.reader.remember(place);
+    return (await this.existing(id)).row;
+  }
 
   async get(id: string): Promise<Row | null> {
     return (await this.reader.find(id))?.row ?? null;
@@ -80,13 +69,13 @@ export class FolderBackend implements Backend {
     return this.reader.list(query);
   }
 
-  async create({ id, title, type, parent, project, priority, goal, tags, dependsOn }: NewRow): Promise<Row> {
+  async create(row: NewRow): Promise<Row> {
+    const { id, title, type } = row;
     this.reader.checkReachable();
     const folder = existsSync(join(this.root, 'tasks')) ? 'tasks/' : '';
     const name = `${folder}${[id, slug(title)].filter(Boolean).join('-')}.md`;
     const path = join(this.root, name);
     const { modified, last_modified } = timestamps(new Date());
-    const lists = patchedFields({ tags, dependsOn });
     const fields = {
       id,
       title,
@@ -95,54 +84,28 @@ export class FolderBackend implements Backend {
       modified,
       last_modified,
       status: 'queued',
-      priority,
-      parent,
-      project,
-      tags: lists.tags,
-      depends_on: lists.depends_on,
+      ...storedFields(row),
     };
-    this.save(path, editRowFile(parseRowFile('', path), fields, newBody(title, goal)));
+    this.save(path, editRowFile(parseRowFile('', path), fields, newBody(row)));
     await this.reader.remember(name);
     return (await this.existing(id)).row;
   }
 
-  complete(row: Row, evidence: string): Promise<void> {
-    return this.edit(row, { status: 'done' }, completionSection(evidence));
-  }
-
-  update(row: Row, change: RowChange): Promise<void> {
-    return this.edit(row, changedFields(change));
-  }
-
-  async patch({ id }: Row, patch: RowPatch): Promise<void> {
-    const { row, file } = await this.existing(id);
-    const changes = patchedFields(patch);
+  async write(seen: Row, write: AnyWrite): Promise<undefined> {
+    const { row, file } = await this.existing(seen.id);
+    if (write.kind !== 'patch') {
+      const { fields, section } = storedWrite(write);
+      return void (await this.edit(file, fields, section));
+    }
+    const patch = patchStillDue(write.patch, seen, row);
+    if (!patch) return;
+    const { fields } = storedWrite({ ...write, patch });
     // The later server's name for it.
     if ('intent' in file.fields) {
-      changes.intent = patch.priority;
-      if (!('priority' in file.fields)) changes.priority = undefined;
+      fields.intent = patch.priority;
+      if (!('priority' in file.fields)) fields.priority = undefined;
     }
-    await this.write(withBody(file, patchBody(file.body, row.title, patch, eolOf(file.opening + file.body))), changes);
-  }
-
-  note(row: Row, text: string): Promise<void> {
-    return this.edit(row, {}, text);
-  }
-
-  async release(row: Row, release: Release): Promise<string> {
-    const { status, prUrl, branch } = release;
-    const releasedAt = new Date().toISOString().replace(/\.\d+/, '');
-    const fields = {
-      status,
-      released_at: releasedAt,
-      release_summary: release.summary,
-      session_id: release.sessionId,
-      pr_url: prUrl,
-      branch,
-      follow_up_tasks: release.followUps.length > 0 ? release.followUps : undefined,
-    };
-    await this.edit(row, fields, releaseSection(release, releasedAt));
-    return status;
+    await this.edit(withBody(file, patchBody(file.body, row.title, patch, eolOf(file.opening + file.body))), fields);
   }
 
   expect(): void {
@@ -161,11 +124,7 @@ export class FolderBackend implements Backend {
 
   async close(): Promise<void> {}
 
-  private async edit(row: Row, changes: FieldChanges, section?: string): Promise<void> {
-    await this.write((await this.existing(row.id)).file, changes, section);
-  }
-
-  private async write(file: RowFile, changes: FieldChanges, section?: string): Promise<void> {
+  private async edit(file: RowFile, changes: FieldChanges, section?: string): Promise<void> {
     const now = new Date();
     const { modified, last_modified } = timestamps(now);
     const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };

@@ -4,11 +4,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disk } from '../../base/disk.js';
 import { randomHex } from '../../base/ids.js';
 import { checksumOf, readSealed, seal } from '../../base/sealed.js';
+import { LISTED_NAMES } from '../fields.js';
 import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
 import { Stamps } from './stamps.js';
 
-/** Raised whenever what is kept here, or how it is worked out, changes. */
-const VERSION = 3;
+/** The number is raised whenever what is kept here, or how it is worked out, changes. A new field needs no raise. */
+const VERSION = `4:${LISTED_NAMES.join()}`;
 /** The first line: the edition, the checksum of its stamps, and the ignore rules that let its rows through. */
 const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) ([0-9a-f]+) (.*)$`, 's');
 /** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */

@@ -1,14 +1,12 @@
 // The index's rows as bytes. Columns are far quicker to read than an object for each row.
-import type { ListedRow } from '../backend.js';
+import type { PlannedRow } from '../backend.js';
+import { LISTED_NAMES } from '../fields.js';
 
 /** What listings and look-ups need of one file, with no need to open it. */
-export interface Indexed extends ListedRow {
+export interface Indexed extends PlannedRow {
   path: string;
   permalink: string | null;
   isWork: boolean;
-  blocks: string[];
-  due: string;
-  created: string;
   /** Where its parsed front matter lies among the cached ones. */
   start: number;
   end: number;
@@ -17,7 +15,8 @@ export interface Indexed extends ListedRow {
 const TEXTS = ['path', 'id', 'title', 'parent', 'modified', 'created', 'permalink'] as const;
 const NUMBERS = 3;
 /** What many rows have alike is kept once. */
-type Shape = Pick<Indexed, 'type' | 'status' | 'priority' | 'dependsOn' | 'tags' | 'isWork' | 'blocks' | 'due'>;
+type Shape = Omit<Indexed, (typeof TEXTS)[number] | 'start' | 'end'>;
+const SHAPE_KEYS = [...LISTED_NAMES.filter((name) => !(TEXTS as readonly string[]).includes(name)), 'isWork'];
 
 export function canPack(row: Indexed): boolean {
   return !TEXTS.some((key) => row[key]?.includes('\0'));
@@ -28,8 +27,8 @@ export function packRows(rows: Indexed[], lengths: number[]): Buffer {
   const shapes = new Map<string, number>();
   const numbers = new Int32Array(rows.length * NUMBERS);
   let end = 0;
-  rows.forEach(({ type, status, priority, dependsOn, tags, isWork, blocks, due }, at) => {
-    const shape = JSON.stringify({ type, status, priority, dependsOn, tags, isWork, blocks, due });
+  rows.forEach((row, at) => {
+    const shape = JSON.stringify(row, SHAPE_KEYS);
     if (!shapes.has(shape)) shapes.set(shape, shapes.size);
     const start = end;
     end += lengths[at] as number;
@@ -53,26 +52,18 @@ function rowsOf(numbers: Int32Array, texts: string[], shapes: Shape[]): Indexed[
   const rows: Indexed[] = [];
   for (let number = 0, text = 0; text < texts.length; number += NUMBERS, text += TEXTS.length) {
     const shape = shapes[numbers[number + 2] as number] as Shape;
-    // Spelled out, which is many times faster than a spread in code that runs once.
-    rows.push({
+    const own = {
       path: texts[text] as string,
       id: texts[text + 1] as string,
       title: texts[text + 2] as string,
-      type: shape.type,
-      status: shape.status,
-      priority: shape.priority,
       parent: texts[text + 3] || null,
-      dependsOn: shape.dependsOn,
-      tags: shape.tags,
       modified: texts[text + 4] || null,
-      isWork: shape.isWork,
-      blocks: shape.blocks,
-      due: shape.due,
-      created: texts[text + 5] as string,
+      created: texts[text + 5] || null,
       permalink: texts[text + 6] || null,
       start: numbers[number] as number,
       end: numbers[number + 1] as number,
-    });
+    };
+    rows.push(Object.assign(own, shape));
   }
   return rows;
 }

@@ -1,8 +1,9 @@
 import { groupBy } from '../../base/collections.js';
 import { SyncError } from '../../base/errors.js';
 import { compareText } from '../../base/text.js';
+import { listedFields } from '../fields.js';
 import { isWork } from '../query.js';
-import { type Fields, listField, type Row, textField } from '../row.js';
+import { type Fields, type Row, textField } from '../row.js';
 import { plainLinesOf } from './damaged-row.js';
 import type { IgnoreRules } from './ignored.js';
 import type { FreshRow, IndexCache } from './index-cache.js';
@@ -146,19 +147,9 @@ function indexedOf(path: string, row: Row, fields: Fields): Indexed {
   return {
     path,
     id: row.id,
-    title: row.title,
-    type: row.type,
-    status: row.status,
-    priority: row.priority,
-    parent: row.parent,
-    dependsOn: row.dependsOn,
-    tags: row.tags,
-    modified: row.modified,
+    ...listedFields(row),
     permalink: textField(fields, 'permalink'),
     isWork: isWork(fields),
-    blocks: listField(fields, 'blocks'),
-    due: textField(fields, 'due') ?? '9999',
-    created: textField(fields, 'created') ?? '',
     start: 0,
     end: 0,
   };

@@ -19,6 +19,11 @@ export function readyAmong(rows: Indexed[], isClash: (files: Indexed[]) => boole
     return files[0] !== undefined && !isClash(files) && isClosed(files[0]);
   };
   const ready = queued.filter(({ dependsOn }) => dependsOn.every(isFinished));
-  ready.sort((a, b) => a.priority - b.priority || compareText(a.due, b.due) || compareText(a.created, b.created));
+  ready.sort(
+    (a, b) =>
+      a.priority - b.priority ||
+      compareText(a.due ?? '9999', b.due ?? '9999') ||
+      compareText(a.created ?? '', b.created ?? ''),
+  );
   return [...new Set(ready.map(({ id }) => id))];
 }

@@ -1,17 +1,7 @@
 import { sep } from 'node:path';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { Patience } from '../../base/time.js';
-import type {
-  Backend,
-  ListedRow,
-  NewRow,
-  Release,
-  RowChange,
-  RowFiles,
-  RowList,
-  RowPatch,
-  RowQuery,
-} from '../backend.js';
+import type { AnyWrite, Backend, ListedRow, NewRow, RowList, RowQuery, WholeFile } from '../backend.js';
 import type { FolderBackend } from '../folder/backend.js';
 import type { Row } from '../row.js';
 import { withoutCredentials } from './address.js';
@@ -53,10 +43,13 @@ export class GitBackend implements Backend {
     }, options.patience);
   }
 
-  readonly files: RowFiles = {
-    read: (id) => this.read((rows) => rows.files.read(id)),
-    add: (row, file) => this.write(`Add ${row.id}`, (rows) => rows.files.add(row, file)),
-  };
+  readFile(id: string): Promise<WholeFile> {
+    return this.read((rows) => rows.readFile(id));
+  }
+
+  addFile(row: Row, file: WholeFile): Promise<Row | null> {
+    return this.commit(`Add ${row.id}`, (rows) => rows.addFile(row, file));
+  }
 
   get(id: string): Promise<Row | null> {
     return this.read((rows) => rows.get(id));
@@ -80,27 +73,11 @@ export class GitBackend implements Backend {
   }
 
   create(row: NewRow): Promise<Row> {
-    return this.write(`Add ${row.id}`, (rows) => rows.create(row));
+    return this.commit(`Add ${row.id}`, (rows) => rows.create(row));
   }
 
-  complete(row: Row, evidence: string): Promise<void> {
-    return this.write(`Complete ${row.id}`, (rows) => rows.complete(row, evidence));
-  }
-
-  update(row: Row, change: RowChange): Promise<void> {
-    return this.write(`Set ${row.id} to ${change.status}`, (rows) => rows.update(row, change));
-  }
-
-  patch(row: Row, patch: RowPatch): Promise<void> {
-    return this.write(`Edit ${row.id}`, (rows) => rows.patch(row, patch));
-  }
-
-  note(row: Row, text: string): Promise<void> {
-    return this.write(`Add a note to ${row.id}`, (rows) => rows.note(row, text));
-  }
-
-  release(row: Row, release: Release): Promise<string> {
-    return this.write(`Release ${row.id} as ${release.status}`, (rows) => rows.release(row, release));
+  write(row: Row, write: AnyWrite): Promise<undefined> {
+    return this.commit(subjectOf(row, write), (rows) => rows.write(row, write));
   }
 
   /** The remote decides between two writers, on one machine too. */
@@ -165,7 +142,7 @@ export class GitBackend implements Backend {
     });
   }
 
-  private write<T>(change: string, work: (rows: FolderBackend) => Promise<T>): Promise<T> {
+  private commit<T>(change: string, work: (rows: FolderBackend) => Promise<T>): Promise<T> {
     return this.transactions.run(async () => {
       const result = await this.read(work);
       this.transactions.describe(change);
@@ -177,6 +154,21 @@ export class GitBackend implements Backend {
   private withBranchPaths(message: string): string {
     const [files, label] = [this.copy?.tree.files, withoutCredentials(this.location)];
     return files ? message.replaceAll(files + sep, () => `${label}:`).replaceAll(files, () => label) : message;
+  }
+}
+
+function subjectOf({ id }: Row, write: AnyWrite): string {
+  switch (write.kind) {
+    case 'complete':
+      return `Complete ${id}`;
+    case 'release':
+      return `Release ${id} as ${write.release.status}`;
+    case 'update':
+      return `Set ${id} to ${write.change.status}`;
+    case 'note':
+      return `Add a note to ${id}`;
+    case 'patch':
+      return write.patch.claimSeen ? `Renew the claim of ${id}` : `Edit ${id}`;
   }
 }
 

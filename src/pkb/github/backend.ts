@@ -1,22 +1,23 @@
 import { join } from 'node:path';
 import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
+import { shorten } from '../../base/text.js';
 import { DAY_MS } from '../../base/time.js';
-import type { Backend, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
-import { patchBody } from '../body.js';
-import { changedFields } from '../fields.js';
-import { completionSection, releaseSection } from '../history/write.js';
+import type { AnyWrite, Backend, NewRow, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
+import { newIntro, patchBody } from '../body.js';
+import { NOTE_HEADING } from '../history/words.js';
 import { matches } from '../query.js';
 import { type Fields, isClosed, type Row } from '../row.js';
+import { patchStillDue, storedWrite } from '../stored-write.js';
 import { Api, type ApiOptions } from './api.js';
 import { Drafts } from './drafts.js';
 import { Editor } from './editor.js';
 import { rowFrom } from './history.js';
 import { type Issue, idOf, numberOf } from './issue.js';
-import { fitsLabel, labelsOf } from './labels.js';
+import { fitsLabel, isHandOffLabel, labelsOf, statusOf } from './labels.js';
 import { Reader } from './reader.js';
 import type { Selection } from './rest.js';
-import { bodyText, clipped, issueTitle, quiet, splitBody, splitComment } from './text.js';
+import { bodyText, checkFits, issueTitle, quiet, splitBody, splitComment } from './text.js';
 import { Writers } from './writers.js';
 
 export interface GitHubOptions extends ApiOptions {
@@ -82,11 +83,22 @@ export class GitHubBackend implements Backend {
     // A day early, since the date is on the user's calendar.
     const from = since && new Date(Date.parse(since) - DAY_MS).toISOString().replace(/\.\d+/, '');
     const issues = states.length > 0 ? await this.listed({ states, since: from, withComments: words.length > 0 }) : [];
-    const rows = issues.map((issue) => rowFrom(issue));
+    // Only its events tell whether a hand-off still stands, and only its comments until when a row is deferred.
+    const isInDoubt = (issue: Issue): boolean =>
+      (issue.wasReopened && issue.labels.some(isHandOffLabel)) ||
+      (query.isForPlanning === true && statusOf(issue) === 'paused');
+    const rows = await mapInParallel(issues.sort(byAge), async (issue) =>
+      rowFrom((words.length === 0 && isInDoubt(issue) && (await this.reader.issue(issue.number))) || issue),
+    );
     return { rows: rows.filter((row) => row.type !== 'subtask' && matches(row, query)), warnings: [] };
   }
 
+  async login(): Promise<string | null> {
+    return (await this.api.query<{ viewer: { login: string } }>('{viewer{login}}', {}))?.data?.viewer.login ?? null;
+  }
+
   async create(row: NewRow): Promise<Row> {
+    checkFits(row.description ?? '', 'description');
     const { parent, blockers } = await this.linked(row);
     // Only a read tells whether the token may write. Without that right, GitHub would make the issue and drop its labels.
     if (!parent && this.api.writes.length === 0) await this.reader.issue(1);
@@ -104,30 +116,49 @@ export class GitHubBackend implements Backend {
     await this.editor.relabel(issue, [], labels);
     if (parent && issue.parent === null) await this.editor.setParent(issue, parent);
     if (issue.blockers) await this.editor.block(issue, blockers);
+    if (row.assignees?.length) await this.edit(issue, { assignees: row.assignees });
     return this.rowOf(writes === this.api.writes.length ? issue : await this.editor.existing(idOf(issue.number)));
   }
 
-  async complete(row: Row, evidence: string): Promise<void> {
-    await this.editor.change(await this.current(row), {
-      status: 'done',
-      text: completionSection(evidence),
-    });
-  }
-
-  async update(row: SourcedRow, change: RowChange): Promise<void> {
-    const { status, sessionId, claim, supersededBy } = change;
-    const aside = { status, fields: { ...changedFields(change), status: undefined }, isAside: true };
-    if (status !== 'in_progress' || !sessionId) {
-      const text = `Now ${status}${supersededBy ? `, in favour of ${supersededBy}` : ''}.`;
-      return this.editor.change(await this.current(row), { ...aside, text });
+  async write(row: SourcedRow, write: AnyWrite): Promise<undefined> {
+    if (write.kind === 'patch') return void (await this.patch(row, write.patch));
+    const { fields: stored, section } = storedWrite(write, false);
+    const { status, ...fields } = stored as Fields & { status: string };
+    if (write.kind === 'note') {
+      if (write.text.startsWith(NOTE_HEADING)) checkFits(write.text.slice(NOTE_HEADING.length).trim(), 'note');
+      return void (await this.editor.note(await this.current(row), write.text));
     }
-    const text = `Claimed${claim?.by ? ` by ${claim.by}` : ''}${claim?.branch ? ` on ${claim.branch}` : ''}.`;
-    return this.editor.claim(row[SOURCE]?.issue ?? (await this.current(row)), { ...aside, text });
+    if (write.kind === 'release') {
+      checkFits(write.release.summary, 'summary');
+      // The comment's text has it whole.
+      if (write.release.summary.length > LONGEST_SUMMARY)
+        fields.release_summary = shorten(write.release.summary, LONGEST_SUMMARY);
+    }
+    const { sessionId, claim, supersededBy } = write.kind === 'update' ? write.change : ({} as Partial<RowChange>);
+    const isClaim = status === 'in_progress' && sessionId;
+    const aside = isClaim
+      ? `Claimed${claim?.by ? ` by ${claim.by}` : ''}${claim?.branch ? ` on ${claim.branch}` : ''}.`
+      : `Now ${status}${supersededBy ? `, in favour of ${supersededBy}` : ''}.`;
+    const change = {
+      status,
+      ...(write.kind !== 'complete' && { fields }),
+      ...(section === undefined && { isAside: true }),
+      text: section ?? aside,
+    };
+    if (isClaim) await this.editor.claim(row[SOURCE]?.issue ?? (await this.current(row)), change);
+    else await this.editor.change(await this.current(row), change);
   }
 
-  async patch(row: Row, patch: RowPatch): Promise<void> {
-    const { title, goal, priority, tags, dependsOn } = patch;
+  private async patch(row: Row, wanted: RowPatch): Promise<void> {
     const issue = await this.current(row);
+    const patch = patchStillDue(wanted, row, rowFrom(issue));
+    if (patch?.claimSeen)
+      await this.editor.renewClaim(issue, storedWrite({ kind: 'patch', patch: { claimSeen: patch.claimSeen } }).fields);
+    if (patch) await this.edit(issue, patch);
+  }
+
+  private async edit(issue: Issue, patch: RowPatch): Promise<void> {
+    const { title, goal, priority, tags, dependsOn, assignees } = patch;
     const { parent, blockers } = await this.linked(patch);
     if (parent && issue.parent !== undefined) await this.editor.setParent(issue, parent);
     if (dependsOn && issue.blockers) {
@@ -141,27 +172,10 @@ export class GitHubBackend implements Backend {
     if (wanted) await this.editor.relabel(issue, tagged, wanted);
     const { data, text } = splitBody(issue.body);
     const hidden = { ...data, ...this.hidden({ ...patch, tags: tags?.filter((tag) => !tagged.includes(tag)) }) };
+    if (assignees) hidden.assignee = (await this.editor.assign(issue, assignees)).join(', ') || undefined;
     if (title === undefined && goal === undefined && JSON.stringify(hidden) === JSON.stringify(data ?? {})) return;
     const body = bodyText(hidden, patchBody(text, '', { goal: goal && quiet(goal) }));
     await this.editor.write('PATCH', `/${issue.number}`, { title: title && issueTitle(title), body });
-  }
-
-  async note(row: Row, text: string): Promise<void> {
-    await this.editor.note(await this.current(row), text);
-  }
-
-  async release(row: Row, release: Release): Promise<string> {
-    const { status, prUrl, branch, followUps } = release;
-    const fields = {
-      released_at: new Date().toISOString().replace(/\.\d+/, ''),
-      release_summary: clipped(release.summary, LONGEST_SUMMARY),
-      session_id: release.sessionId,
-      pr_url: prUrl,
-      branch,
-      follow_up_tasks: followUps.length > 0 ? followUps : undefined,
-    };
-    await this.editor.change(await this.current(row), { status, fields, text: releaseSection(release) });
-    return status;
   }
 
   lockFolder(): string {
@@ -208,11 +222,10 @@ export class GitHubBackend implements Backend {
   }
 
   private async open(row: NewRow, labels: string[], parent: Issue | null): Promise<Issue> {
-    const goal = patchBody('', '', { goal: quiet(row.goal ?? '') });
     const reply = await attempt(() =>
       this.editor.write('POST', '', {
         title: issueTitle(row.title),
-        body: bodyText({ draft: row.id, project: row.project, ...this.hidden(row) }, goal),
+        body: bodyText({ draft: row.id, project: row.project, ...this.hidden(row) }, quiet(newIntro(row))),
         labels,
         parent_issue_id: this.reader.has.subIssues ? parent?.databaseId : undefined,
       }),

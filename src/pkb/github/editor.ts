@@ -1,14 +1,14 @@
 // The writes to an issue. Each can be made again after a failure.
 import { attempt, SyncError } from '../../base/errors.js';
-import { randomHex } from '../../base/ids.js';
+import { digest, randomHex } from '../../base/ids.js';
 import { isClosed } from '../row.js';
 import type { Api } from './api.js';
 import { historyOf, type Marker } from './history.js';
-import { type Issue, idOf, numberOf } from './issue.js';
-import { labelsOf, statusLabels, statusOf, without } from './labels.js';
+import { type Issue, idOf, lastEventOf, numberOf } from './issue.js';
+import { labelsOf, spentLabels, statusLabels, statusOf, without } from './labels.js';
 import type { Reader } from './reader.js';
 import { fromRest, namesOf, type RestIssue } from './rest.js';
-import { clipped, commentText } from './text.js';
+import { commentText, piecesOf, splitComment, unquiet } from './text.js';
 
 export type Change = Pick<Marker, 'fields' | 'isAside'> & { status: string; text: string };
 
@@ -31,10 +31,14 @@ export class Editor {
   }
 
   /** The comment goes first, so that no issue is closed without its evidence. */
-  async change(issue: Issue, { text, ...change }: Change): Promise<void> {
+  async change(found: Issue, { text, ...change }: Change): Promise<void> {
+    // A label that is on already would leave no event, and so would stay spent.
+    const stale = change.status === 'merge_ready' ? spentLabels(found) : [];
+    await this.relabel(found, stale, []);
+    const issue = stale.length > 0 ? await this.existing(idOf(found.number)) : found;
     const { lastChange, halfMade } = historyOf(issue);
-    if (halfMade?.status !== change.status || halfMade.text !== clipped(text)) {
-      const event = statusOf(issue) === change.status ? undefined : issue.lastEvent;
+    if (halfMade?.status !== change.status || halfMade.text !== text) {
+      const event = statusOf(issue) === change.status ? undefined : lastEventOf(issue);
       await this.comment(issue, { ...change, after: lastChange?.key ?? '', event, voids: halfMade?.key }, text);
     }
     await this.setStatus(issue, change.status);
@@ -68,7 +72,26 @@ export class Editor {
 
   async note(issue: Issue, text: string): Promise<void> {
     // The same words again are a retry.
-    if (historyOf(issue).entries.at(-1)?.text !== clipped(text)) await this.comment(issue, {}, text);
+    if (historyOf(issue).entries.at(-1)?.text !== text) await this.comment(issue, {}, text);
+  }
+
+  /** Edits the claim's own comment, which notifies nobody. Whatever came after that comment still overrules it. */
+  async renewClaim(issue: Issue, fields: Marker['fields']): Promise<void> {
+    const claim = historyOf(issue).entries.findLast((entry) => entry.fields?.claimed_at);
+    if (!claim) return;
+    const { data, text } = splitComment(claim.comment.body);
+    const body = commentText({ ...data, fields: { ...claim.fields, ...fields } }, unquiet(text));
+    await this.write('PATCH', `/comments/${claim.comment.id}`, { body });
+  }
+
+  /** Gives the names that GitHub did not take: it drops in silence all but the logins of people with access. */
+  async assign(issue: Issue, names: string[]): Promise<string[]> {
+    const path = `/${issue.number}/assignees`;
+    const [gone, missing] = [without(issue.assignees, names), without(names, issue.assignees)];
+    if (gone.length > 0) await this.write('DELETE', path, { assignees: gone });
+    const assignees = missing.filter((name) => /^[\w-]+$/.test(name));
+    if (assignees.length === 0) return missing;
+    return without(missing, fromRest(await this.write('POST', path, { assignees })).assignees);
   }
 
   /** One by one, since a whole set would undo what somebody else has just done. */
@@ -101,8 +124,19 @@ export class Editor {
   }
 
   private async comment(issue: Issue, marker: Omit<Marker, 'key'>, text: string): Promise<string> {
-    const key = randomHex(12);
-    const body = commentText({ key, ...marker }, text);
+    const start = piecesOf(text);
+    const last = start.pop() as string;
+    // Named by their text, so that a second try sends none again.
+    const pieces = start.map((piece) => digest(piece));
+    for (const [at, key] of pieces.entries())
+      if (pieces.indexOf(key) === at && !issue.comments.some(({ body }) => splitComment(body).data?.key === key))
+        await this.post(issue, { key, isAside: true }, start[at] as string);
+    return this.post(issue, { key: randomHex(12), ...marker, ...(pieces.length > 0 && { pieces }) }, last);
+  }
+
+  private async post(issue: Issue, marker: Marker, text: string): Promise<string> {
+    const { key } = marker;
+    const body = commentText(marker, text);
     const reply = await attempt(() => this.write('POST', `/${issue.number}/comments`, { body }));
     if (!(reply instanceof SyncError)) return key;
     const now = reply.kind === 'unreachable' ? await this.reader.issue(issue.number) : null;

@@ -1,8 +1,11 @@
 // An issue as a row. GitHub has no conditional write, but it puts comments in one order, so they are the row's log.
+
+import { RECEIPT } from '../history/words.js';
+import { receiptText } from '../history/write.js';
 import { type Fields, listField, type Row, rowOf, textField } from '../row.js';
-import { type Author, type Comment, type Issue, idOf } from './issue.js';
-import { statusOf, valuesOf } from './labels.js';
-import { inert, issueTitle, splitBody, splitComment, unquiet } from './text.js';
+import { type Author, type Comment, type Issue, idOf, lastEventOf } from './issue.js';
+import { completes, isHandOffLabel, statusOf, valuesOf } from './labels.js';
+import { inert, issueTitle, joinPieces, splitBody, splitComment, unquiet } from './text.js';
 
 /** What one of our comments hides. */
 export interface Marker {
@@ -19,6 +22,8 @@ export interface Marker {
   voids?: string | undefined;
   /** Its text is for people on GitHub, and no part of the row's body. */
   isAside?: boolean;
+  /** The keys of the asides that hold the start of a text which is too long for one comment. */
+  pieces?: string[] | undefined;
 }
 
 export type Entry = Marker & { text: string; comment: Comment };
@@ -40,13 +45,17 @@ export function historyOf(issue: Issue): History {
     if (data) return [{ key: comment.id, ...data, text: unquiet(text), comment }];
     return isInsider(comment.author) ? [{ key: comment.id, text: `## Note\n\n${inert(unquiet(text))}`, comment }] : [];
   });
+  for (const entry of all) {
+    const start = (entry.pieces ?? []).flatMap((key) => all.find((each) => each.key === key)?.text ?? []);
+    entry.text = joinPieces([...start, entry.text]);
+  }
   const voided = new Set(all.map((entry) => entry.voids));
   const history: History = { entries: [], lastChange: undefined, halfMade: undefined };
   for (const entry of all) {
     if (entry.status !== undefined) {
       // A writer that left a change for dead was wrong if that change has since closed the issue.
       if (voided.has(entry.key) && !(issue.closedAs && isLastWord(entry, all, issue))) continue;
-      if (entry.event === issue.lastEvent && entry.status !== statusOf(issue)) {
+      if (entry.event === lastEventOf(issue) && entry.status !== statusOf(issue)) {
         history.halfMade = entry;
         continue;
       }
@@ -62,6 +71,36 @@ export function historyOf(issue: Issue): History {
 
 function isLastWord(entry: Entry, all: Entry[], issue: Issue): boolean {
   return entry === all.findLast(({ status }) => status === statusOf(issue));
+}
+
+/**
+ * The sections of the row's body. A hand-off that was closed on GitHub and then reopened has had its merge, whether or
+ * not any of our runs saw that. It gets a section with its receipt, so that its tick does not close the row again.
+ */
+function sectionsOf({ events }: Issue, entries: Entry[]): { at: string; text: string }[] {
+  const sections: { at: string; text: string }[] = [];
+  let [merged, since]: [typeof sections, string | undefined] = [[], undefined];
+  for (const { status, event, text, isAside, comment } of entries) {
+    if (status !== undefined) {
+      // A completion of ours closed it itself.
+      if (status !== 'done') sections.push(...merged);
+      since = event ?? since;
+      const receipt = new RegExp(`^${RECEIPT}([\\w-]+)\\s*(?![^]*^${RECEIPT})`, 'm').exec(text)?.[1];
+      const at =
+        status === 'merge_ready' && reopeningAfter(events.slice(events.findIndex(({ id }) => id === since) + 1));
+      merged = at && receipt ? [{ at, text: receiptText('Closed on GitHub, and reopened.', receipt) }] : [];
+    }
+    if (!isAside) sections.push({ at: comment.createdAt, text });
+  }
+  return [...sections, ...merged];
+}
+
+/** When the issue was reopened, if the first hand-off among these events ended in its being closed. */
+function reopeningAfter(events: Issue['events']): string | undefined {
+  const start = events.findIndex(({ kind, detail }) => kind === 'labeled' && isHandOffLabel(detail));
+  const later = start < 0 ? [] : events.slice(start + 1);
+  const end = later.findIndex((each) => completes(each) || isHandOffLabel(each.detail));
+  return later[end]?.kind === 'closed' ? later.slice(end).find(({ kind }) => kind === 'reopened')?.at : undefined;
 }
 
 export function rowFrom(issue: Issue, { entries }: History = historyOf(issue)): Row {
@@ -81,11 +120,14 @@ export function rowFrom(issue: Issue, { entries }: History = historyOf(issue)): 
       ...(blockers ?? []).flatMap(({ number }) => (number ? idOf(number) : [])),
       ...listField(own, 'depends_on'),
     ],
+    waits_outside: blockers?.some(({ number, isOpen }) => number === null && isOpen),
+    assignee: [...issue.assignees, ...listField(own, 'assignee')],
+    created: issue.createdAt,
     modified: issue.updatedAt,
   };
-  const sections = entries
-    .filter(({ isAside }) => !isAside)
-    .map((entry) => `**${entry.comment.createdAt.slice(0, 16).replace('T', ' ')} UTC**\n\n${entry.text}`);
+  const sections = sectionsOf(issue, entries).map(
+    ({ at, text }) => `**${at.slice(0, 16).replace('T', ' ')} UTC**\n\n${text}`,
+  );
   const written = inert([heading && `# ${heading}`, unquiet(text).trim()].filter(Boolean).join('\n\n'));
   return rowOf(idOf(issue.number), fields, `${[written, ...sections].filter(Boolean).join('\n\n')}\n`);
 }

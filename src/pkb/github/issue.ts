@@ -11,6 +11,14 @@ export interface Comment {
   author: Author;
 }
 
+export interface IssueEvent {
+  id: string;
+  kind: 'closed' | 'reopened' | 'labeled' | 'unlabeled';
+  /** The label, or in lower case the reason for closing. */
+  detail: string | null;
+  at: string;
+}
+
 export interface Issue {
   number: number;
   /** What links take in place of the number. */
@@ -19,17 +27,23 @@ export interface Issue {
   body: string;
   /** In lower case. Null while it is open. */
   closedAs: string | null;
+  /** It is open, and has been closed before. */
+  wasReopened: boolean;
+  createdAt: string;
   updatedAt: string;
   labels: string[];
+  assignees: string[];
   /** Absent on a host that has no such links. */
   parent?: number | null | undefined;
   children?: number[] | undefined;
   /** One in another repository has no number. */
   blockers?: { number: number | null; isOpen: boolean }[] | undefined;
   comments: Comment[];
-  /** The last time that it was closed, reopened or relabelled, as that event's id. */
-  lastEvent: string;
+  /** The latest ones, oldest first. Like the comments, they are left out of most listings. */
+  events: IssueEvent[];
 }
+
+export const lastEventOf = ({ events }: Issue): string => events.at(-1)?.id ?? '';
 
 export const idOf = (number: number): string => `GH-${number}`;
 

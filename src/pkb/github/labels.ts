@@ -1,6 +1,6 @@
 // Status, priority, type and tags, as labels.
 import { canonicalStatus, OPEN_STATUSES } from '../row.js';
-import type { Issue } from './issue.js';
+import type { Issue, IssueEvent } from './issue.js';
 
 export type Kind = 'status' | 'priority' | 'type' | 'tag';
 
@@ -33,8 +33,19 @@ export function statusLabels(status: string): string[] {
   return status !== 'queued' && OPEN_STATUSES.includes(status) ? [`status:${status}`] : [];
 }
 
-export function statusOf({ closedAs, labels }: Pick<Issue, 'closedAs' | 'labels'>): string {
-  if (closedAs !== null) return closedAs === 'not_planned' || closedAs === 'duplicate' ? 'cancelled' : 'done';
-  const statuses = valuesOf(labels, 'status');
+export const isHandOffLabel = (label: string | null): boolean => valuesOf([label ?? ''], 'status')[0] === 'merge_ready';
+
+const isGivenUp = (reason: string | null): boolean => reason === 'not_planned' || reason === 'duplicate';
+export const completes = ({ kind, detail }: IssueEvent): boolean => kind === 'closed' && !isGivenUp(detail);
+
+/** `Fixes #3` closes an issue and leaves the label of its hand-off on. From then on that label says nothing. */
+export function spentLabels({ labels, events }: Issue): string[] {
+  const last = events.findLast((each) => completes(each) || (each.kind === 'labeled' && isHandOffLabel(each.detail)));
+  return last?.kind === 'closed' ? labels.filter(isHandOffLabel) : [];
+}
+
+export function statusOf(issue: Issue): string {
+  if (issue.closedAs !== null) return isGivenUp(issue.closedAs) ? 'cancelled' : 'done';
+  const statuses = valuesOf(without(issue.labels, spentLabels(issue)), 'status');
   return statuses.includes('in_progress') ? 'in_progress' : (statuses.find((each) => each !== 'queued') ?? 'queued');
 }

@@ -3,7 +3,7 @@ import { mapInParallel } from '../../base/collections.js';
 import { SyncError } from '../../base/errors.js';
 import { printable } from '../../base/text.js';
 import type { Api } from './api.js';
-import type { Comment, Issue } from './issue.js';
+import type { Comment, Issue, IssueEvent } from './issue.js';
 import { restIssue, restIssues, type Selection } from './rest.js';
 import { splitComment } from './text.js';
 import type { Writers } from './writers.js';
@@ -28,15 +28,24 @@ interface CommentNode {
   author: { login: string; __typename: string } | null;
 }
 
-interface IssueNode extends Linked, Pick<Issue, 'title' | 'body' | 'updatedAt'> {
+interface EventNode {
+  __typename: string;
+  id: string;
+  createdAt: string;
+  label?: { name: string };
+  stateReason?: string | null;
+}
+
+interface IssueNode extends Linked, Pick<Issue, 'title' | 'body' | 'createdAt' | 'updatedAt'> {
   fullDatabaseId: string;
   stateReason: string | null;
   labels: Page<{ name: string }> | null;
+  assignees: Page<{ login: string }>;
   parent?: Linked | null;
   subIssues?: Page<Linked>;
   blockedBy?: Page<Linked>;
   comments?: Page<CommentNode>;
-  timelineItems?: Page<{ id: string }>;
+  timelineItems?: Page<EventNode>;
 }
 
 interface Repository {
@@ -49,7 +58,11 @@ const LINKED = 'number state repository{nameWithOwner}';
 const PAGE = 'pageInfo{hasNextPage endCursor}';
 const COMMENTS = `${PAGE} nodes{fullDatabaseId body createdAt authorAssociation viewerDidAuthor author{login __typename}}`;
 const EVENTS = 'CLOSED_EVENT,REOPENED_EVENT,LABELED_EVENT,UNLABELED_EVENT';
-const HISTORY = `comments(first:100){${COMMENTS}} timelineItems(last:1,itemTypes:[${EVENTS}]){nodes{...on Node{id}}}`;
+const EVENT = [
+  '__typename ...on Node{id} ...on ClosedEvent{createdAt stateReason} ...on ReopenedEvent{createdAt}',
+  '...on LabeledEvent{createdAt label{name}} ...on UnlabeledEvent{createdAt label{name}}',
+].join(' ');
+const HISTORY = `comments(first:100){${COMMENTS}} timelineItems(last:100,itemTypes:[${EVENTS}]){nodes{${EVENT}}}`;
 
 const nodesOf = <T>(page: Page<T>): T[] => page.nodes.filter((node) => node !== null);
 
@@ -87,7 +100,8 @@ export class Reader {
 
   private fields(isWhole: boolean): string {
     return [
-      `${LINKED} fullDatabaseId title body stateReason updatedAt labels(first:100){nodes{name}}`,
+      `${LINKED} fullDatabaseId title body stateReason createdAt updatedAt`,
+      'labels(first:100){nodes{name}} assignees(first:10){nodes{login}}',
       this.has.subIssues ? `parent{${LINKED}}` : '',
       this.has.subIssues && isWhole ? `subIssues(first:100){nodes{${LINKED}}}` : '',
       this.has.blockers ? `blockedBy(first:50){nodes{${LINKED}}}` : '',
@@ -138,7 +152,10 @@ export class Reader {
       title: node.title,
       body: node.body,
       closedAs: node.state === 'OPEN' ? null : (node.stateReason ?? 'completed').toLowerCase(),
+      wasReopened: node.stateReason === 'REOPENED',
+      createdAt: node.createdAt,
       updatedAt: node.updatedAt,
+      assignees: nodesOf(node.assignees).map(({ login }) => login),
       labels: node.labels ? nodesOf(node.labels).map(({ name }) => name) : [],
       parent: node.parent && local(node.parent),
       children: node.subIssues && nodesOf(node.subIssues).flatMap((child) => local(child) ?? []),
@@ -151,7 +168,12 @@ export class Reader {
         createdAt,
         author: { login: author?.login ?? null, isBot: author?.__typename === 'Bot', association: authorAssociation },
       })),
-      lastEvent: node.timelineItems?.nodes[0]?.id ?? '',
+      events: (node.timelineItems ? nodesOf(node.timelineItems) : []).map((each) => ({
+        id: each.id,
+        kind: each.__typename.replace(/Event$/, '').toLowerCase() as IssueEvent['kind'],
+        detail: each.label?.name ?? each.stateReason?.toLowerCase() ?? null,
+        at: each.createdAt,
+      })),
     };
   }
 

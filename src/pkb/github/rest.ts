@@ -1,7 +1,7 @@
 // Issues as the REST API gives them: in replies to writes, and on a host with no GraphQL.
 import { mapInParallel } from '../../base/collections.js';
 import type { Api } from './api.js';
-import type { Author, Issue } from './issue.js';
+import type { Author, Issue, IssueEvent } from './issue.js';
 
 interface Authored {
   id: number;
@@ -18,8 +18,17 @@ export interface RestIssue extends Authored {
   state_reason?: string | null;
   updated_at: string;
   labels: (string | { name: string })[];
+  assignees?: { login: string }[] | null;
   repository_url: string;
   pull_request?: object;
+}
+
+interface RestEvent {
+  event: string;
+  node_id: string;
+  created_at: string;
+  label?: { name: string };
+  state_reason?: string | null;
 }
 
 export interface Selection {
@@ -42,16 +51,19 @@ export function fromRest(issue: RestIssue): Issue {
     title: issue.title,
     body: issue.body ?? '',
     closedAs: issue.state === 'open' ? null : (issue.state_reason ?? 'completed'),
+    wasReopened: issue.state === 'open' && issue.state_reason === 'reopened',
+    createdAt: issue.created_at,
     updatedAt: issue.updated_at,
     labels: namesOf(issue.labels),
+    assignees: (issue.assignees ?? []).map(({ login }) => login),
     comments: [],
-    lastEvent: '',
+    events: [],
   };
 }
 
 async function withHistory(api: Api, issue: Issue): Promise<Issue> {
   const comments = await api.all<Authored>(`/issues/${issue.number}/comments`);
-  const events = await api.all<{ event: string; node_id: string }>(`/issues/${issue.number}/events`);
+  const events = await api.all<RestEvent>(`/issues/${issue.number}/events`);
   return {
     ...issue,
     comments: comments.map((each) => ({
@@ -60,7 +72,14 @@ async function withHistory(api: Api, issue: Issue): Promise<Issue> {
       createdAt: each.created_at,
       author: authorOf(each),
     })),
-    lastEvent: events.findLast(({ event }) => /^(?:closed|reopened|(?:un)?labeled)$/.test(event))?.node_id ?? '',
+    events: events
+      .filter(({ event }) => /^(?:closed|reopened|(?:un)?labeled)$/.test(event))
+      .map((each) => ({
+        id: each.node_id,
+        kind: each.event as IssueEvent['kind'],
+        detail: each.label?.name ?? each.state_reason ?? null,
+        at: each.created_at,
+      })),
   };
 }
 

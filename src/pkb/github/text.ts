@@ -1,4 +1,5 @@
 // Text on its way to GitHub and back, and the data that hides in it.
+import { SyncError } from '../../base/errors.js';
 import type { Fields } from '../row.js';
 
 const MARKER = '<!-- pkb-sync (\\{[^\\n>]*\\}) -->';
@@ -16,10 +17,25 @@ export function issueTitle(title: string): string {
   return letters.length > LONGEST_TITLE ? `${letters.slice(0, LONGEST_TITLE - 1).join('')}…` : letters.join('');
 }
 
-/** Keeps the end, where the receipt is. */
-export function clipped(text: string, most = LONGEST_TEXT): string {
-  return text.length > most ? `${text.slice(0, most / 2)}\n…\n${text.slice(-most / 2)}` : text;
+/** For text that its writer can shorten. Nothing has been sent when this throws. */
+export function checkFits(text: string, what: string): void {
+  if (text.length <= LONGEST_TEXT) return;
+  throw new SyncError(
+    'refused',
+    `The ${what} has ${text.length} characters, and on GitHub it may have ${LONGEST_TEXT}. Nothing was written.`,
+    'Shorten it, or send it in several notes.',
+  );
 }
+
+/** Other text goes in as many comments as it needs. A sign at each cut keeps the white space there. */
+export function piecesOf(text: string): string[] {
+  if (text.length <= LONGEST_TEXT) return [text];
+  const pieces = text.match(new RegExp(`[^]{1,${LONGEST_TEXT}}`, 'gu')) ?? [];
+  return pieces.map((piece, at) => `${at > 0 ? '…' : ''}${piece}${at < pieces.length - 1 ? '…' : ''}`);
+}
+
+export const joinPieces = (pieces: string[]): string =>
+  pieces.reduce((text, next) => text.slice(0, -1) + next.slice(1));
 
 /** Text that anybody may have written, in a form in which none of it is a receipt, a release or a section. */
 export function inert(text: string): string {
@@ -42,7 +58,7 @@ function split(body: string, pattern: RegExp): { data: Fields | null; text: stri
 }
 
 /** The marker comes first, so that a comment which quotes ours is not ours. */
-export const commentText = (data: object, text: string): string => `${marker(data)}\n\n${quiet(clipped(text))}`;
+export const commentText = (data: object, text: string): string => `${marker(data)}\n\n${quiet(text)}`;
 export const splitComment = (body: string): ReturnType<typeof split> => split(body, AT_START);
 
 export const bodyText = (data: object, text: string): string =>

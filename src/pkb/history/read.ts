@@ -4,6 +4,7 @@ import { STAMP } from '../body.js';
 import {
   CHECK,
   COMPLETION_HEADING,
+  DESCRIPTION_MARK,
   fromBodyText,
   MERGE_LINE,
   MERGE_REASON,
@@ -83,7 +84,8 @@ export function historyOf(body: string): RowHistory {
     const at = `${stamped[index]}T${stamped[index + 1]}Z`;
     for (const text of (stamped[index + 2] ?? '').trim().split(HEADING_AHEAD)) events.push(eventOf(text.trim(), at));
   }
-  return { description: written.replace(/^\s*# .*/, '').trim(), events };
+  const [above = '', ...below] = written.replace(/^\s*# .*/, '').split(`\n${DESCRIPTION_MARK}\n`);
+  return { description: [above.trimEnd(), ...below.map(fromBodyText)].join('\n').trim(), events };
 }
 
 function lastMatch(text: string, pattern: string): string | null {

@@ -14,13 +14,20 @@ export const MERGE_LINE = 'It turns done when its tick is merged.';
 /** The reason that such a server is given. In rows of 0.1.0 it is the only sign. */
 export const MERGE_REASON = 'Ready to merge.';
 
+/** What follows it, up to the first section, is a description. So no line of that is taken for the goal. */
+export const DESCRIPTION_MARK = '<!-- pkb-sync: description -->';
+
 /** Lines that would pass for the start of a section. */
 const OWN_LINE =
-  /^(?=\*\*\d{4}-\d\d-\d\d \d|## (?:Release|Completion Evidence|Subtasks|Note)|Check (?:passed|waived): |\\)/gm;
+  /^(?=\*\*\d{4}-\d\d-\d\d \d|## (?:Release|Completion Evidence|Subtasks|Note)|Check (?:passed|waived): |<!-- pkb-sync|\\)/gm;
 
 /** A user's text, in a form in which none of it is taken for a section, a receipt, a proof or a trunk's commit. */
 export function asBodyText(text: string): string {
-  return text.replace(OWN_LINE, '\\').replace(/(?<=Receipt|## Release|^Trunk)(\\*): /gm, '$1\\: ');
+  // Readers drop a carriage return, which could join two harmless parts.
+  return text
+    .replace(/\r(?!\n)/g, '\n')
+    .replace(OWN_LINE, '\\')
+    .replace(/(?<=Receipt|## Release|^Trunk)(\\*): /gm, '$1\\: ');
 }
 
 export function fromBodyText(text: string): string {

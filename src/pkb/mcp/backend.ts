@@ -1,15 +1,16 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { SyncError } from '../../base/errors.js';
 import { checkSize, shorten, slug } from '../../base/text.js';
-import type { Backend, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
+import type { AnyWrite, Backend, NewRow, Release, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
 import { newBody, patchBody } from '../body.js';
-import { changedFields, patchedFields } from '../fields.js';
+import { storedFields } from '../fields.js';
 import { MERGE_REASON } from '../history/words.js';
 import { canonicalStatus, type Fields, type Row, rowOf, textField } from '../row.js';
 import { checkRowFits } from '../row-size.js';
+import { patchStillDue, storedWrite } from '../stored-write.js';
 import { type Connection, ToolError, textOf } from './connection.js';
 import { listRows, MAX_LISTED, type Page } from './list.js';
-import { idsOf, objectsOf, storedBody } from './replies.js';
+import { idsOf, objectsOf, storedBody, withoutDefaultPriority } from './replies.js';
 
 interface Reply {
   row: Row;
@@ -66,17 +67,18 @@ export class McpBackend implements Backend {
     return listRows({ page: (filter) => this.page(filter), fetch }, query);
   }
 
-  async create({ id, title, type, parent, priority, goal, tags = [], dependsOn = [] }: NewRow): Promise<Row> {
+  async create(draft: NewRow): Promise<Row> {
+    const { id, title, type, parent, priority, tags = [], dependsOn = [], assignees = [] } = draft;
     if (!parent && type === 'task') {
       const next = 'Give --parent <id>, set a default with `git config pkb-sync.parent <id>`, or add it with --epic.';
       throw new SyncError('usage', 'The PKB server needs a parent for each new task.', next);
     }
-    checkRoom({ id, body: '' }, newBody(title, goal));
-    const isSafe = [...tags, ...dependsOn].every((item) => SAFE_UNQUOTED.test(item));
-    const lists = Object.entries(patchedFields({ tags, dependsOn })).filter(([, items]) => isSafe && items);
+    checkRoom({ id, body: '' }, newBody(draft));
+    const isSafe = [...tags, ...dependsOn, assignees.join(', ') || 'nobody'].every((item) => SAFE_UNQUOTED.test(item));
+    const lists = Object.entries(storedFields({ tags, dependsOn, assignees })).filter(([, items]) => isSafe && items);
     const result = await this.call(
       'create_task',
-      { id, title, type, status: 'queued', parent, priority, body: newBody(title, goal), ...Object.fromEntries(lists) },
+      { id, title, type, status: 'queued', parent, priority, body: newBody(draft), ...Object.fromEntries(lists) },
       'write',
       [
         [/unknown.*priority/i, (args) => ({ ...args, priority: undefined, intent: priority })],
@@ -86,39 +88,57 @@ export class McpBackend implements Backend {
     );
     const { row } = this.readReply(result);
     if (isSafe) return row;
-    await this.patch(row, { tags, dependsOn });
-    return { ...row, tags, dependsOn };
+    await this.patch(row, { tags, dependsOn, assignees });
+    return { ...row, tags, dependsOn, assignees };
   }
 
-  async complete(row: Row, evidence: string): Promise<void> {
+  /** Each kind goes to the server's own tool, which keeps its graph and its checks. */
+  async write(row: Row, write: AnyWrite): Promise<string | undefined> {
+    if (write.kind === 'release') return this.release(row, write.release);
+    if (write.kind === 'complete') await this.complete(row, write.evidence);
+    else if (write.kind === 'patch') await this.patch(row, write.patch);
+    else if (write.kind === 'note') await this.note(row, write.text);
+    else {
+      // No tool does both, short of replacing the whole body.
+      if (write.remark) checkRoom(row, write.remark);
+      await this.update(row, write.change);
+      if (write.remark) await this.note(row, write.remark);
+    }
+    return undefined;
+  }
+
+  private async complete(row: Row, evidence: string): Promise<void> {
     checkRoom(row, evidence);
     await this.call('complete_task', { id: row.id, completion_evidence: evidence }, 'write');
   }
 
   /** Claims go through here too: `claim_task` refuses epics. */
-  async update(row: Row, change: RowChange): Promise<void> {
+  private async update(row: Row, change: RowChange): Promise<void> {
     const { status, supersededBy } = change;
     // The server drops a status that it thinks unchanged, and `superseded_by` with no status means done.
     const statusCounts = this.replies.get(row.id)?.graphStatus !== status;
-    const updates = changedFields({ ...change, supersededBy: statusCounts ? supersededBy : undefined });
+    const updates = storedFields({ ...change, supersededBy: statusCounts ? supersededBy : undefined });
     const standIn = { merge_ready: 'review', blocked: 'paused' }[status] ?? status;
     await this.call('update_task', { id: row.id, updates }, 'write', [
       [/invalid status/i, (args) => ({ ...args, updates: { ...updates, status: standIn } })],
     ]);
   }
 
-  async patch({ id }: Row, patch: RowPatch): Promise<void> {
+  private async patch(seen: Row, wanted: RowPatch): Promise<void> {
+    const { id } = seen;
     // The server drops a priority or a parent that it thinks unchanged.
-    if (patch.priority !== undefined || patch.parent !== undefined) await this.refresh();
+    if (wanted.priority !== undefined || wanted.parent !== undefined) await this.refresh();
     // The body is replaced whole, so it is read at the last moment.
     const reply = await this.fetch(id);
     if (!reply) throw new SyncError('refused', `${id} is gone from the PKB.`, 'Check the server.');
     const { row, hasExactBody, usesIntent, frontMatter } = reply;
+    const patch = patchStillDue(wanted, seen, row);
+    if (!patch) return;
     if (!hasExactBody && patch.goal !== undefined) {
       const problem = `The PKB server did not send the text of ${id} as it is stored, so a new goal could damage it.`;
       throw new SyncError('refused', problem, "Change the goal in the row's file.");
     }
-    const updates: Fields = patchedFields(patch);
+    const updates: Fields = storedWrite({ kind: 'patch', patch }).fields;
     if (usesIntent && patch.priority !== undefined)
       Object.assign(updates, { intent: patch.priority, priority: 'priority' in frontMatter ? null : undefined });
     const body = patchBody(row.body, row.title, patch);
@@ -131,12 +151,12 @@ export class McpBackend implements Backend {
     for (const parent of [row.parent, patch.parent]) if (parent && this.replies.has(parent)) await this.get(parent);
   }
 
-  async note(row: Row, text: string): Promise<void> {
+  private async note(row: Row, text: string): Promise<void> {
     checkRoom(row, text);
     await this.call('append', { id: row.id, content: text }, 'write');
   }
 
-  async release(row: Row, release: Release): Promise<string> {
+  private async release(row: Row, release: Release): Promise<string> {
     // The server may write the evidence twice: as the summary, and as evidence.
     checkRoom(row, [release.evidence, release.evidence, release.reason, release.prUrl, release.branch].join('\n'));
     let status: string = release.status;
@@ -213,7 +233,7 @@ export class McpBackend implements Backend {
     checkSize(Buffer.byteLength(body), `The row ${reply.id}`);
     const graphStatus = canonicalStatus(textField(reply, 'status'));
     return {
-      row: rowOf(reply.id, { ...reply, ...frontMatter }, body),
+      row: rowOf(reply.id, { ...withoutDefaultPriority(reply), ...frontMatter }, body),
       childIds: idsOf([...objectsOf(reply.children), ...objectsOf(reply.subtasks)]),
       graphStatus,
       hasExactBody: isExact,

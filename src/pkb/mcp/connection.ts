@@ -3,8 +3,8 @@ import { messageOf, SyncError } from '../../base/errors.js';
 import { packageVersion } from '../../base/paths.js';
 import { oneLine, shorten } from '../../base/text.js';
 import { type Patience, waitAtMost } from '../../base/time.js';
-import { labelOf, serverAt } from '../location.js';
 import { outOfTime } from '../pkb.js';
+import { serverAt, serverLabel } from './address.js';
 import { type Channel, httpChannel, type Sdk, stdioChannel } from './transports.js';
 
 export interface ConnectionOptions {
@@ -40,7 +40,7 @@ export class Connection {
     private readonly location: string,
     private readonly options: ConnectionOptions,
   ) {
-    this.label = labelOf(location);
+    this.label = serverLabel(location);
   }
 
   /** A server that we did not start may have missed edits to its folder. */

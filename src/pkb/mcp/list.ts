@@ -1,9 +1,10 @@
 import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { DAY_MS } from '../../base/time.js';
-import type { ListedRow, RowList, RowQuery } from '../backend.js';
+import type { PlannedRow, RowList, RowQuery } from '../backend.js';
 import { matches } from '../query.js';
-import { type Fields, isClosed, OPEN_STATUSES, type Row, rowOf, STATUSES, textField } from '../row.js';
+import { type Fields, isClosed, listField, OPEN_STATUSES, type Row, rowOf, STATUSES, textField } from '../row.js';
+import { withoutDefaultPriority } from './replies.js';
 
 export const MAX_LISTED = 1000;
 
@@ -25,11 +26,18 @@ const isCut = ({ tasks, total }: Page): boolean => total > tasks.length;
 export async function listRows(source: ListSource, query: RowQuery): Promise<RowList> {
   const { rows, warnings } = await candidates(source, query);
   const narrowed = rows.filter((row) => matches(row, { ...query, words: [] }));
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  const mayInherit = ({ parent }: PlannedRow, steps = 0): boolean => {
+    const above = steps < rows.length ? byId.get(parent ?? '') : undefined;
+    return above !== undefined && (above.hasOwnPriority || mayInherit(above, steps + 1));
+  };
+  const isInDoubt = (row: PlannedRow): boolean => row.status === 'paused' || (!row.hasOwnPriority && mayInherit(row));
   const found = await mapInParallel(narrowed, async (row) => {
-    if (matches(row, query)) return [row];
-    // A listing has no bodies.
+    if (matches(row, query) && !(query.isForPlanning && isInDoubt(row))) return [row];
+    // A listing has no bodies, and none of our own keys.
     const whole = await attempt(() => source.fetch(row.id));
-    if (!(whole instanceof SyncError)) return whole && matches(whole, query) ? [whole] : [];
+    if (!(whole instanceof SyncError))
+      return whole && matches(whole, query) ? [{ ...whole, waitsOutside: row.waitsOutside }] : [];
     if (whole.kind === 'unreachable') throw whole;
     warnings.push(whole.message);
     return [];
@@ -39,7 +47,7 @@ export async function listRows(source: ListSource, query: RowQuery): Promise<Row
 
 /** There is no paging, so what does not fit in one listing is asked for status by status. */
 async function candidates(source: ListSource, { statuses = STATUSES, since }: RowQuery): Promise<RowList> {
-  const rows = new Map<string, ListedRow>();
+  const rows = new Map<string, PlannedRow>();
   const take = async (status?: string): Promise<Page> => {
     const page = await source.page({ status, since: dayBefore(since) });
     for (const row of page.tasks.flatMap(listedRow)) rows.set(row.id, row);
@@ -59,10 +67,13 @@ async function candidates(source: ListSource, { statuses = STATUSES, since }: Ro
   return { rows: [...rows.values()], warnings: missing ? [warning] : [] };
 }
 
-function listedRow(task: Fields): ListedRow[] {
+function listedRow(task: Fields): PlannedRow[] {
   const id = textField(task, 'id');
   const status = task.status === 'unknown' ? null : task.status;
-  return id === null ? [] : [rowOf(id, { ...task, status, type: task.node_type ?? task.type }, '')];
+  const fields = { ...withoutDefaultPriority(task), status, type: task.node_type ?? task.type };
+  // Another row's `blocks` may be the cause, which a listing does not show.
+  const waits_outside = task.blocked === true && listField(task, 'depends_on').length === 0;
+  return id === null ? [] : [rowOf(id, { ...fields, waits_outside }, '')];
 }
 
 /** The server's day is in UTC, and may begin after the user's. */

@@ -1,4 +1,5 @@
 import { escapeRegExp } from '../../base/text.js';
+import { LEAST_URGENT } from '../fields.js';
 import { type Fields, textField } from '../row.js';
 
 export function objectsOf(value: unknown): Fields[] {
@@ -7,6 +8,11 @@ export function objectsOf(value: unknown): Fields[] {
 
 export function idsOf(objects: Fields[]): string[] {
   return objects.flatMap((object) => textField(object, 'id') ?? []);
+}
+
+/** The server reports the least urgent priority for a row that has none. Only its front matter tells the two apart. */
+export function withoutDefaultPriority(reply: Fields): Fields {
+  return (reply.priority ?? reply.intent) === LEAST_URGENT ? { ...reply, priority: null, intent: null } : reply;
 }
 
 const CUT = /\[truncated, \d+ bytes total\]\s*$/;

@@ -1,7 +1,7 @@
 // All the reasons for which a row's status changes. `transition` says what comes of each.
 import type { Release } from '../../pkb/backend.js';
 import type { Evidence } from '../../pkb/history/write.js';
-import type { Row, RowClaim } from '../../pkb/row.js';
+import type { NewClaim, Row } from '../../pkb/row.js';
 import type { Link } from '../files/link.js';
 import type { Proof } from '../proof/proof.js';
 
@@ -57,7 +57,7 @@ export interface ReopenIntent {
   /** A remark that goes into its history. */
   remark?: string | undefined;
   /** Its author gets it back under this claim, so that it is not offered to others. */
-  claim?: RowClaim | undefined;
+  claim?: NewClaim | undefined;
 }
 
 export type Intent =
@@ -65,7 +65,7 @@ export type Intent =
   | ReleaseIntent
   | CancelIntent
   | ReopenIntent
-  | { kind: 'claim'; session: string; claim: RowClaim; isForced: boolean }
+  | { kind: 'claim'; session: string; claim: NewClaim; isForced: boolean }
   /** A null session stands for whichever holds the row. */
   | { kind: 'give-back'; status: string; session: string | null }
   /** The trunk has lost the work that left one of these receipts. */

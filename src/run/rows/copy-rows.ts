@@ -2,7 +2,7 @@
 
 import { mapInParallel } from '../../base/collections.js';
 import { digest } from '../../base/ids.js';
-import type { NewRow } from '../../pkb/backend.js';
+import type { NewRow, RowSource } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { goalOf, type Row } from '../../pkb/row.js';
 import { refusalOf } from '../../plan/completion/refusal.js';
@@ -22,7 +22,7 @@ export interface Copy {
 }
 
 export interface Copying {
-  source: Pkb;
+  source: RowSource;
   target: Pkb;
   /** Parents before their children, each with the tags that its copy gets. */
   rows: Row[];
@@ -47,7 +47,7 @@ export async function copyRows({
   const whole = new Set<string>();
   for (const row of rows) {
     onStep?.(`Made ${made.size} of ${rows.length} rows`);
-    const { id, title, priority } = row;
+    const { id, title, priority, hasOwnPriority, assignees } = row;
     const there = found.get(id) ?? null;
     const copy = there || hasClash ? null : await target.copyFile(source, row);
     if (copy) {
@@ -60,7 +60,8 @@ export async function copyRows({
     const draft: NewRow = {
       id: draftId,
       title,
-      priority,
+      priority: hasOwnPriority ? priority : undefined,
+      assignees,
       type: row.type === 'epic' ? 'epic' : 'task',
       parent: row.parent !== null && isThere(row.parent) ? idOf(row.parent) : undefined,
       goal: goalOf(row) ?? undefined,

@@ -1,5 +1,6 @@
 import { uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
+import { compareText } from '../../base/text.js';
 import type { ListedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { isClosed, type Row } from '../../pkb/row.js';
@@ -9,7 +10,7 @@ import type { Context } from '../context.js';
 import { Repositories } from './repository.js';
 
 export interface RowsToMove {
-  /** Parents before their children. Siblings and ready rows keep their order, since a PKB orders its rows by age. */
+  /** Parents before their children. Rows keep their order, since a PKB orders its rows by age. */
   rows: Row[];
   /** Other repositories' rows that these wait for or are below. */
   needed: Row[];
@@ -23,6 +24,7 @@ export interface RowsToMove {
 /**
  * This repository's rows, which are those that it tags or links, with the unassigned ones that are in their families
  * or that they wait for. No other row of another repository moves, since the new PKB may have other readers.
+ * It only reads, so `readOnlyPkb` makes any `RowSource` fit for it.
  */
 export async function rowsToMove(context: Context, source: Pkb, tree: Tree, all = false): Promise<RowsToMove> {
   const repositories = await Repositories.seenFrom(context, all, source);
@@ -92,9 +94,8 @@ export async function rowsToMove(context: Context, source: Pkb, tree: Tree, all 
   const waiting = staying.filter((row) => !isClosed(row) && row.dependsOn.some((id) => found.has(id)));
   const depthOf = (row: Row | undefined, steps = 0): number =>
     row && steps <= found.size ? depthOf(found.get(row.parent ?? ''), steps + 1) : steps;
-  const rows = [...new Set([...order, ...(await source.readyIds()), ...found.keys()])].flatMap(
-    (id) => found.get(id) ?? [],
-  );
+  const byAge = listing.rows.toSorted((a, b) => compareText(a.created ?? '', b.created ?? '')).map(({ id }) => id);
+  const rows = [...new Set([...order, ...byAge, ...found.keys()])].flatMap((id) => found.get(id) ?? []);
   return {
     rows: rows.sort((a, b) => depthOf(a) - depthOf(b)),
     needed: [...needed.values()],

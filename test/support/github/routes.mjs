@@ -30,6 +30,18 @@ export const ROUTES = {
     for (const issue of hub.issues) issue.comments = issue.comments.filter(({ id }) => id !== Number(last));
     return [204];
   },
+  'PATCH /issues/comments/{comment_id}': ({ hub, last, body }) => {
+    const comment = hub.issues.flatMap(({ comments }) => comments).find(({ id }) => id === Number(last));
+    return comment ? [200, restComment(hub, Object.assign(comment, body))] : MISSING;
+  },
+  [`POST ${ISSUE}/assignees`]: ({ hub, issue, body }) => {
+    issue.assignees = [...new Set([...issue.assignees, ...body.assignees.filter((login) => hub.roles[login])])];
+    return [201, restIssue(hub, issue)];
+  },
+  [`DELETE ${ISSUE}/assignees`]: ({ hub, issue, body }) => {
+    issue.assignees = issue.assignees.filter((login) => !body.assignees.includes(login));
+    return [200, restIssue(hub, issue)];
+  },
   [`POST ${ISSUE}/labels`]: ({ hub, issue, body }) => {
     hub.label(issue, [...new Set([...issue.labels, ...body.labels])]);
     return [200, issue.labels.map((name) => restLabel(hub, name))];

@@ -45,6 +45,7 @@ export function restIssue(hub, issue) {
     comments: issue.comments.length,
     locked: false,
     assignee: null,
+    assignees: issue.assignees.map((login) => restUser(hub, login)),
     milestone: null,
     closed_at: issue.state === 'open' ? null : issue.at,
     ...(issue.isPull && { pull_request: { ...urls('diff html patch', hub.url), url: hub.url } }),
@@ -71,7 +72,9 @@ export function graphRoot(hub, viewer) {
     body: issue.body ?? '',
     state: issue.state.toUpperCase(),
     stateReason: issue.reason?.toUpperCase(),
+    createdAt: '2020-01-01T00:00:00Z',
     updatedAt: issue.at,
+    assignees: page(issue.assignees, (login) => ({ login })),
     repository: { nameWithOwner: issue.repository ?? hub.name },
     labels: page(issue.labels, (name) => ({ name })),
     parent: () => issue.parent && node(issue.parent),
@@ -81,7 +84,7 @@ export function graphRoot(hub, viewer) {
         node,
       )(args),
     blockedBy: page(issue.blockers, node),
-    timelineItems: page(issue.events, ({ id }) => ({ __typename: 'ClosedEvent', id: `N${id}` })),
+    timelineItems: page(issue.events, (event) => event),
     comments: page(issue.comments, ({ id, body, at, author }) => ({
       fullDatabaseId: String(id),
       body,
@@ -105,6 +108,7 @@ export function graphRoot(hub, viewer) {
     },
   };
   return {
+    viewer: { login: viewer },
     repository({ owner, name }) {
       if (![hub.name, hub.oldName].includes(`${owner}/${name}`)) throw notFound('a Repository');
       return repository;

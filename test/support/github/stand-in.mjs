@@ -51,6 +51,7 @@ export class GitHubStandIn {
       id: ++this.lastId,
       ...usual,
       labels: [],
+      assignees: [],
       blockers: [],
       comments: [],
       events: [],
@@ -67,13 +68,21 @@ export class GitHubStandIn {
 
   label(issue, labels) {
     if (this.dropsLabels || labels.join() === issue.labels.join()) return;
-    Object.assign(issue, { labels, at: this.now() }).events.push({ id: ++this.lastId });
+    for (const name of issue.labels) if (!labels.includes(name)) this.event(issue, 'Unlabeled', { label: { name } });
+    for (const name of labels) if (!issue.labels.includes(name)) this.event(issue, 'Labeled', { label: { name } });
+    issue.labels = labels;
+  }
+
+  event(issue, kind, fields) {
+    issue.at = this.now();
+    issue.events.push({ __typename: `${kind}Event`, id: `N${++this.lastId}`, createdAt: issue.at, ...fields });
   }
 
   /** As on GitHub, the reason is ignored when the state stays. */
   setState(issue, state, reason = state === 'open' ? 'reopened' : 'completed') {
-    if (issue.state !== state)
-      Object.assign(issue, { state, reason, at: this.now() }).events.push({ id: ++this.lastId });
+    if (issue.state === state) return;
+    Object.assign(issue, { state, reason });
+    this.event(issue, state === 'open' ? 'Reopened' : 'Closed', { stateReason: reason.toUpperCase() });
   }
 
   /** Once, `act(answer)` gives the reply to the next such request. With no reply, the connection is cut. */

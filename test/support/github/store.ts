@@ -4,7 +4,19 @@ import { openHub, startHub } from './open.js';
 import { GitHubStandIn } from './stand-in.mjs';
 
 const REASONS = { done: 'completed', cancelled: 'not_planned', superseded: 'duplicate' };
-const LINKS = ['id', 'parent', 'dependsOn', 'followUps', 'supersededBy', 'superseded_by', 'follow_up_tasks', 'rows'];
+const LINKS = [
+  'id',
+  'parent',
+  'dependsOn',
+  'followUps',
+  'supersededBy',
+  'superseded_by',
+  'follow_up_tasks',
+  'rows',
+  'change',
+  'patch',
+  'release',
+];
 const hiddenIn = (text) => JSON.parse(/<!-- pkb-sync (.*) -->/.exec(text)?.[1] ?? '{}');
 
 function translated(value, names, keys = LINKS) {
@@ -91,18 +103,7 @@ export class GitHubStore {
     await startHub(this.hub);
     const wrap = (backend) => {
       const named = { lockFolder: () => backend.lockFolder() };
-      for (const call of [
-        'get',
-        'childIds',
-        'readyIds',
-        'list',
-        'create',
-        'complete',
-        'update',
-        'patch',
-        'note',
-        'release',
-      ])
+      for (const call of ['get', 'childIds', 'readyIds', 'list', 'create', 'write'])
         named[call] = async (...args) => {
           const result = await backend[call](...translated(args, this.toId));
           if (call === 'create') this.ids.set(args[0].id, result.id);
