@@ -130,6 +130,7 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       pkb: textOrNull,
       tasks: z.record(text, number),
       bindings: many({ pkbId: textOrNull, title: textOrNull, session: text, worktree: textOrNull, progress }),
+      quiet: many({ ...named, holder: text, since: textOrNull, isWorktreeGone: flag, isAgents: flag }),
       waiting: echoes,
     }),
     tool(check, verdict),
@@ -190,6 +191,14 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       ...background,
       session: text,
       replaced: textOrNull,
+      takenFrom: object({
+        holder: text,
+        branch: textOrNull,
+        commits: texts.nullable(),
+        worktree: textOrNull,
+        uncommitted: texts,
+        lastNote: textOrNull,
+      }).nullable(),
       children: many({ ...named, parent: text }),
       nativeTasks: many({
         pkbId: text,

@@ -6,13 +6,14 @@ import type { Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
 import type { Binding } from '../plan/claims/binding.js';
 import { bindingInSight, isStillHeldBy, otherHolder } from '../plan/claims/holders.js';
+import type { LeftBehind } from '../plan/claims/left-behind.js';
 import { isResolvedHere, type Mirror, rowsToMirror } from '../plan/claims/mirror.js';
 import { type NativeTask, nativeTasks } from '../plan/claims/native-tasks.js';
 import { type HandOff, lastHandOff } from '../plan/completion/hand-off.js';
 import { isTicked } from '../plan/files/link.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
-import { type Claimed, claimRow } from '../run/claims/claim-row.js';
+import { type Claimed, claimQuiet, claimRow } from '../run/claims/claim-row.js';
 import { giveBack } from '../run/claims/give-back.js';
 import { readyInTurn } from '../run/claims/ready.js';
 import { ancestorsOf, heldRelative, openDependencies } from '../run/claims/relatives.js';
@@ -26,6 +27,7 @@ import { noFileHere } from '../store/files.js';
 import { linkedTask } from '../todo/select.js';
 import type { Colors } from '../view/colors.js';
 import { handOffLines, noteLines } from '../view/hand-off.js';
+import { takeOverLines } from '../view/quiet.js';
 import { changeLines, taskLine } from '../view/tasks.js';
 import type { Command } from './command.js';
 import { FILE } from './params.js';
@@ -45,6 +47,8 @@ export interface PullResult {
   session: string;
   /** The row that this session had before, now put aside. */
   replaced: string | null;
+  /** What the session that held it has left. */
+  takenFrom: LeftBehind | null;
   children: { pkbId: string; title: string; parent: string }[];
   nativeTasks: NativeTask[];
   warnings: string[];
@@ -80,7 +84,8 @@ async function run(context: Context, input: PullInput): Promise<PullResult> {
 async function inheritedRow(context: Context): Promise<string | undefined> {
   const claimant = context.claimant();
   const binding = claimant.own ? undefined : bindingInSight(claimant);
-  if (!binding?.row || context.bindings.reminder(claimant.session, claimant.worktree)?.row !== binding.row) return undefined;
+  if (!binding?.row || context.bindings.reminder(claimant.session, claimant.worktree)?.row !== binding.row)
+    return undefined;
   const row = await context.requirePkb().get(binding.row);
   return row && isStillHeldBy(binding.session, row) ? row.id : undefined;
 }
@@ -105,20 +110,20 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
   }
   const repositories = await Repositories.seenFrom(context);
   const claim = (row: Row): Promise<Claimed> => claimRow(context, row, old, input.force === true);
-  const { row, record, family, placeWarnings, isLost } = await pkb.transaction(async () => {
+  const { row, record, takenFrom, family, placeWarnings, isLost } = await pkb.transaction(async () => {
     // The claim of a pull that was cut short may never have arrived, and another clone may have the row by now.
     const resumed = input.id === undefined && wanted !== undefined && !input.force ? await pkb.get(wanted) : null;
     const isLost = resumed !== null && (isClosed(resumed) || otherHolder(context.claimant(), resumed) !== null);
     const id = isLost ? undefined : wanted;
     // A pull that was cut short and is now abandoned still has to give back what it was replacing.
     if (old?.unfinished?.replaces && old.row !== id) await giveBack(context, old.unfinished.replaces, old.session);
-    const { row, record } =
+    const { row, record, takenFrom } =
       id === undefined
         ? await claimMostUrgent(context, pkb, readyInTurn(context, tree, repositories), claim)
         : await pkb.withRow(id, claim);
     if (record.unfinished?.replaces) await giveBack(context, record.unfinished.replaces, record.session);
     const family = await pkb.family(row);
-    return { row, record, family, isLost, placeWarnings: await placeRow(context, repositories, row) };
+    return { row, record, takenFrom, family, isLost, placeWarnings: await placeRow(context, repositories, row) };
   });
 
   const { unfinished, ...finished } = record;
@@ -151,6 +156,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     rowNotes: notesOf(row),
     session: record.session,
     replaced: replaces?.row ?? null,
+    takenFrom,
     children: plan.descendants.map(({ row: child, parentId }) => ({
       pkbId: child.id,
       title: child.title,
@@ -224,6 +230,11 @@ async function claimMostUrgent(
     }
     if (claimed) return claimed;
   }
+  const underWay = await (await Repositories.seenFrom(context)).inSight(
+    (await pkb.list({ statuses: ['in_progress'] })).rows,
+  );
+  const taken = await claimQuiet(context, underWay, claim);
+  if (taken) return taken;
   throw new SyncError(
     'refused',
     'No queued row is free in this repository.',
@@ -232,7 +243,7 @@ async function claimMostUrgent(
 }
 
 function pullLines(
-  { pkbId, title: text, goal, handOff, rowNotes, children, replaced }: PullResult,
+  { pkbId, title: text, goal, handOff, rowNotes, children, replaced, takenFrom }: PullResult,
   colors: Colors,
 ): string[] {
   const depths = new Map([[pkbId, 0]]);
@@ -243,7 +254,9 @@ function pullLines(
   return [
     ...changeLines([...(replaced ? [`Put ${replaced} aside`] : []), `Pulled ${pkbId}: ${text}`], colors),
     ...(goal ? [`  ${colors.dim(`Goal: ${printable(goal)}`)}`] : []),
-    ...[...handOffLines(handOff), ...noteLines(rowNotes)].map((line) => `  ${printable(line)}`),
+    ...[...(takenFrom ? takeOverLines(takenFrom) : []), ...handOffLines(handOff), ...noteLines(rowNotes)].map(
+      (line) => `  ${printable(line)}`,
+    ),
     ...childLines,
   ];
 }

@@ -2,21 +2,20 @@ import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { hasOneFile } from '../config/task-files.js';
 import type { Binding } from '../plan/claims/binding.js';
+import { holderOnRow } from '../plan/claims/holders.js';
+import type { Quiet } from '../plan/claims/quiet.js';
 import { waitingIn } from '../plan/completion/owed.js';
 import { type Verdict, verdictOf } from '../plan/drift/finding.js';
 import { type FileProgress, progressOfFiles } from '../plan/files/file-progress.js';
 import type { Tree } from '../plan/files/tree.js';
 import { sentBackNotes } from '../run/claims/give-back.js';
-import type { EchoReport } from '../run/completion/reconcile.js';
-import { holderOnRow } from '../plan/claims/holders.js';
-import type { Quiet } from '../plan/claims/quiet.js';
 import { quietAmong } from '../run/claims/quiet-claims.js';
-import { Repositories } from '../run/rows/repository.js';
-import { quietWords, takeOverCommand } from '../view/quiet.js';
+import type { EchoReport } from '../run/completion/reconcile.js';
 import type { Context } from '../run/context.js';
 import { NO_PKB_NOTE } from '../run/drift/judge.js';
 import { surveyWorkTree } from '../run/drift/survey.js';
 import { type Progress, progressOf } from '../run/rows/describe-row.js';
+import { Repositories } from '../run/rows/repository.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
 import { missingTrunk } from '../run/trunk/trunk-health.js';
 import { checkInstructions } from '../setup/agents/instructions.js';
@@ -26,6 +25,7 @@ import { subtree } from '../todo/parse.js';
 import type { TaskState } from '../todo/states.js';
 import { fileLines } from '../view/board.js';
 import type { Colors } from '../view/colors.js';
+import { quietWords, takeOverCommand } from '../view/quiet.js';
 import { driftLines, echoWords, MANY, title } from '../view/sync.js';
 import type { Command } from './command.js';
 
@@ -111,7 +111,12 @@ async function quietClaims(context: Context): Promise<StatusResult['quiet']> {
     const { rows = [] } = (await context.pkb?.list({ statuses: ['in_progress'] })) ?? {};
     return rows.length === 0 ? [] : quietAmong(context, await (await Repositories.seenFrom(context)).inSight(rows));
   });
-  return (found instanceof SyncError ? [] : found).map(({ row, quiet }) => ({ pkbId: row.id, title: row.title, holder: holderOnRow(row), ...quiet }));
+  return (found instanceof SyncError ? [] : found).map(({ row, quiet }) => ({
+    pkbId: row.id,
+    title: row.title,
+    holder: holderOnRow(row),
+    ...quiet,
+  }));
 }
 
 /** Progress counts the rows below the task, or its lines here where it has no rows below it. */

@@ -248,13 +248,23 @@ export class Commits {
 
   /** The short id and subject of each commit that none of `merged` has, newest first. */
   subjects(tip: string, merged: string[]): Promise<string[]> {
-    return gitList(this.root, ['log', '--format=%h %s', '--no-show-signature', '--max-count=100', tip, '--not', ...merged, '--']);
+    return gitList(this.root, [
+      'log',
+      '--format=%h %s',
+      '--no-show-signature',
+      '--max-count=100',
+      tip,
+      '--not',
+      ...merged,
+      '--',
+    ]);
   }
 
   /** Of another worktree. It takes no lock there. */
   async stateOfWorktree(folder: string): Promise<{ head: string | null; branch: string | null; changed: string[] }> {
     const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
-    const ask = (more: string[]): Promise<string> => gitText(folder, more, { env: environmentWithoutRepository(), ...NONE_FOUND });
+    const ask = (more: string[]): Promise<string> =>
+      gitText(folder, more, { env: environmentWithoutRepository(), ...NONE_FOUND });
     const [status, head, branch] = await Promise.all([
       ask(args),
       ask(['rev-parse', '--quiet', '--verify', 'HEAD']),

@@ -33,6 +33,8 @@ export class SignsOfLife {
   }
 
   show(branch: string | null): void {
-    this.disk.write(join(this.folder, this.ownName), `${branch ? `ref: refs/heads/${branch}` : ''}\n`, { durable: false });
+    this.disk.write(join(this.folder, this.ownName), `${branch ? `ref: refs/heads/${branch}` : ''}\n`, {
+      durable: false,
+    });
   }
 }

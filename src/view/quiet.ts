@@ -1,3 +1,4 @@
+import { type LeftBehind, leftBehindLines } from '../plan/claims/left-behind.js';
 import type { Quiet } from '../plan/claims/quiet.js';
 import { timeSince } from './rows.js';
 
@@ -8,4 +9,11 @@ export function quietWords({ since, isWorktreeGone }: Quiet): string {
 /** The command that takes the task over. */
 export function takeOverCommand(id: string, { isAgents }: Quiet): string {
   return `pkb-sync pull ${id}${isAgents ? '' : ' --force'}`;
+}
+
+export function takeOverLines(left: LeftBehind): string[] {
+  return [
+    ...leftBehindLines(left),
+    ...(left.worktree ? [`Its worktree is ${left.worktree}. Nothing there was changed.`] : []),
+  ];
 }

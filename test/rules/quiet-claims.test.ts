@@ -17,7 +17,7 @@ async function claimed(env = { CLAUDE_CODE_SESSION_ID: 'first' }, config = '') {
   await first.run('pkb-sync pull && touch half && commit && pkb-sync note t-1 halfway');
   const places = {
     here: repo.worktree('second').with({ CLAUDE_CODE_SESSION_ID: 'second' }),
-    afar: box.clone('afar').with({ CLAUDE_CODE_SESSION_ID: 'second' }),
+    afar: Object.assign(box.clone('afar'), { remotes: repo.remotes }).with({ CLAUDE_CODE_SESSION_ID: 'second' }),
   };
   return { box, first, places };
 }
@@ -30,11 +30,14 @@ test.each([
   ['', 181, true, true],
   ['quiet-after: 90S\n', 2, true, false],
   ['quiet-after: 1d\n', 1400, false, false],
-])('under %j, after %i minutes, a claim is quiet in its clone (%s) and in another (%s)', async (config, minutes, ...wanted) => {
-  const { places } = await claimed(undefined, config);
-  later(minutes);
-  expect([(await quiet(places.here)).length > 0, (await quiet(places.afar)).length > 0]).toEqual(wanted);
-});
+])(
+  'under %j, after %i minutes, a claim is quiet in its clone (%s) and in another (%s)',
+  async (config, minutes, ...wanted) => {
+    const { places } = await claimed(undefined, config);
+    later(minutes);
+    expect([(await quiet(places.here)).length > 0, (await quiet(places.afar)).length > 0]).toEqual(wanted);
+  },
+);
 
 test('commands keep a claim alive everywhere, and its row hears of that hourly', async () => {
   const { box, first, places } = await claimed();
@@ -58,13 +61,17 @@ describe.each(['here', 'afar'])('another agent, %s', (place) => {
     later(200);
     expect(await second.run('pkb-sync pull && tick Two && commit && pkb-sync release')).toContain('Pulled t-2');
     const out = await second.ok('pull');
-    for (const text of [out, box.rowText('t-1')]) expect(text).toMatch(/Taken over from Test User on first .*\n.*1 commit on first/);
+    for (const text of [out, box.rowText('t-1')])
+      expect(text).toMatch(/Taken over from Test User on first .*\n.*1 commit on first/);
     expect(out).toContain('halfway');
 
-    expect(await first.ok('status')).toContain('Your claim on t-1 was taken over by Test User on');
+    expect(await first.ok('list')).toContain('Your claim on t-1 was taken over by Test User on');
     await first.run('tick One && commit');
     await second.run('tick One && commit && pkb-sync release');
-    expect(await first.cli('release', '--summary', 'mine')).toMatchObject({ code: 1, out: expect.stringContaining('taken over') });
+    expect(await first.cli('release', '--summary', 'mine')).toMatchObject({
+      code: 1,
+      out: expect.stringContaining('taken over'),
+    });
     expect([box.row('t-1').session_id, first.has('half')]).toEqual(['second', true]);
   });
 
@@ -72,7 +79,10 @@ describe.each(['here', 'afar'])('another agent, %s', (place) => {
     const { places } = await claimed({});
     later(10_000);
     const second = places[place];
-    expect([(await second.cli('pull')).code, await second.ok('status')]).toEqual([1, expect.stringContaining('pull t-1 --force')]);
+    expect([(await second.cli('pull')).code, await second.ok('status')]).toEqual([
+      1,
+      expect.stringContaining('pull t-1 --force'),
+    ]);
     expect((await second.cli('pull', 't-1')).out).toContain('held by Test User on first');
     expect(await second.ok('pull', 't-1', '--force')).toContain('Taken over from');
   });
@@ -91,7 +101,10 @@ test('two people at one path on machines of one name do not share a claim', asyn
   const one = box.repo('# Todo\n');
   await one.ok('pull', 't-1');
   for (const path of [...box.disk.files.keys()]) if (path.includes('/.git/pkb-sync/')) box.disk.remove(path);
-  expect(await one.cli('pull', 't-1')).toMatchObject({ code: 1, out: expect.stringContaining('held by Test User on main') });
+  expect(await one.cli('pull', 't-1')).toMatchObject({
+    code: 1,
+    out: expect.stringContaining('held by Test User on main'),
+  });
 });
 
 test("no first fix ends a live agent's claim", async () => {

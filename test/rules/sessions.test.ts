@@ -120,7 +120,7 @@ test("another session's row is refused without --force, and is never released fo
   const other = repo.with({ CLAUDE_CODE_SESSION_ID: 'session-b' });
   expect(await other.cli('pull', 'e-1')).toMatchObject({
     code: 1,
-    out: expect.stringContaining('held by session session-a'),
+    out: expect.stringContaining('held by Test User on main (session session-a'),
   });
   expect(await other.cli('release', '--session', 'b')).toMatchObject({
     code: 1,
@@ -172,7 +172,10 @@ test('a row that another clone has taken over is not released from here', async 
   await repo.ok('pull', 'c-1');
   const other = box.clone('other');
   await other.ok('pull', 'c-1', '--force', '--session', 'b');
-  expect(await repo.cli('release')).toMatchObject({ code: 1, out: expect.stringContaining('held by session b') });
+  expect(await repo.cli('release')).toMatchObject({
+    code: 1,
+    out: expect.stringContaining('taken over by Test User on main (session b)'),
+  });
   expect(box.row('c-1')).toMatchObject({ status: 'in_progress', session_id: 'b' });
 });
 

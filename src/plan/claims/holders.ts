@@ -58,7 +58,11 @@ export function bindingInSight({ own, worktree, bindings, isNamed }: Claimant): 
   return own ?? (here.length === 1 ? here[0] : undefined);
 }
 
-export function nameOfHolder(session: string | null, claim: Pick<RowClaim, 'by' | 'branch'> | null, worktree?: string | null): string {
+export function nameOfHolder(
+  session: string | null,
+  claim: Pick<RowClaim, 'by' | 'branch'> | null,
+  worktree?: string | null,
+): string {
   const where = `session ${session}${worktree ? ` in ${worktree}` : ''}`;
   return claim?.by ? `${claim.by}${claim.branch ? ` on ${claim.branch}` : ''} (${where})` : where;
 }

@@ -1,4 +1,5 @@
 import { attempt, SyncError } from '../../base/errors.js';
+import type { ListedRow } from '../../pkb/backend.js';
 import { asBodyText } from '../../pkb/history/words.js';
 import { isClaimed, type Row } from '../../pkb/row.js';
 import type { Binding, BindingRecord } from '../../plan/claims/binding.js';
@@ -6,7 +7,7 @@ import { bindingFor, isAgent, nameOfHolder, otherHolder } from '../../plan/claim
 import { type LeftBehind, leftBehindLines } from '../../plan/claims/left-behind.js';
 import { changeRow, checkChange, orRefuse } from '../completion/change-row.js';
 import type { Context } from '../context.js';
-import { leftBehindOn, quietness } from './quiet-claims.js';
+import { leftBehindOn, quietAmong, quietness } from './quiet-claims.js';
 
 export interface Claimed {
   row: Row;
@@ -16,12 +17,37 @@ export interface Claimed {
 }
 
 /** An agent's quiet claim is anyone's to take. */
-export function mayTakeOver(context: Context, row: Row): boolean {
+function mayTakeOver(context: Context, row: Row): boolean {
   return quietness(context, row)?.isAgents === true;
 }
 
+/** For a bare `pull` that finds nothing ready. `rows` are this repository's. */
+export async function claimQuiet(
+  context: Context,
+  rows: ListedRow[],
+  claim: (row: Row) => Promise<Claimed>,
+): Promise<Claimed | null> {
+  const own = context.claimant().own?.row;
+  for (const { row } of await quietAmong(
+    context,
+    rows.filter(({ id }) => id !== own),
+  )) {
+    // Another pull may have taken it, or its holder come back.
+    const claimed = await context
+      .requirePkb()
+      .withRow(row.id, async (fresh) => (mayTakeOver(context, fresh) ? claim(fresh) : null));
+    if (claimed) return claimed;
+  }
+  return null;
+}
+
 /** The binding is written first, so that no crash leaves a claim whose earlier status is forgotten. */
-export async function claimRow(context: Context, row: Row, old: Binding | undefined, isForced: boolean): Promise<Claimed> {
+export async function claimRow(
+  context: Context,
+  row: Row,
+  old: Binding | undefined,
+  isForced: boolean,
+): Promise<Claimed> {
   const [{ bindings, repo, signs }, pkb] = [context, context.requirePkb()];
   if (!old) bindings.nameWorktree();
   const claimant = context.claimant();
@@ -34,7 +60,12 @@ export async function claimRow(context: Context, row: Row, old: Binding | undefi
     isAgent: isAgent(record.session, context.env) || context.options.isAgent === true,
     seen: null,
   };
-  const wish = { kind: 'claim', session: record.session, claim, isForced: isForced || mayTakeOver(context, row) } as const;
+  const wish = {
+    kind: 'claim',
+    session: record.session,
+    claim,
+    isForced: isForced || mayTakeOver(context, row),
+  } as const;
   await checkChange(context, row, wish);
   const takenFrom = isClaimed(row) && otherHolder(claimant, row) ? await leftBehindOn(context, row) : null;
   const intent = { ...wish, remark: takenFrom ? asBodyText(leftBehindLines(takenFrom).join('\n')) : undefined };

@@ -46,7 +46,9 @@ export async function keepAlive(context: Context, looksAnyway = false): Promise<
 
 /** A tick or a person that closes the row leaves its session as it was. */
 function isTaken(row: Row, { session }: Binding): boolean {
-  return row.sessionId !== null && row.sessionId !== session && (isClaimed(row) || isClosed(row) || row.releasedAt !== null);
+  return (
+    row.sessionId !== null && row.sessionId !== session && (isClaimed(row) || isClosed(row) || row.releasedAt !== null)
+  );
 }
 
 /** Null unless this session's claim was taken over. */

@@ -10,8 +10,8 @@ import { type Finding, type Verdict, verdictOf } from '../../plan/drift/finding.
 import type { Tree } from '../../plan/files/tree.js';
 import { withStranded } from '../checkpoint/stranded-entries.js';
 import { vanishedTicks } from '../checkpoint/vanished-ticks.js';
-import { type EchoReport, reconcile } from '../completion/reconcile.js';
 import { keepAlive } from '../claims/keep-alive.js';
+import { type EchoReport, reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { lenientRevisions } from '../files/revisions.js';
 import { proverFor, ticksWithChecks, withUnverified } from '../proof/unproved.js';
@@ -178,7 +178,6 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   for (const { context: here, tree, range, target } of denied || blocks.length > 0 ? [] : reports)
     if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
   if (!denied && !context.repo.isBare) await keepAlive(context);
-  // `git push --recurse-submodules` shows these in the superproject.
   // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
   if (findings.length > 0 && (await context.commits.hasSuperproject()))
     for (const finding of findings) finding.fix = finding.fix.map((fix) => ({ ...fix, folder: context.repo.root }));
