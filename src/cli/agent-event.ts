@@ -11,6 +11,11 @@ export interface AgentEvent {
   timestamp?: unknown;
   transcript_path?: unknown;
   permission_mode?: unknown;
+  stop_hook_active?: unknown;
+  stop_reason?: unknown;
+  /** Cursor's, at a stop: how the turn ended, and how often a hook has made it go on. */
+  status?: unknown;
+  loop_count?: unknown;
   cwd?: unknown;
   workspace_roots?: unknown[];
   task_id?: unknown;
@@ -29,7 +34,9 @@ export function text(value: unknown): string | undefined {
 export function senderOf(named: AgentName, event: AgentEvent): AgentName {
   if (named !== 'claude') return named;
   if (event.cursor_version !== undefined) return 'cursor';
-  return event.timestamp !== undefined && event.transcript_path === undefined ? 'copilot' : named;
+  // Copilot names a transcript only at a stop.
+  const isCopilots = event.transcript_path === undefined || event.stop_reason !== undefined;
+  return event.timestamp !== undefined && isCopilots ? 'copilot' : named;
 }
 
 export function momentOf(agent: AgentName, event: AgentEvent): Moment | undefined {

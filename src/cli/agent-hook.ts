@@ -14,6 +14,7 @@ import { hasOwnHooks } from '../setup/agents/settings.js';
 import { scriptsFolder } from '../setup/program.js';
 import { type AgentEvent, folderOf, momentOf, senderOf, sessionOf, text } from './agent-event.js';
 import { afterShell, beforeShell, type News, needsCatchingUp, needsGate } from './agent-shell.js';
+import { beforeStop, mayHoldStop } from './agent-stop.js';
 import { followTaskUpdate, nativeLinks, rememberTask } from './claude-tasks.js';
 import { describeError, runnable, warn } from './diagnostics.js';
 import { STDOUT, write } from './output.js';
@@ -23,6 +24,7 @@ const PATIENCE: Partial<Record<Moment, number>> = {
   start: CONTEXT_PATIENCE_MS,
   'task-updated': COMMIT_PATIENCE_MS,
   'after-shell': COMMIT_PATIENCE_MS,
+  stop: CONTEXT_PATIENCE_MS,
   end: 900,
 };
 
@@ -41,7 +43,7 @@ export async function agentHook(named: AgentName, options: RunOptions): Promise<
   }
   const agent = senderOf(named, event);
   const [harness, moment] = [HARNESSES[agent], momentOf(agent, event)];
-  if (!moment) return;
+  if (!moment || (moment === 'stop' && !mayHoldStop(event))) return;
   const session = sessionOf(event);
   // So that the hook and the agent's shell commands name the session alike.
   if (session) process.env[harness.sessionVariable] = session;
@@ -80,6 +82,7 @@ function jobsFor(harness: Harness, moment: Moment, event: AgentEvent, fallback: 
 }
 
 async function followSession(context: Context, harness: Harness, moment: Moment, event: AgentEvent): Promise<News> {
+  if (moment === 'stop') return beforeStop(context);
   if (moment === 'task-updated') return { warnings: await followTaskUpdate(context, event) };
   if (moment === 'task-created') rememberTask(context, event);
   if (moment === 'end') await reconcile(context, await context.files.read('work'), { waiting: 'all' });
@@ -99,10 +102,13 @@ async function answer(agent: AgentName, moment: Moment, event: string, news: New
   const said = [...news.flatMap(({ lines = [] }) => lines), ...warnings].join('\n');
   const warning = warnings.join('\n') || undefined;
   if (said === '') return;
-  const reply = news.some(({ isDenied }) => isDenied) ? { denial: said, warning } : { context: said, warning };
-  const isHeard = moment !== 'end' && moment !== 'task-created';
-  await write(
-    STDOUT,
-    `${JSON.stringify(isHeard ? HARNESSES[agent].output(event, reply) : { systemMessage: warning })}\n`,
-  );
+  const [harness, isDenied] = [HARNESSES[agent], news.some((each) => each.isDenied)];
+  const reply = isDenied ? { denial: said, warning } : { context: said, warning };
+  const takesContext = moment !== 'end' && moment !== 'task-created' && moment !== 'stop';
+  const output = takesContext
+    ? harness.output(event, reply)
+    : isDenied
+      ? harness.goOn(said)
+      : { systemMessage: warning };
+  await write(STDOUT, `${JSON.stringify(output)}\n`);
 }

@@ -12,7 +12,7 @@ export interface News {
   lines?: string[];
   /** For the agent and the person. */
   warnings?: string[];
-  /** The command must not run, and `lines` say why. */
+  /** The command must not run, or the agent not stop, and `lines` say why. */
   isDenied?: boolean;
 }
 

@@ -1,11 +1,8 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { digest } from '../base/ids.js';
 import { readStored, writeStored } from '../base/stored.js';
-import { DAY_MS } from '../base/time.js';
-
-const KEEP_MS = 30 * DAY_MS;
+import { removeOldFiles } from './session-files.js';
 
 /** The row that each of a native task's fields names. */
 interface LinkedFields {
@@ -38,11 +35,8 @@ export class NativeLinks {
     else this.disk.remove(this.pathOf(task));
   }
 
-  /** Links outlive their session, which may be resumed. */
   forgetOld(): void {
-    for (const path of this.disk.list(this.folder).map((name) => join(this.folder, name))) {
-      if (Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > KEEP_MS) this.disk.remove(path);
-    }
+    removeOldFiles(this.disk, this.folder);
   }
 
   private read(task: string): LinkedFields {

@@ -117,7 +117,7 @@ test('the settings keep what is there, get our hooks once, and lose them on unin
   repo.ok('init', '--agents');
   const text = repo.read('.claude/settings.json');
   expect([count(text, 'hook claude'), text.includes('\t"permissions": { "allow": ["Bash(ls)"] },\n')]).toEqual([
-    6,
+    7,
     true,
   ]);
   expect(JSON.parse(text).hooks.PostToolUse[0].matcher).toBe('TaskUpdate');
@@ -127,7 +127,7 @@ test('the settings keep what is there, get our hooks once, and lose them on unin
 
 test.each([
   '{"permissions": {"allow": ["Bash(ls)"]}}',
-  '\ufeff{\r\n    "hooks": { "Stop": [] },\r\n    "a": [1]\r\n}\r\n',
+  '\ufeff{\r\n    "hooks": { "Notification": [] },\r\n    "a": [1]\r\n}\r\n',
 ])('the settings %j come back byte for byte', (text) => {
   const { repo } = withEpic({ files: { '.claude/settings.json': text }, init: ['--agents'] });
   expect(JSON.parse(repo.read('.claude/settings.json').trim()).hooks.SessionEnd).toHaveLength(1);

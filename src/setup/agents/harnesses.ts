@@ -2,7 +2,7 @@
 
 export type AgentName = 'claude' | 'codex' | 'gemini' | 'copilot' | 'cursor';
 
-export type Moment = 'start' | 'before-shell' | 'after-shell' | 'task-created' | 'task-updated' | 'end';
+export type Moment = 'start' | 'before-shell' | 'after-shell' | 'task-created' | 'task-updated' | 'stop' | 'end';
 
 export interface HookEvent {
   name: string;
@@ -36,18 +36,21 @@ export interface Harness {
   /** Its shell runs git with `core.hooksPath` empty. */
   skipsGitHooks?: boolean;
   output(event: string, reply: Reply): object;
+  /** The answer to its stop event that makes the agent go on. */
+  goOn(reason: string): object;
 }
 
-function events(start: string, before: string, after: string, end: string, shell: string): HookEvent[] {
+function events(start: string, before: string, after: string, stop: string, end: string, shell: string): HookEvent[] {
   return [
     { name: start, moment: 'start' },
     { name: before, moment: 'before-shell', matcher: shell },
     { name: after, moment: 'after-shell', matcher: shell },
+    { name: stop, moment: 'stop' },
     { name: end, moment: 'end' },
   ];
 }
 
-const CLAUDE_EVENTS = events('SessionStart', 'PreToolUse', 'PostToolUse', 'SessionEnd', 'Bash');
+const CLAUDE_EVENTS = events('SessionStart', 'PreToolUse', 'PostToolUse', 'Stop', 'SessionEnd', 'Bash');
 
 const decision = ({ denial }: Reply): object =>
   denial ? { permissionDecision: 'deny', permissionDecisionReason: denial } : {};
@@ -56,6 +59,9 @@ function claudeOutput(hookEventName: string, reply: Reply): object {
   const hookSpecificOutput = { hookEventName, additionalContext: reply.context, ...decision(reply) };
   return { systemMessage: reply.warning, hookSpecificOutput };
 }
+
+/** Codex rejects any other key. */
+const block = (reason: string): object => ({ decision: 'block', reason });
 
 export const HARNESSES: Record<AgentName, Harness> = {
   claude: {
@@ -70,6 +76,7 @@ export const HARNESSES: Record<AgentName, Harness> = {
     mcpFile: '.mcp.json',
     sessionVariable: 'CLAUDE_CODE_SESSION_ID',
     output: claudeOutput,
+    goOn: block,
   },
   codex: {
     // Many tools read AGENTS.md.
@@ -79,11 +86,12 @@ export const HARNESSES: Record<AgentName, Harness> = {
     mcpFile: '.codex/config.toml',
     sessionVariable: 'CODEX_THREAD_ID',
     output: claudeOutput,
+    goOn: block,
   },
   gemini: {
     sign: { file: 'GEMINI.md' },
     hooksFile: '.gemini/settings.json',
-    events: events('SessionStart', 'BeforeTool', 'AfterTool', 'SessionEnd', 'run_shell_command'),
+    events: events('SessionStart', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd', 'run_shell_command'),
     mcpFile: '.gemini/settings.json',
     sessionVariable: 'GEMINI_SESSION_ID',
     hidesSession: true,
@@ -92,6 +100,7 @@ export const HARNESSES: Record<AgentName, Harness> = {
       ...claudeOutput(event, rest),
       ...(denial && { decision: 'deny', reason: denial }),
     }),
+    goOn: block,
   },
   copilot: {
     sign: { file: '.github/copilot-instructions.md' },
@@ -103,18 +112,20 @@ export const HARNESSES: Record<AgentName, Harness> = {
     sessionVariable: 'COPILOT_AGENT_SESSION_ID',
     // The command line reads the outer keys, and VS Code the inner ones.
     output: (event, reply) => ({ additionalContext: reply.context, ...decision(reply), ...claudeOutput(event, reply) }),
+    goOn: (reason) => ({ ...block(reason), hookSpecificOutput: { hookEventName: 'Stop', ...block(reason) } }),
   },
   cursor: {
     sign: { file: '.cursor/rules/pkb-sync.mdc' },
     hooksFile: '.cursor/hooks.json',
     flatKey: 'command',
-    events: events('sessionStart', 'preToolUse', 'postToolUse', 'sessionEnd', 'Shell'),
+    events: events('sessionStart', 'preToolUse', 'postToolUse', 'stop', 'sessionEnd', 'Shell'),
     mcpFile: '.cursor/mcp.json',
     // biome-ignore lint/suspicious/noTemplateCurlyInString: Cursor fills it in
     mcpArgs: ['-C', '${workspaceFolder}'],
     sessionVariable: 'CURSOR_CONVERSATION_ID',
     output: (_, { context, denial }) =>
       denial ? { permission: 'deny', user_message: denial, agent_message: denial } : { additional_context: context },
+    goOn: (reason) => ({ followup_message: reason }),
   },
 };
 
