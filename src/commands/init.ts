@@ -16,6 +16,7 @@ import { findHookSite } from '../setup/hook-site.js';
 import { findSpecFiles, untrackedWarnings } from '../setup/spec-tools.js';
 import { unpinSteps } from '../setup/switch-pkb.js';
 import { configSteps, TEAM_DEVLOG, teamConfig, teamSteps } from '../setup/team.js';
+import { testCommand } from '../setup/test-script.js';
 import { subtree } from '../todo/parse.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import type { Colors } from '../view/colors.js';
@@ -39,6 +40,8 @@ export interface InitResult extends SetupResult {
   willArchive: TaskSummary[];
   /** Where this run took on files whose lines will move: the command that makes them stay. */
   keepCommand?: string;
+  /** The project's test command, where the config has no check. */
+  suggestedCheck?: string;
 }
 
 export const init: Command<InitInput, InitResult> = {
@@ -136,6 +139,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     : isChanged
       ? await renewInstructions(context)
       : { changes: [], warnings: [] };
+  const suggestedCheck = config.verify === undefined && testCommand(context);
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
@@ -144,6 +148,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     devlog: config.devlog,
     willArchive: archived.flatMap(subtree).map(summarize),
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
+    ...(suggestedCheck && { suggestedCheck }),
   };
 }
 
@@ -208,6 +213,11 @@ function initLines(result: InitResult, colors: Colors): string[] {
       printable(`${lead}If the lines must stay where they are, run \`${result.keepCommand}\` before you commit.`),
     );
   }
+  if (changes.length > 0 && result.suggestedCheck)
+    lines.push(
+      '',
+      `To count a tick only once your tests pass, add \`verify: ${result.suggestedCheck}\` to ${CONFIG_FILE}.`,
+    );
   if (changes.length > 0)
     lines.push('', printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`));
   return lines;

@@ -8,8 +8,15 @@ const MADE_FILE = 'made-file';
 
 const code = (text: string): string => `\`${text}\``;
 
+const CHECKS_RULE =
+  'A `verify:` note under a task, or in the config, is a check. Run `git pkb-sync verify` in a shell once the work is done: a tick counts only if that passed on the code you commit. Mend the code, never the check.';
+
+export function teachesChecks(fileText: string): boolean {
+  return /git\s+pkb-sync\s+verify/.test(BLOCK.exec(fileText)?.[2] ?? '');
+}
+
 /** It says nothing of when to branch or push: that is the project's to say. */
-export function instructionText({ todo, lists, done }: Config): string {
+export function instructionText({ todo, lists, done }: Config, hasChecks: boolean): string {
   const files = (lists?.todo ?? [todo]).map(code);
   const kept = (lists?.keep ?? []).map(code);
   const rules = [
@@ -17,6 +24,7 @@ export function instructionText({ todo, lists, done }: Config): string {
     "Change a task's mark, never delete it. `[x]` means that the work is done. For work that was replaced use `[~]`, and for work that another task took in `[>]`.",
     ...(kept.length > 0 ? [`In ${kept.join(', ')} use only \`[x]\`. Those lines stay where they are.`] : []),
     `\`- [ ] PKB task_1a2b3c4d — Title\` links a task to its row. Never invent an id: \`git pkb-sync add <title>\` makes one.`,
+    ...(hasChecks ? [CHECKS_RULE] : []),
     ...(done === 'merge'
       ? ['A row turns done when its branch is merged. For a follow-up, use `git pkb-sync add --no-line <title>`.']
       : []),

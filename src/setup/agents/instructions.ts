@@ -6,7 +6,16 @@ import { putBlock, takeBlock } from '../../base/marked-block.js';
 import { followLinks, isInside } from '../../base/paths.js';
 import { withEol } from '../../base/text.js';
 import type { Context } from '../../run/context.js';
-import { BLOCK, type BlockState, blockState, formatBlock, instructionText, madeFile } from './instruction-block.js';
+import { usesChecks } from '../../run/proof/describe-proof.js';
+import {
+  BLOCK,
+  type BlockState,
+  blockState,
+  formatBlock,
+  instructionText,
+  madeFile,
+  teachesChecks,
+} from './instruction-block.js';
 
 interface AgentFile {
   name: string;
@@ -69,19 +78,28 @@ function distinct({ repo }: Context, files: AgentFile[]): { inside: AgentFile[];
   };
 }
 
-type FileInHand = AgentFile & { text: string; importsAgents: boolean };
+type FileInHand = AgentFile & { text: string; importsAgents: boolean; hasChecks: boolean };
 
 /** Each file's text, leniently: only our block is looked at. */
 async function withTexts(context: Context, files: AgentFile[], mayCreate = true): Promise<FileInHand[]> {
   const found = await context.checkout.readWork(files.map(({ name }) => name));
+  let isUsingChecks: Promise<boolean> | undefined;
+  const findChecks = (): Promise<boolean> => (isUsingChecks ??= hasAnyCheck(context));
   return mapInParallel([...files.entries()], async ([at, file]) => {
     const text = found[at]?.toString() ?? '';
     return {
       ...file,
       text,
       importsAgents: (mayCreate || text !== '') && (await needsImport(context, file.name, text)),
+      // The rule stays once it is there. Tasks with checks come and go, and each would outdate the block.
+      hasChecks: teachesChecks(text) || ((mayCreate || BLOCK.test(text)) && (await findChecks())),
     };
   });
+}
+
+async function hasAnyCheck(context: Context): Promise<boolean> {
+  const found = await attempt(async () => usesChecks(context, await context.files.read('work', true)));
+  return found === true;
 }
 
 /** A CLAUDE.md that we make must not hide the project's own AGENTS.md from Claude Code. */
@@ -93,8 +111,12 @@ async function needsImport({ checkout }: Context, name: string, text: string): P
   return typeof agents === 'string' && takeBlock(agents, BLOCK).trim() !== '';
 }
 
-function stateOf({ config }: Context, { text, importsAgents }: FileInHand): BlockState {
-  return blockState(text, importsAgents ? IMPORT : instructionText(config));
+function wantedText({ config }: Context, { importsAgents, hasChecks }: FileInHand): string {
+  return importsAgents ? IMPORT : instructionText(config, hasChecks);
+}
+
+function stateOf(context: Context, file: FileInHand): BlockState {
+  return blockState(file.text, wantedText(context, file));
 }
 
 function brokenBlock(name: string): SyncError {
@@ -139,10 +161,7 @@ async function writeBlocks(context: Context, files: FileInHand[]): Promise<strin
     if (state === 'broken') throw brokenBlock(name);
     if (state === 'current') continue;
     const old = await context.checkout.readText(name);
-    const block = formatBlock(
-      file.importsAgents ? IMPORT : instructionText(context.config),
-      old === null || madeFile(old),
-    );
+    const block = formatBlock(wantedText(context, file), old === null || madeFile(old));
     const change = `${state === 'missing' ? 'Wrote' : 'Rewrote'} our block in ${name}`;
     writes.push({ name, text: putBlock(old ?? header, BLOCK, block), change });
   }
