@@ -9,7 +9,8 @@ import { type Command, execute, type Grammar, type Param } from '../commands/com
 import { isFolder } from '../pkb/location.js';
 import type { Drift } from '../plan/finding.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
-import { callsNamedIn, toolCommands, toolFixOf } from './tool-calls.js';
+import { runnable } from './diagnostics.js';
+import { callsNamedIn, linesNamedIn, shellAdvice, toolCommands, toolFixOf } from './tool-calls.js';
 import { toolPromises, type Zod } from './tool-schemas.js';
 
 /** Serves until standard input ends and the calls under way have finished. */
@@ -20,14 +21,17 @@ export async function serveMcp(options: RunOptions): Promise<void> {
   const promises = toolPromises(z, isOpenWorld);
   let queue: Promise<unknown> = Promise.resolve();
   // One call at a time, in the order asked: an agent that sends `done` and `release` together means that order.
-  const inTurn = (signal: AbortSignal, work: () => Promise<object>): Promise<CallToolResult> => {
+  const inTurn = (command: Command, signal: AbortSignal, work: () => Promise<object>): Promise<CallToolResult> => {
     const start = async (): Promise<object> => {
       // Lets the SDK read a cancellation that has arrived. It only drops the reply, so the call is ours to stop.
       await nextTurn();
       signal.throwIfAborted();
       return work();
     };
-    const result = queue.then(start).then(success).catch(failure);
+    const result = queue
+      .then(start)
+      .then((done) => success(command, done))
+      .catch(failure);
     queue = result;
     return result;
   };
@@ -47,7 +51,7 @@ export async function serveMcp(options: RunOptions): Promise<void> {
           const defaults = Object.entries(command.params).map(([name, param]) => [name, param.default]);
           const given: RunOptions = { ...Object.fromEntries(defaults), ...args };
           const { session = options.session, dryRun = options.dryRun, ...input } = given;
-          return inTurn(mcpReq.signal, () =>
+          return inTurn(command, mcpReq.signal, () =>
             execute(served, input, { ...options, session, dryRun, onlyLooks: onlyReads }),
           );
         },
@@ -82,27 +86,39 @@ interface Advice {
   drift?: Drift[];
   warnings?: string[];
   notes?: string[];
-  checks?: { messages: string[] }[];
+  checks?: { messages?: string[] }[];
 }
 
-function success(result: Advice): CallToolResult {
+function success(command: Command, result: Advice): CallToolResult {
   const { warnings = [], notes = [], checks = [] } = result;
   const drift = result.drift?.map((each) => ({ ...each, toolFix: each.fix.map(toolFixOf) }));
-  const nextCalls = callsNamedIn([...warnings, ...notes, ...checks.flatMap(({ messages }) => messages)]);
-  const structuredContent = { ...result, ...(drift && { drift }), ...(nextCalls.length > 0 && { nextCalls }) };
+  const messages = [...warnings, ...notes, ...checks.flatMap((check) => check.messages ?? [])];
+  const nextCalls = callsNamedIn(messages);
+  const inShell = shellAdvice([
+    ...linesNamedIn([...messages, ...(command.warnings?.(result) ?? [])].map(runnable)),
+    ...(drift ?? []).flatMap(({ fix }) => fix),
+  ]);
+  const structuredContent = {
+    ...result,
+    ...(drift && { drift }),
+    ...(nextCalls.length > 0 && { nextCalls }),
+    ...(inShell && { inShell }),
+  };
   const firstFixes = drift?.flatMap(({ toolFix }) => toolFix[0] ?? []) ?? [];
-  const text = result.text === undefined ? JSON.stringify(structuredContent) : result.text + asCalls(firstFixes);
+  const text =
+    result.text === undefined ? JSON.stringify(structuredContent) : withAdvice(result.text, firstFixes, inShell);
   return { content: [{ type: 'text', text }], structuredContent };
 }
 
 function failure(error: unknown): CallToolResult {
   const message = messageOf(error);
-  return { content: [{ type: 'text', text: message + asCalls(callsNamedIn([message])) }], isError: true };
+  const text = withAdvice(message, callsNamedIn([message]), shellAdvice(linesNamedIn([runnable(message)])));
+  return { content: [{ type: 'text', text }], isError: true };
 }
 
 /** For a client that shows its model only the text. */
-function asCalls(calls: object[]): string {
-  return calls.length > 0 ? `\nAs tool calls: ${JSON.stringify(calls)}` : '';
+function withAdvice(text: string, calls: object[], inShell: string | undefined): string {
+  return [text, inShell, calls.length > 0 && `As tool calls: ${JSON.stringify(calls)}`].filter(Boolean).join('\n');
 }
 
 /** Strict, so that no argument can name another PKB or folder. */

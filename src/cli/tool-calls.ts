@@ -10,7 +10,7 @@ export interface ToolCall {
   arguments: Record<string, unknown>;
 }
 
-/** The calls are made in order. Then the git line remains, if there is one. */
+/** The calls are made in order. Then `git` remains for a shell, if it is set: a git command, or `verify`. */
 export interface ToolFix {
   calls: ToolCall[];
   git: string | null;
@@ -43,11 +43,21 @@ export function toolFixOf(line: string): ToolFix {
 
 /** The commands that messages name in backticks. One with a `<blank>` to fill in is no call yet. */
 export function callsNamedIn(messages: string[]): ToolCall[] {
-  const lines = messages.flatMap((message) => message.match(/`[^`]*`/g) ?? []).map((span) => span.slice(1, -1));
-  const calls = lines
-    .filter((line) => /pkb-sync|cli\.cjs/.test(line) && !/<\w+>/.test(line))
-    .flatMap((line) => toolFixOf(line).calls);
+  const calls = linesNamedIn(messages).flatMap((line) => toolFixOf(line).calls);
   return uniqueBy(calls, (call) => JSON.stringify(call));
+}
+
+export function linesNamedIn(messages: string[]): string[] {
+  const lines = messages.flatMap((message) => message.match(/`[^`]*`/g) ?? []).map((span) => span.slice(1, -1));
+  return lines.filter((line) => /pkb-sync|cli\.cjs/.test(line) && !/<\w+>/.test(line));
+}
+
+/** No tool runs a check, since that would get round the client's permission prompt for its shell. */
+export function shellAdvice(lines: string[]): string | undefined {
+  const checks = new Set(lines.filter((line) => /(?:pkb-sync|cli\.cjs'?) verify(?: |$)/.test(line)));
+  if (checks.size === 0) return undefined;
+  const named = [...checks].map((line) => `\`${line}\``).join(' and ');
+  return `No tool runs a check. Run ${named} in a shell, or ask the user to.`;
 }
 
 /** The words that start the program come first, and differ from one repository to the next. */

@@ -53,6 +53,8 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
   const calls = many({ name: text, arguments: z.record(text, z.unknown()) });
   const nextCalls = calls.optional().describe('The commands that its messages name, as tool calls');
 
+  const inShell = text.optional().describe('A check that only a shell can run');
+
   /** The SDK makes an error of a result that does not fit, after the work is done. So the compiler checks the fit. */
   const tool = <Result, Shape extends ZodRawShape>(
     command: { name: string; run(...args: never[]): Promise<Result> },
@@ -60,7 +62,7 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
     shape: Shape & ([Result] extends [input<ZodObject<Shape>>] ? unknown : never),
   ): [string, ToolPromise] => [
     command.name,
-    { annotations: { ...annotations, openWorldHint }, outputSchema: object({ ...shape, nextCalls }) },
+    { annotations: { ...annotations, openWorldHint }, outputSchema: object({ ...shape, nextCalls, inShell }) },
   ];
 
   const named = { pkbId: text, title: text };
@@ -109,7 +111,7 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
     fix: texts.describe('Alternatives, best first, as shell lines'),
     toolFix: many({ calls, git: textOrNull })
       .optional()
-      .describe('The same alternatives: make the calls in order, then run the git line if there is one'),
+      .describe('The same alternatives: make the calls in order, then run the `git` line in a shell if there is one'),
   });
   const verdict = { ok: flag, drift, notes: texts };
   const changes = { changes: texts, warnings: texts.optional() };

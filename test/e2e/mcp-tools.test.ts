@@ -193,3 +193,21 @@ test('a server that started on a folder writes to no remote PKB until it is star
   await (await connect(repo)).call('note', note);
   expect(repo.git('ls-remote', 'origin', 'pkb')).not.toBe(tip);
 });
+
+test('a tick that waits for its check sends the agent to a shell', async () => {
+  const { box, repo } = threeTasks({ files: { '.pkb-sync.yaml': 'verify: touch .git/ran\n' } });
+  const { client, tools, call } = await connect(repo);
+  const textOf = async (name, args = {}) => (await client.callTool({ name, arguments: args })).content[0].text;
+  const advice = /No tool runs a check. Run `([^`]* verify[^`]*)`.* in a shell/;
+  expect(tools.map(({ name }) => name)).not.toContain('verify');
+  await call('pull', { id: 't-2' });
+  expect(await textOf('done', { task: 't-1' })).toMatch(advice);
+  expect(await textOf('release', { status: 'done' })).toMatch(advice);
+  repo.tick('t-3');
+  repo.commit();
+  expect(await textOf('context')).toMatch(advice);
+  const { inShell } = await call('status');
+  expect(repo.has('.git/ran')).toBe(false);
+  repo.sh(advice.exec(inShell)[1]);
+  expect([box.status('t-1'), box.status('t-3')]).toContain('done');
+});
