@@ -93,6 +93,64 @@ test('a new repository on GitHub gets a workflow for its own trunk', () => {
   expect(repo.ok('uninstall')).toContain(`${WORKFLOW} still runs`);
 });
 
+test('checks run in a job that has no secret and cannot write, and an unedited workflow of 0.2.0 gets that job', () => {
+  const repo = new Sandbox().emptyRepo();
+  repo.sh('git remote set-url origin git@github.com:us/app.git');
+  repo.write('package.json', manifest());
+  const released = `name: pkb-sync
+on:
+  pull_request:
+  push:
+    branches: ["main"]
+permissions:
+  contents: write
+jobs:
+  tasks:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm install
+      - name: Check the pull request
+        if: github.event_name == 'pull_request'
+        run: npx --no pkb-sync check --base "origin/$GITHUB_BASE_REF"
+      - name: Close the rows whose ticks were merged
+        if: github.event_name == 'push'
+        run: npx --no pkb-sync sync
+`;
+  repo.write(WORKFLOW, `${released}# ours\n`);
+  repo.ok('init', '--team');
+  expect(repo.read(WORKFLOW)).toBe(`${released}# ours\n`);
+  repo.write(WORKFLOW, released.replaceAll('\n', '\r\n'));
+  repo.write('package-lock.json', '{}\n');
+  expect(repo.ok('init', '--team')).toContain(`Renewed ${WORKFLOW}`);
+  expect([repo.json('init', '--team').changes, /[^\r]\n/.test(repo.read(WORKFLOW))]).toEqual([[], false]);
+  const { verify } = parse(repo.read(WORKFLOW)).jobs;
+  expect([verify.permissions, verify.steps[0].with['persist-credentials']]).toEqual([{ contents: 'read' }, false]);
+  expect(verify.steps.flatMap(({ run }) => run ?? [])).toEqual([
+    'npm ci',
+    'npx --no pkb-sync verify --base "origin/$GITHUB_BASE_REF"',
+  ]);
+  expect(JSON.stringify(verify)).not.toMatch(/secrets|"env"/);
+});
+
+test("the workflow's checks run where the shared PKB is out of reach", () => {
+  const files = { '.pkb-sync.yaml': 'pkb: git:origin\nverify: test -f mended\n' };
+  const { box, repo } = threeTasks({ files, init: ['--team'] });
+  repo.tick('One');
+  repo.sh('git switch -qc work && PKB_SYNC=0 git commit -qam work && git push -q --no-verify origin work');
+  const ci = box.clone('ci', '-b', 'work');
+  rmSync(box.remote, { recursive: true });
+  const verify = () => ci.cli('verify', '--base', 'origin/main');
+  expect(verify()).toMatchObject({ code: 1, stdout: expect.stringContaining('`test -f mended` failed') });
+  ci.sh('touch mended && git add mended && git commit -qm mend');
+  expect(verify()).toMatchObject({ code: 0, stdout: expect.stringContaining('passed') });
+});
+
 test('under Actions, findings are annotations on their lines, until a trailer waives them', () => {
   const { box, repo } = threeTasks({ init: ['--team'] });
   repo.git('switch', '-qc', 'work');
