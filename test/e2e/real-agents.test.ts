@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addEpic } from '../support/samples.js';
 import { count, lacks, put, Sandbox } from '../support/sandbox.js';
-import { scriptedModel } from '../support/scripted-model.js';
+import { STOP, scriptedModel } from '../support/scripted-model.js';
 
 const AGENTS = {
   claude: (url) => ({
@@ -69,21 +69,56 @@ function* wholeLoop(box, repo, name) {
   expect([unpushed(), repo.dirty()]).toEqual(['', '']);
 }
 
-for (const [name, setUp] of Object.entries(AGENTS))
+function* falseTick(box, repo) {
+  const first = yield;
+  expect(first).toContain('a tick counts only if that passed');
+  yield `git pkb-sync pull t-1 ${/--session [\w-]+(?=` to)/.exec(first)?.[0] ?? ''}`;
+  yield "sed -i '/t-1/s/\\[ \\]/[x]/' todo.md && git commit -qam 'Mend the sum'";
+  const told = yield STOP;
+  expect(count(told, 'pkb-sync: before you stop')).toBeGreaterThan(0);
+  expect([box.status('t-1'), repo.has('.git/check-ran')]).toEqual(['in_progress', false]);
+  const [, verify, release] =
+    /before you stop.*?Run `(git pkb-sync verify)`.*?`(git pkb-sync release t-1 --summary) /s.exec(told);
+  expect(yield verify).toContain('failed with exit code 1');
+  expect(yield `${release} Finished`).toContain('t-1 is not proved');
+  yield "echo 4 > sum.txt && git commit -qam 'Really mend the sum'";
+  expect(yield verify).toContain('passed in');
+  yield `${release} Finished`;
+  yield 'git commit -qam release';
+  yield 'git push -q';
+  expect([box.status('t-1'), repo.json('show', 't-1').proof]).toEqual(['done', 'passed']);
+  expect([repo.git('rev-list', 'origin/main..main'), repo.dirty()]).toEqual(['', '']);
+}
+
+const SIGNS = Object.fromEntries(
+  ['.claude/a', '.codex/a', '.gemini/a', '.github/instructions/a'].map((path) => [path, '']),
+);
+
+async function play(name, repo, script) {
+  script.next();
+  const model = await scriptedModel(script);
+  const agent = AGENTS[name](model.url, repo.dir);
+  for (const [path, text] of Object.entries(agent.files ?? {})) put(join(repo.box.home, path), text);
+  // Whatever else it tries to reach ends at our server, which forwards nothing.
+  const proxy = { HTTPS_PROXY: model.url, HTTP_PROXY: model.url, NO_PROXY: '127.0.0.1' };
+  const { code, out } = await repo.with({ ...proxy, ...agent.env }).start(`timeout 170 ${agent.line} </dev/null`);
+  if (model.failure) throw Object.assign(model.failure, { cause: new Error(out) });
+  expect([code, model.isOver], out).toEqual([0, true]);
+}
+
+for (const name of Object.keys(AGENTS)) {
   test.skipIf(lacks(name))(`${name} goes through pull, tick, commit, a blocked push and release`, async () => {
     const box = new Sandbox();
     addEpic(box);
-    const signs = ['.claude/a', '.codex/a', '.gemini/a', '.github/instructions/a'];
-    const files = Object.fromEntries(signs.map((path) => [path, '']));
-    const repo = box.repo('# Todo\n\n- [ ] Mow\n', { files, init: ['--agents'] });
-    const script = wholeLoop(box, repo, name);
-    script.next();
-    const model = await scriptedModel(script);
-    const agent = setUp(model.url, repo.dir);
-    for (const [path, text] of Object.entries(agent.files ?? {})) put(join(box.home, path), text);
-    // Whatever else it tries to reach ends at our server, which forwards nothing.
-    const proxy = { HTTPS_PROXY: model.url, HTTP_PROXY: model.url, NO_PROXY: '127.0.0.1' };
-    const { code, out } = await repo.with({ ...proxy, ...agent.env }).start(`timeout 170 ${agent.line} </dev/null`);
-    if (model.failure) throw Object.assign(model.failure, { cause: new Error(out) });
-    expect([code, model.isOver], out).toEqual([0, true]);
+    const repo = box.repo('# Todo\n\n- [ ] Mow\n', { files: SIGNS, init: ['--agents'] });
+    await play(name, repo, wholeLoop(box, repo, name));
   });
+
+  test.skipIf(lacks(name))(`${name} ticks a task whose test fails, is stopped, and mends it`, async () => {
+    const box = new Sandbox();
+    box.addRow('t-1', { title: 'Mend the sum' });
+    const files = { ...SIGNS, 'sum.txt': '5\n', 'test.sh': 'touch .git/check-ran; grep -qx 4 sum.txt\n' };
+    const repo = box.repo('- [ ] PKB t-1 — Mend the sum\n  - verify: `sh test.sh`\n', { files, init: ['--agents'] });
+    await play(name, repo, falseTick(box, repo));
+  });
+}

@@ -61,6 +61,9 @@ const FORMATS = {
   ':streamGenerate': gemini,
 };
 
+/** In place of a command: the model ends its turn, and the script goes on only if the agent is made to. */
+export const STOP = '';
+
 /** `script` is a generator of commands. Each `yield` gives back the text of the request that follows. */
 export async function scriptedModel(script) {
   const model = { url: '', failure: null, isOver: false };
