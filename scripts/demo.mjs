@@ -40,12 +40,19 @@ function setMark(mark, title) {
 
 const idIn = (output) => /task_[0-9a-f]{8}/.exec(output)[0];
 
+const TEST = `const isRetried = require('./upload.js').tries > 1;
+console.log(isRetried ? 'ok' : 'not ok', '- a failed upload is tried again');
+process.exitCode = isRetried ? 0 : 1;
+`;
+
 function makeRepository() {
   const project = resolve(import.meta.dirname, '..');
   mkdirSync(join(app, 'node_modules/.bin'), { recursive: true });
   symlinkSync(project, join(app, 'node_modules/pkb-sync'));
   symlinkSync(join(project, 'dist/cli.cjs'), join(app, 'node_modules/.bin/pkb-sync'));
-  writeFileSync(join(app, 'package.json'), '{ "private": true }\n');
+  writeFileSync(join(app, 'package.json'), '{ "private": true, "scripts": { "test": "node test.js" } }\n');
+  writeFileSync(join(app, 'upload.js'), 'exports.tries = 1;\n');
+  writeFileSync(join(app, 'test.js'), TEST);
   writeFileSync(join(app, '.gitignore'), 'node_modules\n');
   writeFileSync(
     join(home, '.gitconfig'),
@@ -57,15 +64,23 @@ function makeRepository() {
 function tickAndPush() {
   chapter('Set up, with the built-in PKB');
   show('npx pkb-sync init');
-  const retry = idIn(show('npx pkb-sync add "Retry failed uploads"'));
+  const retry = idIn(show('npx pkb-sync add "Retry failed uploads" --verify "npm test -s"'));
   show('npx pkb-sync add "Patch the old parser"');
   show('git add -A && git commit -qm "Track tasks" && git push -q');
 
-  chapter('A commit moves a ticked task to the devlog, and its row turns done');
+  chapter('A false tick is caught: its test fails, so the row stays open and the push is blocked');
+  const status = `grep -h ^status ~/.local/share/pkb-sync/pkb/tasks/${retry}*`;
   setMark('[x]', 'Retry failed uploads');
   show('git commit -qam "Retry uploads"');
+  show('npx pkb-sync verify', 1);
+  show('git push -q', 1);
+  if (show(status).includes('done')) throw new Error(`The false tick closed ${retry}.`);
+
+  chapter('Once the check passes on the committed code, the row turns done');
+  show(`echo 'exports.tries = 3;' > upload.js && git commit -qam "Really retry uploads"`);
+  show('npx pkb-sync verify');
+  if (!show(status).includes('done')) throw new Error(`The pass did not close ${retry}.`);
   show('cat devlog.md');
-  show(`grep -h ^status ~/.local/share/pkb-sync/pkb/tasks/${retry}*`);
 
   chapter('A push is blocked while todo.md and the PKB disagree');
   setMark('[~]', 'Patch the old parser');
