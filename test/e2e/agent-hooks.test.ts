@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { threeTasksInGit } from '../support/git-pkb.js';
-import { firstFix, put, Sandbox, snapshot, threeTasks } from '../support/sandbox.js';
+import { firstFix, lacks, put, Sandbox, snapshot, threeTasks } from '../support/sandbox.js';
 
 const FILES = {
   '.claude/a': '',
@@ -42,7 +42,7 @@ const AGENTS = {
 /** Plays the harness, through the command in the settings of `via`. */
 function play(repo, name, via = name) {
   const { events, tool, fields, read } = AGENTS[name];
-  const command = JSON.parse(/"run=.*"/.exec(repo.read(AGENTS[via].file))[0]);
+  const command = JSON.parse(/"sh -c .*"/.exec(repo.read(AGENTS[via].file))[0]);
   const send = (at, line?) => {
     const call = line && { tool_name: tool, tool_input: { command: line } };
     const event = { hook_event_name: events[at], session_id: 's-1', cwd: repo.dir, workspace_roots: [repo.dir] };
@@ -235,4 +235,47 @@ test('the fixes of a push that was refused beforehand run as printed', () => {
   repo.sh(firstFix(shell('git push -q')));
   expect(shell('git push -q')).not.toMatch(/^denied/);
   expect([box.status('t-1'), box.status('t-2')]).toEqual(['cancelled', 'done']);
+});
+
+for (const [program, flags, agent, key] of [
+  ['fish', ['--no-config', '-c'], 'codex', 'command'],
+  ['pwsh', ['-NoProfile', '-NonInteractive', '-Command'], 'copilot', 'powershell'],
+  ['pwsh', ['-NoProfile', '-NonInteractive', '-Command'], 'claude', 'command'],
+])
+  test.skipIf(lacks(program))(`the hook of ${agent} runs in ${program}, and is silent for a teammate`, () => {
+    const { box, repo } = threeTasks(ALL);
+    const [entry] = JSON.parse(repo.read(AGENTS[agent].file)).hooks.SessionStart;
+    const offline = {
+      POWERSHELL_TELEMETRY_OPTOUT: '1',
+      POWERSHELL_UPDATECHECK: 'Off',
+      DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+    };
+    const send = (place) =>
+      place
+        .with(offline)
+        .run(
+          program,
+          [...flags, (entry.hooks?.[0] ?? entry)[key]],
+          JSON.stringify({ hook_event_name: 'SessionStart', cwd: place.dir }),
+        );
+    expect(send(repo)).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('## Active Tasks') });
+    expect(send(box.clone('teammate'))).toMatchObject({ code: 0, out: '' });
+  });
+
+test('the settings that 0.2.0 wrote are renewed to those of a new repository', () => {
+  const { repo } = threeTasks(ALL);
+  const files = ['claude', 'codex', 'copilot'].map((name) => AGENTS[name].file);
+  const read = () => [...files.map((file) => JSON.parse(repo.read(file))), repo.read('.codex/config.toml')];
+  const wanted = read();
+  const old = (key, value) => {
+    if (['Stop', 'PostToolUseFailure', 'powershell'].includes(key)) return undefined;
+    return typeof value === 'string' ? value.replace(/^sh -c '(.*)'; exit 0$/, '$1') : value;
+  };
+  for (const file of files) repo.write(file, JSON.stringify(JSON.parse(repo.read(file)), old, 2));
+  repo.replace(/env_vars = .*"SSH_AUTH_SOCK".*\n/, '', '.codex/config.toml');
+  const bare = repo.read('.codex/config.toml');
+  expect(repo.json('init', '--agents').changes).toHaveLength(4);
+  expect(read()).toEqual(wanted);
+  repo.write('.codex/config.toml', `${bare}env_vars = ["MINE"]\n`);
+  expect(repo.json('init', '--agents').changes).toEqual([]);
 });

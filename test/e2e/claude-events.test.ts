@@ -117,7 +117,7 @@ test('the settings keep what is there, get our hooks once, and lose them on unin
   repo.ok('init', '--agents');
   const text = repo.read('.claude/settings.json');
   expect([count(text, 'hook claude'), text.includes('\t"permissions": { "allow": ["Bash(ls)"] },\n')]).toEqual([
-    7,
+    8,
     true,
   ]);
   expect(JSON.parse(text).hooks.PostToolUse[0].matcher).toBe('TaskUpdate');

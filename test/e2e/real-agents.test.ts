@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addEpic } from '../support/samples.js';
-import { count, lacks, put, Sandbox } from '../support/sandbox.js';
+import { count, lacks, put, Sandbox, threeTasks } from '../support/sandbox.js';
 import { STOP, scriptedModel } from '../support/scripted-model.js';
 
 const AGENTS = {
@@ -90,6 +90,13 @@ function* falseTick(box, repo) {
   expect([repo.git('rev-list', 'origin/main..main'), repo.dirty()]).toEqual(['', '']);
 }
 
+function* failingLine(box) {
+  yield;
+  yield "sed -i '/t-1/s/\\[ \\]/[x]/' todo.md";
+  expect(yield 'git commit -qnam work && false').toContain('git ran no hook');
+  expect(box.status('t-1')).toBe('done');
+}
+
 const SIGNS = Object.fromEntries(
   ['.claude/a', '.codex/a', '.gemini/a', '.github/instructions/a'].map((path) => [path, '']),
 );
@@ -114,6 +121,11 @@ for (const name of Object.keys(AGENTS)) {
     await play(name, repo, wholeLoop(box, repo, name));
   });
 
+  test.skipIf(lacks(name))(`${name} catches up with a commit that ran no hook, in a line that fails`, async () => {
+    const { box, repo } = threeTasks({ files: SIGNS, init: ['--agents'] });
+    await play(name, repo, failingLine(box));
+  });
+
   test.skipIf(lacks(name))(`${name} ticks a task whose test fails, is stopped, and mends it`, async () => {
     const box = new Sandbox();
     box.addRow('t-1', { title: 'Mend the sum' });
@@ -122,3 +134,17 @@ for (const name of Object.keys(AGENTS)) {
     await play(name, repo, falseTick(box, repo));
   });
 }
+
+test.skipIf(lacks('codex'))('codex gives our MCP server the token and the ssh agent', async () => {
+  const { box, repo } = threeTasks({ files: SIGNS, init: ['--agents'] });
+  const [node, folder] = repo.read('.git/pkb-sync/hooks/program').split('\n');
+  const spy = `#!/bin/sh\n[ "$2" != mcp ] || echo "$PKB_MCP_TOKEN $SSH_AUTH_SOCK" >'${repo.path('.git/seen')}'\nexec '${node}' "$@"\n`;
+  put(join(box.root, 'node'), spy, 0o755);
+  repo.write('.git/pkb-sync/hooks/program', `${join(box.root, 'node')}\n${folder}\n`);
+  const given = { PKB_MCP_TOKEN: 'made-up', SSH_AUTH_SOCK: join(box.root, 'no-agent') };
+  function* script() {
+    yield;
+    expect(repo.read('.git/seen')).toBe(`${Object.values(given).join(' ')}\n`);
+  }
+  await play('codex', repo.with(given), script());
+});

@@ -72,6 +72,8 @@ export const HARNESSES: Record<AgentName, Harness> = {
       { name: 'TaskCreated', moment: 'task-created' },
       { name: 'PostToolUse', moment: 'task-updated', matcher: 'TaskUpdate' },
       ...CLAUDE_EVENTS,
+      // It comes in place of PostToolUse when a line exits with an error, as `git commit -n && false` does.
+      { name: 'PostToolUseFailure', moment: 'after-shell', matcher: 'Bash' },
     ],
     mcpFile: '.mcp.json',
     sessionVariable: 'CLAUDE_CODE_SESSION_ID',

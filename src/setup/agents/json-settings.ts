@@ -5,6 +5,7 @@ import { eolOf, splitBom } from '../../base/text.js';
 export interface HookEntry {
   command?: unknown;
   bash?: unknown;
+  powershell?: unknown;
   matcher?: string;
   hooks?: HookEntry[];
 }
@@ -56,7 +57,7 @@ export class JsonSettings {
   }
 
   /** Adds a key that is missing. Unlike jsonc-parser's `modify`, it reformats no neighbour. */
-  add(path: string[], value: unknown): void {
+  add(path: JSONPath, value: unknown): void {
     const [above, key] = [path.slice(0, -1), path.at(-1) as string];
     const container = this.node(above);
     if (container) this.append(container, above.length, `${JSON.stringify(key)}: `, value);

@@ -1,8 +1,8 @@
 // Our hooks and our MCP server, in each agent's project settings.
 import { join, relative } from 'node:path';
-import { putBlock, takeBlock } from '../../base/marked-block.js';
 import { followLinks, isInside } from '../../base/paths.js';
 import type { Context } from '../../run/context.js';
+import { withCodexServer, withoutCodexServer } from './codex-server.js';
 import { AGENT_NAMES, type AgentName, HARNESSES } from './harnesses.js';
 import { isInUse } from './instructions.js';
 import { type HookEntry, JsonSettings } from './json-settings.js';
@@ -10,15 +10,16 @@ import { type HookEntry, JsonSettings } from './json-settings.js';
 const SERVER = 'pkb-sync';
 const SERVER_ARGS = ['pkb-sync', 'mcp'];
 
-const TOML_BLOCK = /# pkb-sync:begin[^\n]*\n[\s\S]*?# pkb-sync:end[^\n]*(?:\n|$)/;
-const TOML_SERVER = `# pkb-sync:begin\n[mcp_servers.${SERVER}]\ncommand = "git"\nargs = ["pkb-sync", "mcp"]\n# pkb-sync:end\n`;
-/** The user's own entry for us, or an inline table, which no header may add to. */
-const TOML_CLASH =
-  /^\s*(?:(?:\[?\s*["']?mcp_servers["']?\s*\.\s*)?["']?pkb-sync["']?\s*[=.\]]|["']?mcp_servers["']?\s*=)/m;
-
 /** It works in any worktree without npx, and does nothing for a teammate who lacks the tool. */
-const commandFor = (agent: AgentName): string =>
+const scriptFor = (agent: AgentName): string =>
   `run="$(git rev-parse --git-common-dir 2>/dev/null)/pkb-sync/hooks/run"; [ ! -f "$run" ] || sh "$run" hook ${agent}`;
+
+/** Codex runs it in the user's shell, which may be fish. Copilot runs Claude Code's in PowerShell, and denies a call whose hook fails. */
+const commandFor = (agent: AgentName): string => `sh -c '${scriptFor(agent)}'; exit 0`;
+
+/** Windows has no sh on its PATH, but git runs the alias in its own. */
+const powershellFor = (agent: AgentName): string =>
+  `if ((git config alias.pkb-sync) -like '*pkb-sync/hooks/run*') { git pkb-sync hook ${agent} }; exit 0`;
 
 const OUR_COMMAND = new RegExp(`pkb-sync.* hook (?:${AGENT_NAMES.join('|')})`);
 const isOurs = (hook: HookEntry): boolean => OUR_COMMAND.test(String(hook?.command ?? hook?.bash));
@@ -26,7 +27,9 @@ const hooksIn = (entry: HookEntry): HookEntry[] => (Array.isArray(entry?.hooks) 
 
 function addHooks(name: string, text: string, agent: AgentName): string {
   const { events, flatKey } = HARNESSES[agent];
-  const settings = new JsonSettings(name, text.trim() ? text : '{}\n');
+  // Version 0.2.0 wrote the bare script.
+  const renewed = text.replaceAll(JSON.stringify(scriptFor(agent)), () => JSON.stringify(commandFor(agent)));
+  const settings = new JsonSettings(name, text.trim() ? renewed : '{}\n');
   if (flatKey && settings.value.version === undefined) settings.add(['version'], 1);
   for (const { name: event, matcher, timeout } of events) {
     const ours = settings.value.hooks?.[event]?.filter((entry) => hooksIn(entry).some(isOurs)) ?? [];
@@ -35,12 +38,16 @@ function addHooks(name: string, text: string, agent: AgentName): string {
     const hook = { type: 'command', [flatKey ?? 'command']: commandFor(agent), timeout };
     settings.push(['hooks', event], flatKey ? { matcher, ...hook } : { matcher, hooks: [hook] });
   }
+  for (const [event, entries] of Object.entries(settings.value.hooks ?? {}))
+    for (const [at, entry] of entries.entries())
+      if (entry?.bash === commandFor(agent) && entry.powershell === undefined)
+        settings.add(['hooks', event, at, 'powershell'], powershellFor(agent));
   return settings.text;
 }
 
 /** A server of that name which the user has set up stays as it is. */
 function addServer(name: string, text: string, agent: AgentName): string {
-  if (name.endsWith('.toml')) return TOML_CLASH.test(text) ? text : putBlock(text, TOML_BLOCK, TOML_SERVER);
+  if (name.endsWith('.toml')) return withCodexServer(text);
   const settings = new JsonSettings(name, text.trim() ? text : '{}\n');
   const args = [...(HARNESSES[agent].mcpArgs ?? []), ...SERVER_ARGS];
   if (settings.value.mcpServers?.[SERVER] === undefined) settings.add(['mcpServers', SERVER], { command: 'git', args });
@@ -49,7 +56,7 @@ function addServer(name: string, text: string, agent: AgentName): string {
 
 /** Empty when nothing of the user's is left. */
 function withoutOurs(name: string, text: string): string {
-  if (name.endsWith('.toml')) return takeBlock(text, TOML_BLOCK);
+  if (name.endsWith('.toml')) return withoutCodexServer(text);
   const settings = new JsonSettings(name, text);
   const { hooks = {}, mcpServers } = settings.value;
   const { command, args } = mcpServers?.[SERVER] ?? {};
@@ -92,7 +99,7 @@ export async function addAgentSettings(context: Context): Promise<{ changes: str
   }
   for (const [name, text] of texts) await context.checkout.writeWork(name, text);
   if (texts.has(HARNESSES.codex.hooksFile))
-    warnings.add('Codex runs a new hook only once you trust it. Open /hooks there.');
+    warnings.add('Codex runs a new or changed hook only once you trust it. Open /hooks there.');
   return { changes, warnings: [...warnings] };
 }
 
