@@ -15,7 +15,7 @@ import { scriptsFolder } from '../setup/program.js';
 import { type AgentEvent, folderOf, momentOf, senderOf, sessionOf, text } from './agent-event.js';
 import { afterShell, beforeShell, type News, needsCatchingUp, needsGate } from './agent-shell.js';
 import { beforeStop, mayHoldStop } from './agent-stop.js';
-import { followTaskUpdate, nativeLinks, rememberTask } from './claude-tasks.js';
+import { followTaskUpdate, nativeLinks, noteHooksRun, rememberTask } from './claude-tasks.js';
 import { describeError, runnable, warn } from './diagnostics.js';
 import { STDOUT, write } from './output.js';
 
@@ -88,6 +88,7 @@ async function followSession(context: Context, harness: Harness, moment: Moment,
   if (moment === 'end') await reconcile(context, await context.files.read('work'), { waiting: 'all' });
   if (moment !== 'start') return {};
   nativeLinks(context, event).forgetOld();
+  if (harness === HARNESSES.claude) noteHooksRun(context, event);
   context.pkb?.acceptOldCopy();
   const lines = [(await agentContext.run(context, {})).text];
   const session = sessionOf(event);

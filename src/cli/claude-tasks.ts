@@ -1,4 +1,5 @@
 // Claude Code's own task list.
+import { ifPossible } from '../base/errors.js';
 import { shellQuote } from '../base/text.js';
 import { mark } from '../commands/mark.js';
 import { rowOfNativeTask } from '../plan/native-tasks.js';
@@ -9,6 +10,12 @@ import { type AgentEvent, sessionOf, text } from './agent-event.js';
 
 export function nativeLinks({ disk, sharedState, env }: Context, event: AgentEvent): NativeLinks {
   return new NativeLinks(disk, sharedState, env.CLAUDE_CODE_TASK_LIST_ID || sessionOf(event) || '');
+}
+
+/** So that `pull` knows that this session's completions reach us. */
+export function noteHooksRun({ disk, sharedState }: Context, event: AgentEvent): void {
+  const session = sessionOf(event);
+  if (session) ifPossible(() => new NativeLinks(disk, sharedState, session).markFollowed());
 }
 
 export function rememberTask(context: Context, event: AgentEvent): void {

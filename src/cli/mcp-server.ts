@@ -6,12 +6,30 @@ import type { ZodObject, ZodType } from 'zod';
 import { messageOf, SyncError } from '../base/errors.js';
 import { packageVersion } from '../base/paths.js';
 import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
+import { nativeSteps } from '../commands/native-steps.js';
+import { pull } from '../commands/pull.js';
 import { isFolder } from '../pkb/location.js';
 import type { Drift } from '../plan/finding.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { runnable } from './diagnostics.js';
 import { callsNamedIn, linesNamedIn, shellAdvice, toolCommands, toolFixOf } from './tool-calls.js';
 import { toolPromises, type Zod } from './tool-schemas.js';
+
+const INSTRUCTIONS = `pkb-sync keeps this repository's task files, its devlog and the PKB (the task store) in agreement. The loop:
+1. \`context\` shows what is open. \`pull\` claims a task; follow its nativeSteps.
+2. Do the work. Call \`done\` for each task that is finished, and never for one that is not.
+3. A task with a check counts as done only once that has passed. No tool runs a check: run the command that inShell names in a shell.
+4. Commit the work with the task files. Then \`release\`, with a summary, hands the claimed task off.
+5. If you cannot finish, \`release\` with the status partial or blocked, and a reason.
+Never delete a task's line, and never invent an id: \`add\` makes one. If a push is blocked, \`check\` gives the fixes.`;
+
+const pullTool: typeof pull = {
+  ...pull,
+  async run(context, input) {
+    const result = await pull.run(context, input);
+    return { ...result, ...nativeSteps(context, result, 'tool') };
+  },
+};
 
 /** Serves until standard input ends and the calls under way have finished. */
 export async function serveMcp(options: RunOptions): Promise<void> {
@@ -38,8 +56,8 @@ export async function serveMcp(options: RunOptions): Promise<void> {
   // The SDK drops the replies that are still to come when its input ends, so it never sees the end.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
   const createServer = (): McpServer => {
-    const server = new McpServer({ name: 'pkb-sync', version: packageVersion() });
-    for (const command of toolCommands()) {
+    const server = new McpServer({ name: 'pkb-sync', version: packageVersion() }, { instructions: INSTRUCTIONS });
+    for (const command of toolCommands().map((each): Command => (each.name === pull.name ? pullTool : each))) {
       const promise = promises.get(command.name);
       const onlyReads = promise?.annotations.readOnlyHint ?? command.access === 'reads';
       const inputSchema = inputSchemaOf(command, onlyReads, z);
@@ -125,11 +143,13 @@ function withAdvice(text: string, calls: object[], inShell: string | undefined):
 function inputSchemaOf({ params, tool }: Command, onlyReads: boolean, z: Zod): ZodObject {
   const all: Grammar['params'] = {
     ...params,
-    ...(tool?.takesSession && { session: { type: 'text', help: 'The session id; by default that of the server' } }),
-    ...(!onlyReads && { dryRun: { type: 'flag', help: 'Report what would change, and change nothing' } }),
+    ...(tool?.takesSession && { session: { type: 'text', help: "by default the server's" } }),
+    ...(!onlyReads && { dryRun: { type: 'flag', help: 'only say what would change' } }),
   };
   const taken = Object.entries(all).filter(([name]) => !tool?.leavesOut?.includes(name));
-  return z.strictObject(Object.fromEntries(taken.map(([name, param]) => [name, schemaOf(param, z)])));
+  const shape = Object.fromEntries(taken.map(([name, param]) => [name, schemaOf(param, z)]));
+  // `$schema` would only name MCP's default dialect, at a tenth of the tokens that the tools cost.
+  return z.strictObject(shape).meta({ $schema: undefined });
 }
 
 function schemaOf({ type, help, positional, choices, range }: Param, z: Zod): ZodType {

@@ -203,6 +203,7 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
         status: text,
         blockedBy: texts,
       }),
+      nativeSteps: texts.optional(),
       warnings: texts,
     }),
     tool(release, CHANGES, { ...named, status: text, echoes, warnings: texts }),

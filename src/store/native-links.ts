@@ -35,6 +35,15 @@ export class NativeLinks {
     else this.disk.remove(this.pathOf(task));
   }
 
+  /** Settings do not show whether the hooks run: Cowork has the same folder, and runs none. */
+  markFollowed(): void {
+    this.disk.write(this.followedPath(), '', { durable: false });
+  }
+
+  isFollowed(): boolean {
+    return this.disk.has(this.followedPath());
+  }
+
   forgetOld(): void {
     removeOldFiles(this.disk, this.folder);
   }
@@ -43,6 +52,10 @@ export class NativeLinks {
     const isWhole = ({ description, subject }: LinkedFields): boolean => typeof (description ?? subject) === 'string';
     const stored = readStored(this.disk, 'nativeTask', this.pathOf(task), isWhole);
     return stored === null || stored === 'damaged' ? {} : stored;
+  }
+
+  private followedPath(): string {
+    return join(this.folder, `${digest(this.list)}.followed`);
   }
 
   /** A file for each, since the agent creates tasks in parallel. */

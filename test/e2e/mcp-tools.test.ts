@@ -211,3 +211,24 @@ test('a tick that waits for its check sends the agent to a shell', async () => {
   repo.sh(advice.exec(inShell)[1]);
   expect([box.status('t-1'), box.status('t-3')]).toContain('done');
 });
+
+test('the server teaches the loop, and `pull` says what to do with the native task list', async () => {
+  const { repo } = threeTasks();
+  const { client, tools, call } = await connect(repo);
+  const named = client.getInstructions().match(/(?<=`)\w+(?=`)/g);
+  expect(named).toEqual(expect.arrayContaining(['context', 'pull', 'done', 'release']));
+  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
+  await call('pull', { id: 't-1' });
+  expect((await call('pull', { id: 't-2' })).nativeSteps).toEqual([
+    expect.stringMatching(/PKB t-1, retire it.*deleted/),
+    expect.stringMatching(/TaskCreate.*nativeTasks/),
+    expect.stringContaining('also call the `done` tool'),
+  ]);
+});
+
+test("the tools' names, descriptions and inputs stay under 4,000 tokens", async () => {
+  const { tools } = await connect(threeTasks().repo);
+  const text = JSON.stringify(tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })));
+  // On the safe side: the tokenizers o200k_base and cl100k_base make a token of 4.3 characters of this text or more.
+  expect(text.length / 4).toBeLessThan(4000);
+});
