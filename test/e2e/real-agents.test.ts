@@ -46,7 +46,6 @@ function* wholeLoop(box, repo, name) {
   const first = yield;
   expect(count(first, '## Active Tasks')).toBe(1);
   expect(first).toContain('Commit the tick with the work');
-  expect(first).toMatch(/pkb[-_]sync[-_]+ready|mcp__pkb[-_]sync/);
   yield `git pkb-sync pull e-1 ${/--session [\w-]+(?=` to)/.exec(first)?.[0] ?? ''}`;
   expect(box.row('e-1')).toMatchObject({ status: 'in_progress', session_id: expect.stringMatching(/^[\da-f-]{36}$/) });
   yield "sed -i -e '/c-1/s/\\[ \\]/[x]/' -e '/c-2/s/\\[ \\]/[~]/' todo.md";
@@ -60,6 +59,8 @@ function* wholeLoop(box, repo, name) {
   const unpushed = () => repo.git('rev-list', 'origin/main..main');
   expect(count(yield 'git push -q', 'push blocked by 1')).toBeGreaterThan(0);
   const blocked = yield 'git push -q --no-verify';
+  // An agent does not hold its first request back for a server that is slow to start.
+  expect(blocked).toMatch(/pkb[-_]sync[-_]+ready|mcp__pkb[-_]sync/);
   expect([blocked.includes('Nothing was run'), unpushed() !== '']).toEqual([true, true]);
   yield /fix: (git pkb-sync resolve c-2 --cancel)/.exec(blocked)[1];
   yield 'git pkb-sync release --summary Finished';
