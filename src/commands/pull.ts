@@ -28,6 +28,7 @@ import type { Colors } from '../view/colors.js';
 import { handOffLines, noteLines } from '../view/hand-off.js';
 import { changeLines, taskLine } from '../view/tasks.js';
 import { type Command, FILE } from './command.js';
+import { nativeSteps } from './native-steps.js';
 
 interface PullInput {
   id?: string | undefined;
@@ -46,6 +47,8 @@ export interface PullResult {
   replaced: string | null;
   children: { pkbId: string; title: string; parent: string }[];
   nativeTasks: NativeTask[];
+  /** What an agent is to do with its own task list. */
+  nativeSteps?: string[];
   warnings: string[];
 }
 
@@ -141,6 +144,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
   });
   context.bindings.finish(finished, old);
 
+  const native = { nativeTasks: nativeTasks(row, plan.descendants), replaced: replaces?.row ?? null };
   return {
     pkbId: row.id,
     title: row.title,
@@ -148,13 +152,13 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     handOff: lastHandOff(row),
     rowNotes: notesOf(row),
     session: record.session,
-    replaced: replaces?.row ?? null,
     children: plan.descendants.map(({ row: child, parentId }) => ({
       pkbId: child.id,
       title: child.title,
       parent: parentId,
     })),
-    nativeTasks: nativeTasks(row, plan.descendants),
+    ...native,
+    ...nativeSteps(context, native, 'shell'),
     warnings: [
       ...placeWarnings,
       ...family.damaged.map((error) => error.message),
@@ -258,7 +262,7 @@ async function claimRow(context: Context, row: Row, old: Binding | undefined, is
 }
 
 function pullLines(
-  { pkbId, title: text, goal, handOff, rowNotes, children, replaced }: PullResult,
+  { pkbId, title: text, goal, handOff, rowNotes, children, replaced, nativeSteps: steps = [] }: PullResult,
   colors: Colors,
 ): string[] {
   const depths = new Map([[pkbId, 0]]);
@@ -271,5 +275,6 @@ function pullLines(
     ...(goal ? [`  ${colors.dim(`Goal: ${printable(goal)}`)}`] : []),
     ...[...handOffLines(handOff), ...noteLines(rowNotes)].map((line) => `  ${printable(line)}`),
     ...childLines,
+    ...steps.map(printable),
   ];
 }

@@ -155,3 +155,17 @@ test('a completion in plan mode changes no row and no file, and says what to run
   repo.sh(/`(.*)`/.exec(systemMessage)[1]);
   expect(box.status('c-1')).toBe('done');
 });
+
+test('`pull` names the native tasks to create, and asks for `done` until a hook has run', () => {
+  const { box, repo, send, update } = session();
+  const pull = () => repo.with({ CLAUDE_CODE_SESSION_ID: 'session-a' }).ok('pull', 'e-1', '--force');
+  expect(repo.with({ CLAUDE_CODE_SESSION_ID: '' }).ok('pull', 'e-1', '--force')).not.toContain('TaskCreate');
+  expect(pull()).toMatch(/TaskCreate.*also run `pkb-sync done /s);
+  send('SessionStart');
+  const said = pull();
+  expect(said).not.toContain('also run');
+  const { subject, description } = JSON.parse(/\{.*PKB c-2.*/.exec(said)[0]);
+  send('TaskCreated', { task_id: '7', task_subject: subject, task_description: description });
+  update('7', 'completed');
+  expect(box.status('c-2')).toBe('done');
+});

@@ -46,7 +46,8 @@ function* wholeLoop(box, repo, name) {
   const first = yield;
   expect(count(first, '## Active Tasks')).toBe(1);
   expect(first).toContain('Commit the tick with the work');
-  yield `git pkb-sync pull e-1 ${/--session [\w-]+(?=` to)/.exec(first)?.[0] ?? ''}`;
+  const pulled = yield `git pkb-sync pull e-1 ${/--session [\w-]+(?=` to)/.exec(first)?.[0] ?? ''}`;
+  expect(pulled.includes('Completing one ticks its task')).toBe(name === 'claude');
   expect(box.row('e-1')).toMatchObject({ status: 'in_progress', session_id: expect.stringMatching(/^[\da-f-]{36}$/) });
   yield "sed -i -e '/c-1/s/\\[ \\]/[x]/' -e '/c-2/s/\\[ \\]/[~]/' todo.md";
   expect([repo.read().includes('[x] PKB c-1'), box.status('c-1')]).toEqual([true, 'queued']);
