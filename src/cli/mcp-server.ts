@@ -7,12 +7,31 @@ import { messageOf, SyncError } from '../base/errors.js';
 import { packageVersion } from '../base/paths.js';
 import type { Command, Grammar, Param } from '../commands/command.js';
 import { execute } from '../commands/execute.js';
+import { nativeSteps } from '../commands/native-steps.js';
+import { pull } from '../commands/pull.js';
 import { isFolder } from '../pkb/location.js';
 import type { Drift } from '../plan/drift/finding.js';
 import type { ToolFix } from '../plan/drift/fix.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
-import { callsNamedIn, toolCommands, toolFixOf } from './tool-calls.js';
+import { runnable } from './diagnostics.js';
+import { callsNamedIn, linesNamedIn, shellAdvice, toolCommands, toolFixOf } from './tool-calls.js';
 import { toolPromises, type Zod } from './tool-schemas.js';
+
+const INSTRUCTIONS = `pkb-sync keeps this repository's task files, its devlog and the PKB (the task store) in agreement. The loop:
+1. \`context\` shows what is open. \`pull\` claims a task; follow its nativeSteps.
+2. Do the work. Call \`done\` for each task that is finished, and never for one that is not.
+3. A task with a check counts as done only once that has passed. No tool runs a check: run the command that inShell names in a shell.
+4. Commit the work with the task files. Then \`release\`, with a summary, hands the claimed task off.
+5. If you cannot finish, \`release\` with the status partial or blocked, and a reason.
+Never delete a task's line, and never invent an id: \`add\` makes one. If a push is blocked, \`check\` gives the fixes.`;
+
+const pullTool: typeof pull = {
+  ...pull,
+  async run(context, input) {
+    const result = await pull.run(context, input);
+    return { ...result, ...nativeSteps(context, result, 'tool') };
+  },
+};
 
 /** Serves until standard input ends and the calls under way have finished. */
 export async function serveMcp(options: RunOptions): Promise<void> {
@@ -22,22 +41,25 @@ export async function serveMcp(options: RunOptions): Promise<void> {
   const promises = toolPromises(z, isOpenWorld);
   let queue: Promise<unknown> = Promise.resolve();
   // One call at a time, in the order asked: an agent that sends `done` and `release` together means that order.
-  const inTurn = (signal: AbortSignal, work: () => Promise<object>): Promise<CallToolResult> => {
+  const inTurn = (command: Command, signal: AbortSignal, work: () => Promise<object>): Promise<CallToolResult> => {
     const start = async (): Promise<object> => {
       // Lets the SDK read a cancellation that has arrived. It only drops the reply, so the call is ours to stop.
       await nextTurn();
       signal.throwIfAborted();
       return work();
     };
-    const result = queue.then(start).then(success).catch(failure);
+    const result = queue
+      .then(start)
+      .then((done) => success(command, done))
+      .catch(failure);
     queue = result;
     return result;
   };
   // The SDK drops the replies that are still to come when its input ends, so it never sees the end.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
   const createServer = (): McpServer => {
-    const server = new McpServer({ name: 'pkb-sync', version: packageVersion() });
-    for (const command of toolCommands()) {
+    const server = new McpServer({ name: 'pkb-sync', version: packageVersion() }, { instructions: INSTRUCTIONS });
+    for (const command of toolCommands().map((each): Command => (each.name === pull.name ? pullTool : each))) {
       const promise = promises.get(command.name);
       const onlyReads = promise?.annotations.readOnlyHint ?? command.access === 'reads';
       const inputSchema = inputSchemaOf(command, onlyReads, z);
@@ -49,7 +71,7 @@ export async function serveMcp(options: RunOptions): Promise<void> {
           const defaults = Object.entries(command.params).map(([name, param]) => [name, param.default]);
           const given: RunOptions = { ...Object.fromEntries(defaults), ...args };
           const { session = options.session, dryRun = options.dryRun, ...input } = given;
-          return inTurn(mcpReq.signal, () =>
+          return inTurn(command, mcpReq.signal, () =>
             execute(served, input, {
               ...options,
               session,
@@ -91,37 +113,50 @@ interface Advice {
   drift?: (Drift & { toolFix?: ToolFix[] })[];
   warnings?: string[];
   notes?: string[];
-  checks?: { messages: string[] }[];
+  checks?: { messages?: string[] }[];
 }
 
-function success(result: Advice): CallToolResult {
+function success(command: Command, result: Advice): CallToolResult {
   const { drift, warnings = [], notes = [], checks = [] } = result;
-  const nextCalls = callsNamedIn([...warnings, ...notes, ...checks.flatMap(({ messages }) => messages)]);
-  const structuredContent = { ...result, ...(nextCalls.length > 0 && { nextCalls }) };
+  const messages = [...warnings, ...notes, ...checks.flatMap((check) => check.messages ?? [])];
+  const nextCalls = callsNamedIn(messages);
+  const inShell = shellAdvice([
+    ...linesNamedIn([...messages, ...(command.warnings?.(result) ?? [])].map(runnable)),
+    ...(drift ?? []).flatMap(({ fix }) => fix),
+  ]);
+  const structuredContent = {
+    ...result,
+    ...(nextCalls.length > 0 && { nextCalls }),
+    ...(inShell && { inShell }),
+  };
   const firstFixes = drift?.flatMap(({ toolFix }) => toolFix?.[0] ?? []) ?? [];
-  const text = result.text === undefined ? JSON.stringify(structuredContent) : result.text + asCalls(firstFixes);
+  const text =
+    result.text === undefined ? JSON.stringify(structuredContent) : withAdvice(result.text, firstFixes, inShell);
   return { content: [{ type: 'text', text }], structuredContent };
 }
 
 function failure(error: unknown): CallToolResult {
   const message = messageOf(error);
-  return { content: [{ type: 'text', text: message + asCalls(callsNamedIn([message])) }], isError: true };
+  const text = withAdvice(message, callsNamedIn([message]), shellAdvice(linesNamedIn([runnable(message)])));
+  return { content: [{ type: 'text', text }], isError: true };
 }
 
 /** For a client that shows its model only the text. */
-function asCalls(calls: object[]): string {
-  return calls.length > 0 ? `\nAs tool calls: ${JSON.stringify(calls)}` : '';
+function withAdvice(text: string, calls: object[], inShell: string | undefined): string {
+  return [text, inShell, calls.length > 0 && `As tool calls: ${JSON.stringify(calls)}`].filter(Boolean).join('\n');
 }
 
 /** Strict, so that no argument can name another PKB or folder. */
 function inputSchemaOf({ params, tool }: Command, onlyReads: boolean, z: Zod): ZodObject {
   const all: Grammar['params'] = {
     ...params,
-    ...(tool?.takesSession && { session: { type: 'text', help: 'The session id; by default that of the server' } }),
-    ...(!onlyReads && { dryRun: { type: 'flag', help: 'Report what would change, and change nothing' } }),
+    ...(tool?.takesSession && { session: { type: 'text', help: "by default the server's" } }),
+    ...(!onlyReads && { dryRun: { type: 'flag', help: 'only say what would change' } }),
   };
   const taken = Object.entries(all).filter(([name]) => !tool?.leavesOut?.includes(name));
-  return z.strictObject(Object.fromEntries(taken.map(([name, param]) => [name, schemaOf(param, z)])));
+  const shape = Object.fromEntries(taken.map(([name, param]) => [name, schemaOf(param, z)]));
+  // `$schema` would only name MCP's default dialect, at a tenth of the tokens that the tools cost.
+  return z.strictObject(shape).meta({ $schema: undefined });
 }
 
 function schemaOf({ type, help, positional, choices, range }: Param, z: Zod): ZodType {

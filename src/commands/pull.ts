@@ -30,6 +30,7 @@ import { handOffLines, noteLines } from '../view/hand-off.js';
 import { takeOverLines } from '../view/quiet.js';
 import { changeLines, taskLine } from '../view/tasks.js';
 import type { Command } from './command.js';
+import { nativeSteps } from './native-steps.js';
 import { FILE } from './params.js';
 
 interface PullInput {
@@ -51,6 +52,8 @@ export interface PullResult {
   takenFrom: LeftBehind | null;
   children: { pkbId: string; title: string; parent: string }[];
   nativeTasks: NativeTask[];
+  /** What an agent is to do with its own task list. */
+  nativeSteps?: string[];
   warnings: string[];
 }
 
@@ -148,6 +151,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
   });
   context.bindings.finish(finished, old);
 
+  const native = { nativeTasks: nativeTasks(row, plan.descendants), replaced: replaces?.row ?? null };
   return {
     pkbId: row.id,
     title: row.title,
@@ -155,14 +159,14 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     handOff: lastHandOff(row),
     rowNotes: notesOf(row),
     session: record.session,
-    replaced: replaces?.row ?? null,
     takenFrom,
     children: plan.descendants.map(({ row: child, parentId }) => ({
       pkbId: child.id,
       title: child.title,
       parent: parentId,
     })),
-    nativeTasks: nativeTasks(row, plan.descendants),
+    ...native,
+    ...nativeSteps(context, native, 'shell'),
     warnings: [
       ...placeWarnings,
       ...family.damaged.map((error) => error.message),
@@ -243,7 +247,7 @@ async function claimMostUrgent(
 }
 
 function pullLines(
-  { pkbId, title: text, goal, handOff, rowNotes, children, replaced, takenFrom }: PullResult,
+  { pkbId, title: text, goal, handOff, rowNotes, children, replaced, takenFrom, nativeSteps: steps = [] }: PullResult,
   colors: Colors,
 ): string[] {
   const depths = new Map([[pkbId, 0]]);
@@ -258,5 +262,6 @@ function pullLines(
       (line) => `  ${printable(line)}`,
     ),
     ...childLines,
+    ...steps.map(printable),
   ];
 }

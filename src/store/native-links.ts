@@ -1,11 +1,8 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Disk } from '../base/disk.js';
 import { digest } from '../base/ids.js';
 import { readStored, writeStored } from '../base/stored.js';
-import { DAY_MS } from '../base/time.js';
-
-const KEEP_MS = 30 * DAY_MS;
+import { removeOldFiles } from './session-files.js';
 
 /** The row that each of a native task's fields names. */
 interface LinkedFields {
@@ -38,17 +35,27 @@ export class NativeLinks {
     else this.disk.remove(this.pathOf(task));
   }
 
-  /** Links outlive their session, which may be resumed. */
+  /** Settings do not show whether the hooks run: Cowork has the same folder, and runs none. */
+  markFollowed(): void {
+    this.disk.write(this.followedPath(), '', { durable: false });
+  }
+
+  isFollowed(): boolean {
+    return this.disk.has(this.followedPath());
+  }
+
   forgetOld(): void {
-    for (const path of this.disk.list(this.folder).map((name) => join(this.folder, name))) {
-      if (Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > KEEP_MS) this.disk.remove(path);
-    }
+    removeOldFiles(this.disk, this.folder);
   }
 
   private read(task: string): LinkedFields {
     const isWhole = ({ description, subject }: LinkedFields): boolean => typeof (description ?? subject) === 'string';
     const stored = readStored(this.disk, 'nativeTask', this.pathOf(task), isWhole);
     return stored === null || stored === 'damaged' ? {} : stored;
+  }
+
+  private followedPath(): string {
+    return join(this.folder, `${digest(this.list)}.followed`);
   }
 
   /** A file for each, since the agent creates tasks in parallel. */

@@ -117,7 +117,7 @@ test('the settings keep what is there, get our hooks once, and lose them on unin
   repo.ok('init', '--agents');
   const text = repo.read('.claude/settings.json');
   expect([count(text, 'hook claude'), text.includes('\t"permissions": { "allow": ["Bash(ls)"] },\n')]).toEqual([
-    6,
+    8,
     true,
   ]);
   expect(JSON.parse(text).hooks.PostToolUse[0].matcher).toBe('TaskUpdate');
@@ -127,7 +127,7 @@ test('the settings keep what is there, get our hooks once, and lose them on unin
 
 test.each([
   '{"permissions": {"allow": ["Bash(ls)"]}}',
-  '\ufeff{\r\n    "hooks": { "Stop": [] },\r\n    "a": [1]\r\n}\r\n',
+  '\ufeff{\r\n    "hooks": { "Notification": [] },\r\n    "a": [1]\r\n}\r\n',
 ])('the settings %j come back byte for byte', (text) => {
   const { repo } = withEpic({ files: { '.claude/settings.json': text }, init: ['--agents'] });
   expect(JSON.parse(repo.read('.claude/settings.json').trim()).hooks.SessionEnd).toHaveLength(1);
@@ -154,4 +154,18 @@ test('a completion in plan mode changes no row and no file, and says what to run
   expect([snapshot(box.pkb), repo.read()]).toEqual(before);
   repo.sh(/`(.*)`/.exec(systemMessage)[1]);
   expect(box.status('c-1')).toBe('done');
+});
+
+test('`pull` names the native tasks to create, and asks for `done` until a hook has run', () => {
+  const { box, repo, send, update } = session();
+  const pull = () => repo.with({ CLAUDE_CODE_SESSION_ID: 'session-a' }).ok('pull', 'e-1', '--force');
+  expect(repo.with({ CLAUDE_CODE_SESSION_ID: '' }).ok('pull', 'e-1', '--force')).not.toContain('TaskCreate');
+  expect(pull()).toMatch(/TaskCreate.*also run `pkb-sync done /s);
+  send('SessionStart');
+  const said = pull();
+  expect(said).not.toContain('also run');
+  const { subject, description } = JSON.parse(/\{.*PKB c-2.*/.exec(said)[0]);
+  send('TaskCreated', { task_id: '7', task_subject: subject, task_description: description });
+  update('7', 'completed');
+  expect(box.status('c-2')).toBe('done');
 });
