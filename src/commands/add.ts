@@ -1,6 +1,7 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
+import { namesIn } from '../plan/claims/steering.js';
 import type { Context } from '../run/context.js';
 import { editTodo } from '../run/files/edit-files.js';
 import { createRow, defaultParent } from '../run/rows/new-row.js';
@@ -14,6 +15,13 @@ import { linkedTask } from '../todo/select.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import { taskLine } from '../view/tasks.js';
 import { AFTER, CHECK, type Command, checkCommand, FILE, PRIORITY, refuseEmpty } from './command.js';
+import { ASSIGN, TAG } from './steering.js';
+
+const BODY = {
+  type: 'text',
+  help: 'a longer description; in a shell, - reads standard input',
+  readsStdin: true,
+} as const;
 
 interface AddInput {
   title: string;
@@ -22,6 +30,9 @@ interface AddInput {
   priority?: number | undefined;
   after?: string[] | undefined;
   goal?: string | undefined;
+  body?: string | undefined;
+  tag?: string[] | undefined;
+  assign?: string[] | undefined;
   verify?: string | undefined;
   noLine?: boolean | undefined;
   file?: string | undefined;
@@ -40,6 +51,9 @@ export const add: Command<AddInput, AddResult> = {
     priority: PRIORITY,
     after: AFTER,
     goal: { type: 'text', help: 'one line on what done means' },
+    body: BODY,
+    tag: TAG,
+    assign: ASSIGN,
     verify: CHECK,
     file: FILE,
     noLine: { type: 'flag', help: 'make only the row, as for a follow-up' },
@@ -73,6 +87,9 @@ async function run(context: Context, input: AddInput): Promise<AddResult> {
     priority: input.priority,
     goal,
     dependsOn,
+    description: input.body,
+    tags: namesIn('--tag', input.tag),
+    assignees: namesIn('--assign', input.assign),
   } as const;
   for (const id of dependsOn ?? []) await context.requirePkb().require(id);
   if (dependsOn) await checkOrder(context.requirePkb(), { id: 'the new row', parent: parent ?? null, dependsOn });

@@ -12,14 +12,17 @@ import { isFeatureOf } from '../plan/files/file-progress.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf } from '../plan/rows/row-notes.js';
 import { sentBackNotes } from '../run/claims/give-back.js';
+import { readyRows } from '../run/claims/ready.js';
 import type { Context } from '../run/context.js';
 import { surveyWorkTree } from '../run/drift/survey.js';
+import { Repositories } from '../run/rows/repository.js';
 import { ownNotes } from '../todo/notes.js';
 import { subtree, type Task } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
 import { summarize } from '../todo/summary.js';
 import { type BoundTask, type Briefing, type BriefTask, DEFAULT_MAX_CHARS, fitBriefing } from '../view/context-text.js';
 import { checkLines } from '../view/proof.js';
+import { waitWords } from '../view/waits.js';
 import type { Command } from './command.js';
 
 /** An agent's session waits on this, so the PKB gets only a moment. */
@@ -87,27 +90,49 @@ async function brief(context: Context): Promise<Briefing> {
   );
   const isAway = answers.some(([, row]) => row instanceof SyncError && row.kind === 'unreachable');
   const { history } = tree;
+  const sentBack = await sentBackNotes(context);
+  const { waits, free } = await standingOf(context, tree, shown);
+  const marked = (tasks: Task[]): BriefTask[] =>
+    outline(tree, tasks).map((task) => (waits.has(task.pkbId) ? { ...task, wait: waits.get(task.pkbId) } : task));
+  // A deferral ends by itself, and leaves its line as it was.
+  const isPutOff = ({ state, pkbId }: Task): boolean => state === 'deferred' && !free.has(pkbId);
   return {
     command: context.invocation,
     ...(context.config.lists && { namesFiles: true }),
     bound: boundId ? boundTask(boundId, rows.get(boundId), tree, shown) : null,
-    active: outline(
-      tree,
-      shown.filter((task) => task.state !== 'deferred'),
-    ),
-    deferred: outline(
-      tree,
-      shown.filter((task) => task.state === 'deferred'),
-    ),
+    active: marked(shown.filter((task) => !isPutOff(task))),
+    deferred: marked(shown.filter(isPutOff)),
     drift: verdictOf(blocking, []).drift,
     recent: logEntries(history.resolutions(history.recent(2 * RECENT_ENTRIES))).slice(-RECENT_ENTRIES),
     notes: [
       ...(context.pkb?.warnings() ?? []),
       ...failedChecks(context, tree),
-      ...(await sentBackNotes(context)),
+      ...sentBack,
       ...tree.todos.flatMap(({ warnings }) => warnings),
       ...(isAway ? ['The PKB did not answer in time, so some rows were not checked.'] : []),
     ],
+  };
+}
+
+/** By row, why a task cannot be started, and which can. It is asked last, since the PKB's time may run out. */
+async function standingOf(
+  context: Context,
+  tree: Tree,
+  shown: Task[],
+): Promise<{ waits: Map<string | null, string>; free: Set<string | null> }> {
+  const isAsked = context.pkb && shown.some(({ pkbId }) => pkbId !== null);
+  const ready =
+    isAsked && (await attempt(async () => readyRows(context, tree, await Repositories.seenFrom(context, true))));
+  const { rows = [], waiting = [] } = ready && !(ready instanceof SyncError) ? ready : {};
+  // The outline and the line's own mark show these already.
+  const isPlain = ({ id, wait }: (typeof waiting)[number]): boolean =>
+    wait.reason === 'open-children' ||
+    (wait.reason === 'held' && wait.holder === null) ||
+    (wait.reason === 'deferred' && wait.until === null && tree.linked.get(id)?.[0]?.state === 'deferred');
+  const marked = waiting.filter((row) => tree.linked.has(row.id) && !isPlain(row));
+  return {
+    waits: new Map(marked.map(({ id, wait }) => [id, waitWords(wait, id)])),
+    free: new Set(rows.map(({ id }) => id)),
   };
 }
 

@@ -1,11 +1,13 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { printable, shellQuote } from '../base/text.js';
-import { isClosed, isHandedOff, type Row } from '../pkb/row.js';
+import { awaitsWork, isClosed, isHandedOff, type Row } from '../pkb/row.js';
 import { fateOfEarlierTick } from '../plan/completion/decide.js';
 import { isSettled } from '../plan/completion/ledger.js';
 import { alreadyClosed } from '../plan/completion/refusal.js';
 import type { Tree } from '../plan/files/tree.js';
 import { logVanishedTicks, vanishedTick } from '../run/checkpoint/vanished-ticks.js';
+import { closeEpic } from '../run/completion/close-epic.js';
+import { deferRow } from '../run/completion/defer-row.js';
 import { type EchoReport, reconcile } from '../run/completion/reconcile.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { editTodo } from '../run/files/edit-files.js';
@@ -23,10 +25,12 @@ interface MarkInput {
   task: string;
   /** The row that takes a superseded or absorbed task's place. */
   by?: string | undefined;
+  /** The date on which a deferred task is offered again. */
+  until?: string | undefined;
 }
 
 export interface MarkResult {
-  /** `line` is null when the task was in the devlog already. */
+  /** `line` is null when the task was in the devlog already, or has no line. */
   task: Omit<TaskSummary, 'line'> & { line: number | null };
   echoes: EchoReport[];
   warnings: string[];
@@ -43,8 +47,8 @@ export const done = markCommand(
 export const defer = markCommand(
   'defer',
   'deferred',
-  'mark a task [-]; it stays in todo.md',
-  'Mark a task as put off. It stays in todo.md.',
+  'put a task off, for everyone; its line stays as [-]',
+  'Put a task off for everyone, and end your claim of it. Its line stays in todo.md.',
 );
 export const supersede = markCommand(
   'supersede',
@@ -62,10 +66,14 @@ export const absorb = markCommand(
 function markCommand(name: string, state: Mark, summary: string, description: string): Command<MarkInput, MarkResult> {
   const givesUp = state === 'superseded' || state === 'absorbed';
   const by: Param = { type: 'text', value: 'id', anyRepository: true, help: 'the row that takes its place' };
+  const until: Param = { type: 'text', value: 'date', help: 'offer it again on this day, as YYYY-MM-DD' };
   return {
     name,
     summary,
-    params: { task: TASK, ...(givesUp && { by }) } as Record<keyof MarkInput, Param>,
+    params: { task: TASK, ...(givesUp && { by }), ...(state === 'deferred' && { until }) } as Record<
+      keyof MarkInput,
+      Param
+    >,
     access: 'writes',
     tool: { description },
     run: (context, input) => mark(context, state, input),
@@ -85,7 +93,7 @@ function markCommand(name: string, state: Mark, summary: string, description: st
   };
 }
 
-/** Only `done` reaches the PKB's rows. With `byIdOnly`, the task is never taken for a line number or a title. */
+/** Only `done` and `defer` reach the PKB's rows. With `byIdOnly`, the task is never taken for a line number or a title. */
 export async function mark(context: Context, state: Mark, input: MarkInput, byIdOnly = false): Promise<MarkResult> {
   if (input.by !== undefined) await checkSuccessor(context, input.by);
   const work = await context.files.read('work');
@@ -93,6 +101,18 @@ export async function mark(context: Context, state: Mark, input: MarkInput, byId
   if (bareRow && state === 'done' && (await logIfVanished(context, bareRow.id)))
     return mark(context, state, input, true);
   const isId = byIdOnly || bareRow !== null || work.isArchivedId(input.task);
+  const line =
+    state !== 'deferred' ? undefined : isId ? linkedTask(work.todo, input.task) : findTask(work.todo, input.task);
+  const deferred = state === 'deferred' ? (line ? line.pkbId : bareRow?.id) : undefined;
+  const until = input.until === undefined ? null : dayOfReturn(context, input.until, line);
+  // The row goes first: if it is refused, nothing has changed.
+  const deferral =
+    deferred && (context.pkb || until) ? await deferRow(context, deferred, until, line !== undefined) : [];
+  if (bareRow && (deferred || (state === 'done' && awaitsWork(bareRow) && (await closeEpic(context, bareRow))))) {
+    const { id: pkbId, title } = bareRow;
+    const echoes: EchoReport[] = deferred ? [] : [{ pkbId, title, outcome: 'completed' }];
+    return { task: { line: null, depth: 0, state, title, pkbId }, echoes, warnings: [] };
+  }
   let marked: Task | undefined;
   // Work that was merged with no tick may have had its line only on that branch.
   const isMerged = bareRow && state === 'done' && isHandedOff(bareRow) && (await context.trunk.is(context.repo.branch));
@@ -114,7 +134,7 @@ export async function mark(context: Context, state: Mark, input: MarkInput, byId
     );
   }
   const task = marked ? { ...summarize(marked), state } : { ...summarize(link?.task as Task), line: null };
-  if (state !== 'done' || !link) return { task, echoes: [], warnings: [] };
+  if (state !== 'done' || !link) return { task, echoes: [], warnings: deferral };
 
   const warnings = context.pkb ? [] : [NO_PKB];
   if (link.inTodo.length > 1)
@@ -134,6 +154,19 @@ export async function mark(context: Context, state: Mark, input: MarkInput, byId
     echoes: echoes.filter(({ pkbId, outcome }) => pkbId === link.row || outcome === 'completed'),
     warnings,
   };
+}
+
+function dayOfReturn({ today }: Context, date: string, line: Task | undefined): string {
+  const time = /^\d{4}-\d\d-\d\d$/.test(date) ? Date.parse(date) : Number.NaN;
+  if (Number.isNaN(time) || !new Date(time).toISOString().startsWith(date))
+    throw new SyncError('usage', `--until ${date} is no date.`, `Give one such as ${today}.`);
+  if (line?.pkbId === null)
+    throw new SyncError(
+      'usage',
+      `"${line.title}" has no row to keep the date.`,
+      `Run \`pkb-sync link ${shellQuote(`${line.file}:${summarize(line).line}`)}\` first.`,
+    );
+  return date;
 }
 
 /** Says whether the row had a tick that only history held. */

@@ -1,21 +1,23 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { listOf, printable } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
-import type { ListedRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
 import type { Binding } from '../plan/claims/binding.js';
 import { bindingInSight, isStillHeldBy, otherHolder } from '../plan/claims/holders.js';
 import { isResolvedHere, type Mirror, rowsToMirror } from '../plan/claims/mirror.js';
 import { type NativeTask, nativeTasks } from '../plan/claims/native-tasks.js';
+import { isQueued } from '../plan/claims/readiness.js';
+import type { Steering } from '../plan/claims/steering.js';
 import { type HandOff, lastHandOff } from '../plan/completion/hand-off.js';
+import { rowsInTheWay } from '../plan/completion/transition.js';
 import { isTicked } from '../plan/files/link.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
 import { type Claimed, claimRow } from '../run/claims/claim-row.js';
 import { giveBack } from '../run/claims/give-back.js';
-import { readyInTurn } from '../run/claims/ready.js';
-import { ancestorsOf, heldRelative, openDependencies } from '../run/claims/relatives.js';
+import { type ReadyRows, readyRows } from '../run/claims/ready.js';
+import { ancestorsOf, heldRelative } from '../run/claims/relatives.js';
 import { mirrorInFiles } from '../run/claims/write-mirror.js';
 import type { Context } from '../run/context.js';
 import { markReopened } from '../run/files/bring-back.js';
@@ -28,8 +30,10 @@ import type { Colors } from '../view/colors.js';
 import { handOffLines, noteLines } from '../view/hand-off.js';
 import { changeLines, taskLine } from '../view/tasks.js';
 import { type Command, FILE } from './command.js';
+import { NothingReady } from './nothing-ready.js';
+import { STEERING } from './steering.js';
 
-interface PullInput {
+interface PullInput extends Steering {
   id?: string | undefined;
   force?: boolean | undefined;
   file?: string | undefined;
@@ -56,12 +60,18 @@ export const pull: Command<PullInput, PullResult> = {
     id: { type: 'text', positional: 'optional', value: 'id', help: 'by default the first that `ready` lists' },
     file: FILE,
     force: { type: 'flag', help: 'take it from another session' },
+    ...STEERING,
   },
   access: 'writes',
   surveysRows: true,
   tool: {
     description: 'Claim a task and put it in todo.md. With no id, the first that is ready.',
     takesSession: true,
+  },
+  prepare({ id, tag, mine }) {
+    if (id !== undefined && (tag?.length || mine))
+      throw new SyncError('usage', '--tag and --mine choose a task, and you named one.', 'Give one or the other.');
+    return undefined;
   },
   run,
   render: pullLines,
@@ -102,7 +112,14 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     );
   }
   const repositories = await Repositories.seenFrom(context);
-  const claim = (row: Row): Promise<Claimed> => claimRow(context, row, old, input.force === true);
+  // A claim ends a deferral's date. Given back as `paused`, the row would then never be offered again.
+  const claim = (row: Row): Promise<Claimed> =>
+    claimRow(
+      context,
+      row.status === 'paused' && row.deferredUntil !== null ? { ...row, status: 'queued' } : row,
+      old,
+      input.force === true,
+    );
   const { row, record, family, placeWarnings, isLost } = await pkb.transaction(async () => {
     // The claim of a pull that was cut short may never have arrived, and another clone may have the row by now.
     const resumed = input.id === undefined && wanted !== undefined && !input.force ? await pkb.get(wanted) : null;
@@ -112,7 +129,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     if (old?.unfinished?.replaces && old.row !== id) await giveBack(context, old.unfinished.replaces, old.session);
     const { row, record } =
       id === undefined
-        ? await claimMostUrgent(context, pkb, readyInTurn(context, tree, repositories), claim)
+        ? await claimNext(context, { tree, repositories, steering: input }, claim)
         : await pkb.withRow(id, claim);
     if (record.unfinished?.replaces) await giveBack(context, record.unfinished.replaces, record.session);
     const family = await pkb.family(row);
@@ -158,7 +175,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     warnings: [
       ...placeWarnings,
       ...family.damaged.map((error) => error.message),
-      ...(await reasonsToWait(context, pkb, row)),
+      ...(input.id === undefined ? [] : await reasonsToWait(context, tree, repositories, row)),
     ],
   };
 }
@@ -183,8 +200,12 @@ async function placeRow(context: Context, repositories: Repositories, row: Row):
   return failure instanceof SyncError ? [`${row.id} was not tagged ${tag}. ${failure.message}`] : [];
 }
 
-async function reasonsToWait(context: Context, pkb: Pkb, row: Row): Promise<string[]> {
-  const [needs, held] = [await openDependencies(pkb, row), await heldRelative(context, pkb, row)];
+async function reasonsToWait(context: Context, tree: Tree, repositories: Repositories, row: Row): Promise<string[]> {
+  const held = await heldRelative(context, context.requirePkb(), row);
+  const mayWait = row.parent !== null || row.dependsOn.length > 0;
+  const ready = mayWait ? await attempt(() => readyRows(context, tree, repositories)) : null;
+  const unmet = ready && !(ready instanceof SyncError) ? ready.rule.needsOf(row.id) : [];
+  const needs = unmet.flatMap(({ id, branch }) => (branch === null ? id : []));
   const why = lastHandOff(row)?.reason;
   return [
     ...(row.status === 'blocked'
@@ -193,24 +214,51 @@ async function reasonsToWait(context: Context, pkb: Pkb, row: Row): Promise<stri
     ...(needs.length > 0
       ? [`${row.id} depends on ${listOf(needs)}, which ${needs.length > 1 ? 'are' : 'is'} still open.`]
       : []),
+    ...unmet.flatMap(({ id, branch }) =>
+      branch === null ? [] : `${row.id} depends on ${id}, whose work is on ${branch} and not here. Merge that first.`,
+    ),
+    ...(ready instanceof SyncError ? [`What ${row.id} depends on was not checked. ${ready.problem}`] : []),
     ...(held ? [`${held.id}, in the same family, is held by ${held.holder}. Take care not to do its work twice.`] : []),
   ];
 }
 
-/** Other pulls race for the same rows, so each is looked at again under its lock. */
-async function claimMostUrgent(
+interface Choice {
+  tree: Tree;
+  repositories: Repositories;
+  steering: Steering;
+}
+
+/** What a bare `pull` claims. */
+async function claimNext(
   context: Context,
-  pkb: Pkb,
-  rows: AsyncIterable<ListedRow>,
+  { tree, repositories, steering }: Choice,
   claim: (row: Row) => Promise<Claimed>,
 ): Promise<Claimed> {
-  for await (const { id } of rows) {
+  const look = (): Promise<ReadyRows> => readyRows(context, tree, repositories, steering);
+  const first = await look();
+  const claimed = await claimFirstFree(context, first.rows, claim);
+  if (claimed) return claimed;
+  const now = first.rows.length > 0 ? await look() : first;
+  // Nothing is ready. The rows that others hold are those of `now.waiting` with the reason `held`.
+  throw new NothingReady(now, steering);
+}
+
+/** Other pulls race for the same rows, so each is looked at again under its lock. */
+async function claimFirstFree(
+  context: Context,
+  rows: { id: string }[],
+  claim: (row: Row) => Promise<Claimed>,
+): Promise<Claimed | null> {
+  const pkb = context.requirePkb();
+  for (const { id } of rows) {
     const candidate = await pkb.get(id);
     if (!candidate) continue;
     const claimIfFree = (): Promise<Claimed | null> =>
       pkb.withRow(id, async (row) => {
-        const isFree = row.status === 'queued' && !otherHolder(context.claimant(), row);
-        return isFree && !(await heldRelative(context, pkb, row)) ? claim(row) : null;
+        const isFree = isQueued(row, context.today) && !otherHolder(context.claimant(), row);
+        if (!isFree || (await heldRelative(context, pkb, row))) return null;
+        const below = (await pkb.family(row)).descendants.map((each) => each.row);
+        return rowsInTheWay(below).length === 0 ? claim(row) : null;
       });
     // Pulls within one family take turns at its top.
     const top = (await ancestorsOf(pkb, candidate)).at(-1);
@@ -222,11 +270,7 @@ async function claimMostUrgent(
     }
     if (claimed) return claimed;
   }
-  throw new SyncError(
-    'refused',
-    'No queued row is free in this repository.',
-    '`pkb-sync board` shows what waits, and `pkb-sync ready --all` what others have. `pkb-sync add <title>` makes one.',
-  );
+  return null;
 }
 
 function pullLines(

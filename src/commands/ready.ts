@@ -1,3 +1,4 @@
+import type { Steering } from '../plan/claims/steering.js';
 import { readyRows } from '../run/claims/ready.js';
 import { type RowSummary, summarizeRow } from '../run/rows/describe-row.js';
 import { treeIfAny } from '../run/rows/find-row.js';
@@ -6,24 +7,25 @@ import { Repositories } from '../run/rows/repository.js';
 import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
+import { STEERING } from './steering.js';
 
 export interface RowsResult {
   rows: RowSummary[];
   warnings: string[];
 }
 
-export const ready: Command<Listing, RowsResult> = {
+export const ready: Command<Listing & Steering, RowsResult> = {
   name: 'ready',
   summary: 'what can be started, in the order in which pull takes it',
-  params: { all: ALL },
+  params: { all: ALL, ...STEERING },
   access: 'reads',
   surveysRows: true,
   tool: { description: 'The tasks that can be started, in the order in which pull takes them.', takesSession: true },
   needsNoConfig: true,
   prepare: openAnywhere,
-  async run(context, { all }) {
+  async run(context, { all, ...steering }) {
     const tree = await treeIfAny(context);
-    const { rows, warnings } = await readyRows(context, tree, await Repositories.seenFrom(context, all));
+    const { rows, warnings } = await readyRows(context, tree, await Repositories.seenFrom(context, all), steering);
     const moved = await movedRows(context, all);
     return {
       rows: moved.without(rows).map(summarizeRow),

@@ -1,6 +1,8 @@
 import { SyncError } from '../base/errors.js';
 import { holdsWords } from '../pkb/query.js';
 import { canonicalStatus, isClosed, STATUSES } from '../pkb/row.js';
+import type { Steering } from '../plan/claims/steering.js';
+import { steered } from '../run/claims/steering.js';
 import { summarizeRow } from '../run/rows/describe-row.js';
 import { treeIfAny } from '../run/rows/find-row.js';
 import { movedRows } from '../run/rows/moved-rows.js';
@@ -9,8 +11,9 @@ import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { rowLines } from '../view/rows.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
 import type { RowsResult } from './ready.js';
+import { STEERING } from './steering.js';
 
-interface SearchInput extends Listing {
+interface SearchInput extends Listing, Steering {
   words: string;
   status?: string | undefined;
 }
@@ -21,6 +24,7 @@ export const search: Command<SearchInput, RowsResult> = {
   params: {
     words: { type: 'words', positional: 'required', help: 'in any order and letter case, with or without accents' },
     all: ALL,
+    ...STEERING,
     status: { type: 'text', value: 'status', suggestions: STATUSES, help: 'only rows with this status' },
   },
   access: 'reads',
@@ -37,7 +41,8 @@ export const search: Command<SearchInput, RowsResult> = {
       .requirePkb()
       .list({ words, statuses: status === undefined ? undefined : [status] });
     const moved = await movedRows(context, input.all);
-    const found = moved.without(await (await Repositories.seenFrom(context, input.all)).inSight(rows));
+    const wanted = await steered(context, rows, input);
+    const found = moved.without(await (await Repositories.seenFrom(context, input.all)).inSight(wanted));
     const inTitle = (title: string): number => words.filter((word) => holdsWords(title, [word])).length;
     found.sort(
       (a, b) =>

@@ -26,7 +26,7 @@ export interface RowQuery {
   words?: string[] | undefined;
   /** A date. The row was last changed on it, or later. */
   since?: string | undefined;
-  /** `hasOwnPriority` and `deferredUntil` must be right, also where that costs a read of some rows. */
+  /** `parent`, `hasOwnPriority` and `deferredUntil` must be right, also where that costs a read of some rows. */
   isForPlanning?: boolean | undefined;
 }
 
@@ -116,8 +116,6 @@ export interface RowSource {
  * A write that it turns down is a `SyncError` of the kind `refused`.
  */
 export interface Backend extends RowSource {
-  /** Queued rows with no open dependency, most urgent first. */
-  readyIds(): Promise<string[]>;
   /** The store has the last word on the id. */
   create(row: NewRow): Promise<Row>;
   /** As one write, where the store can. Gives a status only if it had to store another than the one asked for. */

@@ -97,6 +97,8 @@ const FIELDS = {
   },
   hasOwnPriority: { read: (fields: Fields) => ownPriority(fields) !== undefined, ...IN_LISTING },
   parent: { ...text('parent'), ...EDITABLE },
+  /** A hand-written list, which adds to the rows that name it as their parent. */
+  children: { ...list('children'), ...IN_LISTING },
   project: text('project'),
   tags: { ...list('tags'), ...EDITABLE },
   /** The rows that must close before it can start. */

@@ -89,6 +89,10 @@ export class Pkb implements RowSource {
     this.backend.acceptOldCopy?.();
   }
 
+  get isOldCopy(): boolean {
+    return this.backend.oldBecause !== undefined;
+  }
+
   warnings(): string[] {
     return this.backend.warnings?.() ?? [];
   }
@@ -116,10 +120,6 @@ export class Pkb implements RowSource {
     const row = await this.get(id);
     if (row) return row;
     throw new SyncError('usage', `The PKB at ${this.label} has no row ${id}.`, 'Check the id: letter case counts.');
-  }
-
-  readyIds(): Promise<string[]> {
-    return this.ask(() => this.backend.readyIds());
   }
 
   list(query: RowQuery): Promise<RowList> {
@@ -253,7 +253,6 @@ export function readOnlyPkb(
     childIds: (row) => source.childIds(row),
     list: (query) => source.list(query),
     readFile: async (id) => (await source.readFile?.(id)) ?? null,
-    readyIds: refuse,
     create: refuse,
     write: refuse,
     lockFolder: refuse,

@@ -12,7 +12,8 @@ export const DEFAULT_MAX_CHARS = 8000;
 const MAX_TITLE_LENGTH = 300;
 const MAX_HAND_OFF_LENGTH = 800;
 
-export type BriefTask = TaskSummary & { notes: string[] };
+/** `wait` says why it cannot be started. */
+export type BriefTask = TaskSummary & { notes: string[]; wait?: string | undefined };
 
 export interface BoundTask {
   pkbId: string;
@@ -156,12 +157,12 @@ function boundLines(
   ];
 }
 
-function taskLines({ depth, state, pkbId, title, notes }: BriefTask): string[] {
+function taskLines({ depth, state, pkbId, title, notes, wait }: BriefTask): string[] {
   const indent = '  '.repeat(depth);
   const box = state === 'unknown' ? '[?]' : TASK_STATUSES[state];
   const more = notes.length > MAX_NOTE_LINES ? [`(${plural(notes.length - MAX_NOTE_LINES, 'more line')})`] : [];
   return [
-    `${indent}- ${box} ${pkbId ? `PKB ${pkbId} — ` : ''}${short(title)}`,
+    `${indent}- ${box} ${pkbId ? `PKB ${pkbId} — ` : ''}${short(title)}${wait ? ` (${short(wait)})` : ''}`,
     ...[...notes.slice(0, MAX_NOTE_LINES), ...more].map((line) => `${indent}  ${short(line)}`.trimEnd()),
   ];
 }

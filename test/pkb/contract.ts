@@ -2,6 +2,7 @@ import { readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { goalOf, isClaimed, isHandedOff } from '../../src/pkb/row.js';
+import { readyIds } from '../support/ready-ids.js';
 import { via } from '../support/row-changes.js';
 
 /** Gives a row's file another name, and may leave a link to it. */
@@ -51,7 +52,7 @@ export function testContract(backend, newStore, open) {
     const { pkb } = await start();
     const open = await via(pkb).openDescendants(await pkb.get('epic_1'));
     expect(open.map(({ id }) => id).sort()).toEqual(['task_1', 'task_2', 'task_4']);
-    expect(await pkb.readyIds()).toEqual(['task_4', 'task_1']);
+    expect(await readyIds(pkb)).toEqual(['task_4', 'task_1']);
   });
 
   test('completes once, and never a closed row or one with open children', async () => {
@@ -205,7 +206,7 @@ export function testContract(backend, newStore, open) {
     expect(box.rowText('task_1')).toContain('A note');
     expect(box.rowText('task_1')).not.toMatch(/Subtasks|First aim/);
     expect((await via(pkb).openDescendants(parent)).map(({ id }) => id)).toEqual(['task_1']);
-    expect(await pkb.readyIds()).toEqual(['task_4']);
+    expect(await readyIds(pkb)).toEqual(['task_4']);
     await patch(pkb, 'task_1', { tags: [], dependsOn: [] });
     expect(Object.keys(box.row('task_1')).filter((key) => /tags|depends_on/.test(key))).toEqual([]);
     await patch(pkb, 'task_3', { title: 'Closed' });
@@ -271,6 +272,9 @@ export function testContract(backend, newStore, open) {
     const change = { status: 'paused', deferredUntil: '2027-01-02' };
     await pkb.withRow('task_2', (row) => pkb.writeTransition(row, { kind: 'update', change, remark: 'Later' }));
     expect(await listed('task_2')).toMatchObject(change);
+    await patch(pkb, 'task_2', { dependsOn: [] });
+    const isReadyOn = async (day) => (await readyIds(pkb, day)).includes('task_2');
+    expect([await isReadyOn('2027-01-01'), await isReadyOn('2027-01-02')]).toEqual([false, true]);
     expect((await pkb.get('task_2')).history.events).toMatchObject([{ kind: 'note', text: 'Later' }]);
   });
 
@@ -347,7 +351,7 @@ function testFileNames(newStore, open) {
       moveRow(box, 'task_2', 'inside', 'task_2');
     });
     expect(await below('epic_7')).toEqual(['task_1', 'task_2']);
-    expect((await pkb.readyIds()).sort()).toEqual(['task_1', 'task_2']);
+    expect((await pkb.list({ statuses: ['queued'] })).rows.map(({ id }) => id).sort()).toEqual(['task_1', 'task_2']);
     await expect(complete('epic_7')).rejects.toThrow('open rows below it');
     for (const id of ['task_2', 'task_1', 'epic_7']) await complete(id);
     expect([box.status('task_2'), (await pkb.get('task_1')).status]).toEqual(['done', 'done']);

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Disk } from '../../src/base/disk.js';
 import { editRowFile, parseRowFile } from '../../src/pkb/folder/row-file.js';
 import { openPkb } from '../../src/pkb/open.js';
+import { readyIds } from '../support/ready-ids.js';
 import { via } from '../support/row-changes.js';
 import { put, Sandbox } from '../support/sandbox.js';
 
@@ -97,7 +98,7 @@ test('a damaged row is named, and hides no other', async () => {
   await expect(pkb.get('t-3')).rejects.toThrow('t-3.md is not UTF-8');
   await expect(pkb.get('t-4')).rejects.toThrow('10 MB');
   await expect(pkb.get('t-6')).rejects.toThrow('both have the id t-6');
-  expect(await pkb.readyIds()).toEqual(['t-5']);
+  expect(await readyIds(pkb)).toEqual(['t-5']);
   await expect(via(pkb).openDescendants(await pkb.get('t-5'))).rejects.toThrow('t-1-broken.md');
 });
 
@@ -188,6 +189,16 @@ test('listings read each file a few times, however many rows there are', async (
   const pkb = folder(Object.fromEntries(rows));
   const reads = vi.spyOn(Disk.prototype, 'readText');
   onTestFinished(() => reads.mockRestore());
-  expect([(await pkb.readyIds()).length, (await pkb.list({})).rows.length]).toEqual([50, 100]);
+  expect([(await readyIds(pkb)).length, (await pkb.list({})).rows.length]).toEqual([50, 100]);
   expect(reads.mock.calls.length).toBeLessThanOrEqual(300);
+});
+
+test('a parent is not ready, by whatever name it is tied to its open child', async () => {
+  const pkb = folder({
+    'the-plan.md': row('id: p-1', 'status: queued'),
+    'a.md': row('id: c-1', 'status: queued', 'parent: The-Plan'),
+    'b.md': row('id: p-2', 'status: queued', 'children: [other]'),
+    'other.md': row('id: c-2', 'status: queued'),
+  });
+  expect(await readyIds(pkb)).toEqual(['c-1', 'c-2']);
 });

@@ -9,6 +9,7 @@ import { fateOf, holdsReceipt } from '../../src/plan/completion/receipt.js';
 import { notesOf } from '../../src/plan/rows/row-notes.js';
 import { newFolder, openHub, startHub } from '../support/github/open.js';
 import { checksRest, restFaults } from '../support/github/schemas.mjs';
+import { readyIds } from '../support/ready-ids.js';
 import { via } from '../support/row-changes.js';
 
 const EVIDENCE = 'Did it\n\nReceipt: pkb-sync abc';
@@ -62,7 +63,7 @@ test("the token is found as gh finds it, and github.com's is for no other host",
 test('a missing repository or a bad token is an outage, and a pull request is no row', async () => {
   const { hub, run } = await start();
   hub.add({ isPull: true });
-  expect([await run().get('GH-2'), await run().get('GH-3'), await run().readyIds()]).toEqual([null, null, ['GH-1']]);
+  expect([await run().get('GH-2'), await run().get('GH-3'), await readyIds(run())]).toEqual([null, null, ['GH-1']]);
   await expect(run('ann', { name: 'acme/none' }).get('GH-1')).rejects.toThrow('has no repository acme/none');
   await expect(run('ann', { name: 'acme/..' }).get('GH-1')).rejects.toThrow('github:<owner>/<repo>');
   const failure = await openHub({ ...hub.env(), GH_ENTERPRISE_TOKEN: 'secret' })
@@ -74,7 +75,7 @@ test('a missing repository or a bad token is an outage, and a pull request is no
 test('with 1,000 rows, a listing pages, and so does the search for a draft, once', async () => {
   const { hub, run } = await start(1000);
   const pkb = run();
-  expect([(await pkb.readyIds()).length, hub.requests.length]).toEqual([1000, 10]);
+  expect([(await readyIds(pkb)).length, hub.requests.length]).toEqual([1000, 10]);
   const stateFolder = newFolder();
   await run('ann', { stateFolder }).create(DRAFT);
   hub.requests = [];
@@ -251,7 +252,7 @@ test('text mentions nobody, and comes back whole', async () => {
 test('an open blocker in another repository keeps a row from being ready, and is no local row', async () => {
   const { hub, issue, run } = await start(2);
   issue.blockers.push({ ...hub.issue(2), repository: 'acme/web' });
-  expect([await run().readyIds(), (await run().get('GH-1')).dependsOn]).toEqual([['GH-2'], []]);
+  expect([await readyIds(run()), (await run().get('GH-1')).dependsOn]).toEqual([['GH-2'], []]);
 });
 
 test.skipIf(!checksRest)("the stand-in's check of REST finds a bad request and a bad reply", () => {
@@ -311,4 +312,12 @@ test("a sign of life adds no comment, and one from a stale reading leaves the ne
   await pkb.patch(held, { claimSeen });
   expect(await run().get('GH-1')).toMatchObject({ sessionId: 'next', claim: { seen: null } });
   expect(issue.comments).toHaveLength(2);
+});
+
+test("GitHub's assignees are the row's, and you are your login", async () => {
+  const { issue, run } = await start(3);
+  const pkb = run();
+  await pkb.patch(await pkb.get('GH-1'), { assignees: ['bob'] });
+  await pkb.patch(await pkb.get('GH-3'), { assignees: ['ann'] });
+  expect([issue.assignees, await readyIds(run())]).toEqual([['bob'], ['GH-3', 'GH-2']]);
 });

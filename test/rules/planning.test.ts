@@ -42,7 +42,7 @@ describe('repositories', () => {
       ['Unassigned', 'Ours'],
       [],
     ]);
-    expect((await repo.json('ready', '--all')).rows.map(({ repo: name }) => name)).toEqual(['web', 'web', null, 'app']);
+    expect((await repo.json('ready', '--all')).rows.map(({ repo: name }) => name)).toEqual(['web', null, 'app']);
     expect([(await repo.json('pull')).pkbId, box.row('u-1').tags]).toEqual(['u-1', ['mine', 'repo:app']]);
     expect([await repo.ok('pull', 'w-2'), box.row('w-2').tags]).toEqual([
       expect.stringContaining('another repository: web'),

@@ -112,7 +112,7 @@ test('with no id, pull takes the most urgent queued row that waits for nothing',
     (await repo.json('pull', '--session', 'a')).pkbId,
     (await repo.json('pull', '--session', 'b')).pkbId,
   ]).toEqual(['u-1', 'c-2']);
-  expect(await repo.cli('pull')).toMatchObject({ code: 1, out: expect.stringContaining('No queued row') });
+  expect(await repo.cli('pull')).toMatchObject({ code: 1, out: expect.stringContaining('Nothing is ready') });
 });
 
 test("another session's row is refused without --force, and is never released for a named session", async () => {
@@ -188,7 +188,7 @@ test.each([
 ])('a bare pull passes over rows that are %s', async (_, arrange) => {
   const { box, repo } = withEpic();
   await arrange(box, repo);
-  expect(await repo.cli('pull')).toMatchObject({ code: 1, out: expect.stringContaining('No queued row is free') });
+  expect(await repo.cli('pull')).toMatchObject({ code: 1, out: expect.stringContaining('Nothing is ready') });
 });
 
 test.each([

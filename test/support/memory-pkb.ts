@@ -5,7 +5,7 @@ import { newBody, patchBody } from '../../src/pkb/body.js';
 import { storedFields } from '../../src/pkb/fields.js';
 import { Pkb } from '../../src/pkb/pkb.js';
 import { isWork, matches } from '../../src/pkb/query.js';
-import { isClosed, listField, rowOf } from '../../src/pkb/row.js';
+import { rowOf } from '../../src/pkb/row.js';
 import { patchStillDue, storedWrite } from '../../src/pkb/stored-write.js';
 import { goesBy } from './stand-in-names.mjs';
 
@@ -69,13 +69,6 @@ export class MemoryPkb {
         (id) =>
           this.names(this.row(id).parent, row.id) || this.row(row.id).children?.some((name) => this.names(name, id)),
       ),
-    readyIds: async () =>
-      [...this.rows.keys()]
-        .filter((id) => this.read(id).status === 'queued' && this.row(id).type !== 'subtask')
-        .filter((id) =>
-          listField(this.row(id), 'depends_on').every((need) => this.rows.has(need) && isClosed(this.read(need))),
-        )
-        .sort((a, b) => (this.row(a).priority ?? 4) - (this.row(b).priority ?? 4)),
     list: async (query) => {
       this.read('');
       const ids = [...this.rows.keys()].filter((id) => !this.damaged.has(id) && isWork(this.row(id)));

@@ -61,10 +61,6 @@ export class FolderBackend implements Backend {
     return this.reader.glance(ids);
   }
 
-  readyIds(): Promise<string[]> {
-    return this.reader.readyIds();
-  }
-
   list(query: RowQuery): Promise<RowList> {
     return this.reader.list(query);
   }

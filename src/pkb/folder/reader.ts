@@ -13,7 +13,6 @@ import type { Indexed } from './index-columns.js';
 import { Listing } from './listing.js';
 import { parseRowFile, type RowFile } from './row-file.js';
 import { type DamagedFile, RowIndex } from './row-index.js';
-import { readyAmong } from './unblocked.js';
 
 export interface StoredRow {
   row: Row;
@@ -25,10 +24,29 @@ const NAMED_LIKE_A_ROW = /^tasks\/|[-_][0-9a-f]{8}(?![^-_.])/;
 const ID_IN_FILE_NAME = /^(?:[a-z0-9_]{1,20}_[a-z0-9]+|[a-z]{1,10}-[a-z0-9]+)(?=-)/;
 
 /** What other rows may call this one in `parent` and `children`, in lower case. The server takes no title there. */
+function namesOfFile({ id, path, permalink }: Pick<Indexed, 'id' | 'path' | 'permalink'>): string[] {
+  const stem = stemOf(path);
+  return [id, stem, ID_IN_FILE_NAME.exec(stem)?.[0], permalink].flatMap((name) => name?.toLowerCase() ?? []);
+}
+
 function namesOf({ row, file }: StoredRow): string[] {
-  const stem = stemOf(file.path);
-  const names = [row.id, stem, ID_IN_FILE_NAME.exec(stem)?.[0], textField(file.fields, 'permalink')];
-  return names.flatMap((name) => name?.toLowerCase() ?? []);
+  return namesOfFile({ id: row.id, path: file.path, permalink: textField(file.fields, 'permalink') });
+}
+
+/** The rows, each with its parent's id, by whatever name and from whichever side the two are tied. */
+function withParentIds(rows: Indexed[], all: Indexed[]): Indexed[] {
+  const ids = new Set(all.map(({ id }) => id));
+  let byName: Map<string, string> | undefined;
+  const idOf = (name: string): string => {
+    if (ids.has(name)) return name;
+    byName ??= new Map(all.flatMap((row) => namesOfFile(row).map((each) => [each, row.id])));
+    return byName.get(name.toLowerCase()) ?? name;
+  };
+  const listedBy = new Map(all.flatMap(({ id, children }) => children.map((name) => [idOf(name), id])));
+  return rows.map((row) => {
+    const parent = row.parent === null ? (listedBy.get(row.id) ?? null) : idOf(row.parent);
+    return parent === row.parent ? row : { ...row, parent };
+  });
 }
 
 /** Finds rows in a folder as the server would. The index only finds them: each is read from its file. */
@@ -139,10 +157,6 @@ export class FolderReader {
     return found;
   }
 
-  async readyIds(): Promise<string[]> {
-    return readyAmong((await this.indexed()).rows, (files) => this.clashOf(files) !== null);
-  }
-
   async list(query: RowQuery): Promise<RowList> {
     const { words = [] } = query;
     this.checkReachable();
@@ -159,8 +173,9 @@ export class FolderReader {
     const twins = isUnique ? [] : [...groupBy(found, ({ id }) => id).values()];
     const damaged = [...index.damaged].flatMap(([path, file]) => (mayBeRow(path, file) ? file.fault : []));
     const faults = [await attempt(() => this.listing.all()), ...damaged, ...twins.map((files) => this.clashOf(files))];
+    const rows = isUnique ? found : twins.map(([first]) => first as Indexed);
     return {
-      rows: isUnique ? found : twins.map(([first]) => first as Indexed),
+      rows: query.isForPlanning ? withParentIds(rows, index.rows) : rows,
       warnings: faults.flatMap((fault) => (fault instanceof SyncError ? fault.message : [])),
     };
   }

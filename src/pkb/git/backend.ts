@@ -63,10 +63,6 @@ export class GitBackend implements Backend {
     return this.read((rows) => rows.glance(ids));
   }
 
-  readyIds(): Promise<string[]> {
-    return this.read((rows) => rows.readyIds());
-  }
-
   async list(query: RowQuery): Promise<RowList> {
     const { rows, warnings } = await this.read((each) => each.list(query));
     return { rows, warnings: warnings.map((warning) => this.withBranchPaths(warning)) };

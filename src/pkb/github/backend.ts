@@ -16,7 +16,6 @@ import { rowFrom } from './history.js';
 import { type Issue, idOf, numberOf } from './issue.js';
 import { fitsLabel, isHandOffLabel, labelsOf, statusOf } from './labels.js';
 import { Reader } from './reader.js';
-import type { Selection } from './rest.js';
 import { bodyText, checkFits, issueTitle, quiet, splitBody, splitComment } from './text.js';
 import { Writers } from './writers.js';
 
@@ -29,7 +28,6 @@ export interface GitHubOptions extends ApiOptions {
 const SOURCE = Symbol('source');
 type SourcedRow = Row & { [SOURCE]?: { issue: Issue; writes: number } };
 
-const LISTING_MS = 2000;
 const LONGEST_SUMMARY = 4000;
 
 /** A PKB in the issues of one repository. */
@@ -38,7 +36,6 @@ export class GitHubBackend implements Backend {
   private readonly reader: Reader;
   private readonly editor: Editor;
   private readonly drafts: Drafts;
-  private listing: { issues: Issue[]; writes: number; at: number } | undefined;
 
   /** `location` is `github:<owner>/<repo>`. */
   constructor(
@@ -65,24 +62,13 @@ export class GitHubBackend implements Backend {
     return all.sort(byAge).flatMap((issue) => (rowFrom(issue).parent === row.id ? idOf(issue.number) : []));
   }
 
-  async readyIds(): Promise<string[]> {
-    const issues = (await this.reader.issues({ states: ['OPEN'], withComments: false })).sort(byAge);
-    this.listing = { issues, writes: this.api.writes.length, at: Date.now() };
-    const open = new Set(issues.map(({ number }) => idOf(number)));
-    return issues
-      .filter(({ blockers }) => !blockers?.some(({ isOpen }) => isOpen))
-      .map((issue) => rowFrom(issue))
-      .filter((row) => row.status === 'queued' && row.type !== 'subtask' && !row.dependsOn.some((id) => open.has(id)))
-      .sort((a, b) => a.priority - b.priority)
-      .map(({ id }) => id);
-  }
-
   async list(query: RowQuery): Promise<RowList> {
     const { statuses = ['queued', 'done'], words = [], since } = query;
     const states = [...new Set(statuses.map((status) => (isClosed({ status }) ? 'CLOSED' : 'OPEN')))];
     // A day early, since the date is on the user's calendar.
     const from = since && new Date(Date.parse(since) - DAY_MS).toISOString().replace(/\.\d+/, '');
-    const issues = states.length > 0 ? await this.listed({ states, since: from, withComments: words.length > 0 }) : [];
+    const issues =
+      states.length > 0 ? await this.reader.issues({ states, since: from, withComments: words.length > 0 }) : [];
     // Only its events tell whether a hand-off still stands, and only its comments until when a row is deferred.
     const isInDoubt = (issue: Issue): boolean =>
       (issue.wasReopened && issue.labels.some(isHandOffLabel)) ||
@@ -191,15 +177,6 @@ export class GitHubBackend implements Backend {
   /** The row's issue, read again only if we have written since. */
   private async current({ id, [SOURCE]: source }: SourcedRow): Promise<Issue> {
     return source?.writes === this.api.writes.length ? source.issue : this.editor.existing(id);
-  }
-
-  /** What is ready and what is open are asked for together, and one listing answers both. */
-  private async listed(selection: Selection): Promise<Issue[]> {
-    const { listing } = this;
-    this.listing = undefined;
-    const isFresh = listing?.writes === this.api.writes.length && Date.now() - listing.at < LISTING_MS;
-    const isEnough = selection.states.join() === 'OPEN' && !selection.withComments;
-    return isFresh && isEnough ? listing.issues : this.reader.issues(selection);
   }
 
   private async linked({ parent, dependsOn = [] }: RowPatch): Promise<{ parent: Issue | null; blockers: Issue[] }> {

@@ -57,11 +57,6 @@ export class McpBackend implements Backend {
     return this.replies.get(row.id)?.childIds ?? [];
   }
 
-  async readyIds(): Promise<string[]> {
-    const { tasks } = await this.page({ status: 'queued' });
-    return idsOf(tasks.filter((task) => task.blocked !== true));
-  }
-
   list(query: RowQuery): Promise<RowList> {
     const fetch = async (id: string): Promise<Row | null> => (await this.fetch(id))?.row ?? null;
     return listRows({ page: (filter) => this.page(filter), fetch }, query);

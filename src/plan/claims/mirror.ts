@@ -17,13 +17,6 @@ export function isResolvedHere(row: string, tree: Tree, ledger: Ledger): boolean
   return link !== null && isResolved(link.task.state) && !ledger.isSettled(link);
 }
 
-/** Its line, or one above that, is marked `[-]`. */
-export function isPutOff(row: string, tree: Tree): boolean {
-  const isDeferred = (task: Task | null): boolean =>
-    task !== null && (task.state === 'deferred' || isDeferred(task.parent));
-  return tree.linked.get(row)?.some(isDeferred) ?? false;
-}
-
 /** The open descendants that are still to do, each under its nearest such ancestor. */
 export function rowsToMirror(root: Row, descendants: Descendant[], isLeftOut: (row: string) => boolean): Descendant[] {
   const shownAs = new Map([[root.id, root.id]]);

@@ -66,6 +66,8 @@ export type Intent =
   | CancelIntent
   | ReopenIntent
   | { kind: 'claim'; session: string; claim: NewClaim; isForced: boolean }
+  /** With no date it lasts until the row is reopened or pulled. */
+  | { kind: 'defer'; until: string | null }
   /** A null session stands for whichever holds the row. */
   | { kind: 'give-back'; status: string; session: string | null }
   /** The trunk has lost the work that left one of these receipts. */

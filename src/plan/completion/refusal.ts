@@ -23,7 +23,9 @@ export function refusalOf(hold: Hold, row: Row, intent: Intent): SyncError | nul
         `${id} is held by ${hold.holder}.`,
         intent.kind === 'claim'
           ? `To take it over, run \`pkb-sync pull ${id} --force\`.`
-          : `${intent.kind === 'cancel' ? 'Cancel' : 'Release'} it there, or add --force.`,
+          : intent.kind === 'defer'
+            ? 'Defer it there, or wait for its release.'
+            : `${intent.kind === 'cancel' ? 'Cancel' : 'Release'} it there, or add --force.`,
       );
     case 'open-children':
       return intent.kind === 'release'

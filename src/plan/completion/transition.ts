@@ -33,6 +33,13 @@ const heldBy = (holder: string | null): Transition | undefined =>
   holder === null ? undefined : { hold: { reason: 'claimed', holder } };
 
 export function transition(intent: Intent, row: Row, facts: Facts): Answer {
+  const answer = answerTo(intent, row, facts);
+  if (row.deferredUntil === null || answer === NEEDS_CHILDREN || answer.write?.kind !== 'update') return answer;
+  // Any new status ends a deferral, whose date must not cut a later one short.
+  return update({ deferredUntil: null, ...answer.write.change }, answer.write.remark);
+}
+
+function answerTo(intent: Intent, row: Row, facts: Facts): Answer {
   switch (intent.kind) {
     case 'tick':
       return onTick(intent, row, facts);
@@ -48,6 +55,8 @@ export function transition(intent: Intent, row: Row, facts: Facts): Answer {
       const held = isForced ? undefined : heldBy(otherHolder(facts.claimant, row));
       return held ?? update({ status: 'in_progress', sessionId, claim });
     }
+    case 'defer':
+      return onDefer(intent.until, row, facts);
     case 'give-back':
       return isStillHeldBy(intent.session, row) ? givenBack(intent.status) : UNCHANGED;
     case 'revert': {
@@ -187,6 +196,15 @@ function onCancel({ by, decision, stage, isForced }: CancelIntent, row: Row, fac
   return held ?? holdOnFinishing(null, facts, stage) ?? update({ status: 'cancelled', supersededBy: by }, remark);
 }
 
+/** It ends this worktree's claim, since nobody works on what is put off. */
+function onDefer(until: string | null, row: Row, { claimant }: Facts): Transition {
+  if (isClosed(row)) return CLOSED;
+  if (isHandedOff(row)) return { hold: { reason: isReadyToMerge(row) ? 'unmerged' : 'in-review' } };
+  if (row.status === 'paused' && row.deferredUntil === until) return UNCHANGED;
+  const change = { status: 'paused', ...UNCLAIMED, ...(until !== null && { deferredUntil: until }) };
+  return heldBy(holderAgainstRelease(claimant, row)) ?? update(change);
+}
+
 /** No other intent opens a closed row, but for a revert. */
 function onReopen({ remark, claim }: ReopenIntent, row: Row): Transition {
   if (awaitsWork(row) && !isStopped(row)) return UNCHANGED;
@@ -196,7 +214,7 @@ function onReopen({ remark, claim }: ReopenIntent, row: Row): Transition {
 }
 
 function onCopy(source: Row, history: string | null, copy: Row, facts: Facts): Answer {
-  const { status, sessionId, claim } = source;
+  const { status, sessionId, claim, deferredUntil } = source;
   const remark = history ?? undefined;
   if (isHandedOff(source) && history !== null) {
     const release = {
@@ -213,6 +231,7 @@ function onCopy(source: Row, history: string | null, copy: Row, facts: Facts): A
   }
   if (copy.status === status || isClosed(copy) || isHandedOff(source))
     return history === null ? UNCHANGED : { write: { kind: 'note', text: history } };
+  if (status === 'paused' && deferredUntil !== null) return update({ status, deferredUntil }, remark);
   if (!isClosed(source))
     return isClaimed(source) ? update({ status, sessionId, claim }, remark) : givenBack(status, remark);
   const evidence = history ?? 'It was done before it was copied.';

@@ -4,12 +4,13 @@ import { inOneGo } from '../../base/replace-file.js';
 import { slug } from '../../base/text.js';
 import type { NewRow } from '../../pkb/backend.js';
 import { isClosed, type Row } from '../../pkb/row.js';
+import { changedNames, tagsIn } from '../../plan/claims/steering.js';
 import { alreadyClosed } from '../../plan/completion/refusal.js';
 import type { Context } from '../context.js';
 import { ownTag } from './repository.js';
 import { noteAgreement } from './sync-titles.js';
 
-export type RowRequest = Omit<NewRow, 'id' | 'project' | 'tags'>;
+export type RowRequest = Omit<NewRow, 'id' | 'project'>;
 
 const MANY_ROWS = 100;
 
@@ -36,7 +37,7 @@ export async function createRows(
   writeLines: (made: Map<string, Row>) => Promise<unknown>,
 ): Promise<Map<string, Row>> {
   const pkb = context.requirePkb();
-  const tags = [await ownTag(context)];
+  const repoTag = await ownTag(context);
   const keyOf = (name: string): string => digest(`${context.repo.root}\n${name}`);
   const fresh = new Map(wanted.map(({ name }) => [name, randomHex(8)]));
   const { made, failure } = await pkb.transaction(async () => {
@@ -64,6 +65,7 @@ export async function createRows(
       const draft = first?.includes('_') ? first : (ledger.draftFor(keyOf(name)) ?? (fresh.get(name) as string));
       const id = draft.includes('_') ? draft : `${slug(project ?? '').replaceAll('-', '_') || 'task'}_${draft}`;
       const isRetry = draft !== fresh.get(name) || earlier.draftFor(keyOf(name)) !== undefined;
+      const tags = changedNames([repoTag], [...(fields.tags ?? []), ...tagsIn(fields.title)]);
       rows.set(name, (isRetry ? await pkb.get(id) : null) ?? (await pkb.create({ ...fields, id, project, tags })));
       if (wanted.length > 1) context.options.onStep?.(`Linked ${rows.size} of ${wanted.length} tasks`);
     };

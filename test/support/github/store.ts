@@ -103,7 +103,7 @@ export class GitHubStore {
     await startHub(this.hub);
     const wrap = (backend) => {
       const named = { lockFolder: () => backend.lockFolder() };
-      for (const call of ['get', 'childIds', 'readyIds', 'list', 'create', 'write'])
+      for (const call of ['get', 'childIds', 'list', 'create', 'write'])
         named[call] = async (...args) => {
           const result = await backend[call](...translated(args, this.toId));
           if (call === 'create') this.ids.set(args[0].id, result.id);

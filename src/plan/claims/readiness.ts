@@ -1,0 +1,224 @@
+// The one rule of what can be started, in what order, and why each other open row cannot.
+import { groupBy } from '../../base/collections.js';
+import { compareText } from '../../base/text.js';
+import type { PlannedRow } from '../../pkb/backend.js';
+import { dayOf } from '../../pkb/query.js';
+import { isClosed } from '../../pkb/row.js';
+import { assigneesOf, isAmong } from './steering.js';
+
+/** A dependency that is not met. `branch` has its code, which this checkout lacks. */
+export interface Need {
+  id: string;
+  branch: string | null;
+}
+
+/** Why a row is not ready. `row` is the one that is so: itself, or a relative. */
+export type Wait =
+  /** With no holder it is in progress for this session, or for nobody that we know of. */
+  | { reason: 'held'; row: string; holder: string | null }
+  | { reason: 'deferred'; row: string; until: string | null }
+  /** Only a person moves it on from this status. */
+  | { reason: 'stopped'; row: string; status: string }
+  | { reason: 'unmerged' }
+  /** Its line here is ticked or given up, and the row has yet to follow. */
+  | { reason: 'resolved-here' }
+  /** With no needs, it waits for something that is no row of this PKB. */
+  | { reason: 'after'; needs: Need[] }
+  | { reason: 'open-children'; open: string[] }
+  | { reason: 'to-close' }
+  /** An epic with no children, or a type such as `learn`. */
+  | { reason: 'no-task'; type: string }
+  | { reason: 'assigned'; to: string[] };
+
+export interface ReadinessFacts {
+  /** Every open task and epic, of any repository. */
+  open: PlannedRow[];
+  /** Rows that those are tied to, and that the listing lacks: closed ones, notes and subtasks. */
+  others: PlannedRow[];
+  today: string;
+  /** The user's names. */
+  me: string[];
+  /** By row, each holder that is not this session. */
+  holders: Map<string, string>;
+  /** The dependencies whose code is in this checkout, or that brought none. */
+  met: Set<string>;
+  /** By dependency, the branch that has its code instead. */
+  elsewhere: Map<string, string>;
+  /** The epics with no open child that have closed ones. */
+  finishedEpics: Set<string>;
+  /** By row: the place of its line here, and the rows of the `[-]` lines at or above it (null for an unlinked one). */
+  lines: Map<string, { place: number; putOffBy: (string | null)[] }>;
+  isResolvedHere(row: string): boolean;
+}
+
+type Standing = Pick<PlannedRow, 'status' | 'deferredUntil'>;
+
+function hasDeferralEnded({ status, deferredUntil }: Standing, today: string): boolean {
+  const day = dayOf(deferredUntil ?? '');
+  return status === 'paused' && day !== '' && day <= today;
+}
+
+/** A deferral ends with no write, so its row still says `paused`. */
+export function isQueued(row: Standing, today: string): boolean {
+  return row.status === 'queued' || hasDeferralEnded(row, today);
+}
+
+/** Older servers call an epic a project. */
+export const isEpic = ({ type }: Pick<PlannedRow, 'type'>): boolean => type === 'epic' || type === 'project';
+
+export class Readiness {
+  private readonly rows: Map<string, PlannedRow>;
+  private readonly lineages = new Map<string, PlannedRow[]>();
+  private readonly openBelow = new Map<string, string[]>();
+  private readonly heldBelow = new Map<string, string>();
+  private readonly blockers: Map<string, { id: string; by: string }[]>;
+  private readonly reached = new Map<string, Set<string>>();
+  private readonly moving = new Map<string, boolean>();
+
+  constructor(private readonly facts: ReadinessFacts) {
+    this.rows = new Map([...facts.others, ...facts.open].map((row) => [row.id, row]));
+    const blocks = facts.open.flatMap((row) => row.blocks.map((id) => ({ id, by: row.id })));
+    this.blockers = groupBy(blocks, ({ id }) => id);
+    for (const { id } of facts.open)
+      for (const above of this.lineage(id).slice(1)) {
+        if (!this.openBelow.has(above.id)) this.openBelow.set(above.id, []);
+        this.openBelow.get(above.id)?.push(id);
+      }
+    for (const id of facts.holders.keys()) for (const above of this.lineage(id)) this.heldBelow.set(above.id, id);
+  }
+
+  /** The row, then its ancestors, nearest first. */
+  lineage(id: string): PlannedRow[] {
+    let line = this.lineages.get(id);
+    if (line) return line;
+    line = [];
+    for (let row = this.rows.get(id); row && !line.includes(row); row = this.rows.get(row.parent ?? '')) line.push(row);
+    this.lineages.set(id, line);
+    return line;
+  }
+
+  priorityOf(row: PlannedRow): number {
+    return (this.lineage(row.id).find(({ hasOwnPriority }) => hasOwnPriority) ?? row).priority;
+  }
+
+  /** The user's own first, then the most urgent, the soonest due, the order of the lines, and the oldest. */
+  inOrder(rows: PlannedRow[]): PlannedRow[] {
+    const { me, lines } = this.facts;
+    const ranked = rows.map((row) => ({
+      row,
+      turn: isAmong(me, assigneesOf(this.lineage(row.id))) ? 0 : 1,
+      priority: this.priorityOf(row),
+      place: lines.get(row.id)?.place ?? Number.MAX_SAFE_INTEGER,
+    }));
+    ranked.sort(
+      (a, b) =>
+        a.turn - b.turn ||
+        a.priority - b.priority ||
+        compareText(a.row.due ?? '9999', b.row.due ?? '9999') ||
+        a.place - b.place ||
+        compareText(a.row.created ?? '', b.row.created ?? ''),
+    );
+    return ranked.map(({ row }) => row);
+  }
+
+  /** Null when the open row is ready. */
+  waitOf(row: PlannedRow): Wait | null {
+    const { id, status, type } = row;
+    const { holders, me, finishedEpics } = this.facts;
+    const line = this.lineage(id).filter((each) => !isClosed(each));
+    if (status === 'merge_ready') return { reason: 'unmerged' };
+    if (status !== 'paused' && status !== 'queued' && status !== 'in_progress' && !(isEpic(row) && isUntriaged(row)))
+      return { reason: 'stopped', row: id, status };
+    const held = line.find((each) => holders.has(each.id))?.id;
+    if (held) return { reason: 'held', row: held, holder: holders.get(held) ?? null };
+    const stop = this.stopAbove(id, line);
+    if (stop) return stop;
+    const open = this.openBelow.get(id);
+    if (open) return { reason: 'open-children', open };
+    if (finishedEpics.has(id)) return { reason: 'to-close' };
+    const below = this.heldBelow.get(id);
+    if (below || status === 'in_progress')
+      return { reason: 'held', row: below ?? id, holder: holders.get(below ?? id) ?? null };
+    if (type !== null && type !== 'task') return { reason: 'no-task', type };
+    if (this.facts.isResolvedHere(id)) return { reason: 'resolved-here' };
+    const to = assigneesOf(this.lineage(id));
+    if (to.length > 0 && !isAmong(me, to)) return { reason: 'assigned', to };
+    const needs = this.needsOf(id);
+    return needs.length > 0 || line.some((each) => each.waitsOutside) ? { reason: 'after', needs } : null;
+  }
+
+  /** What the row and its ancestors come after. An ancestor's need that itself waits for the row cannot hold it up. */
+  needsOf(id: string): Need[] {
+    const [own = [], ...inherited] = this.unmetAlong(id);
+    const needs = new Set([...own, ...inherited.flat().filter((need) => !this.awaitedBy(need).has(id))]);
+    return [...needs].map((need) => ({ id: need, branch: this.facts.elsewhere.get(need) ?? null }));
+  }
+
+  /** Whether the row gets further with nobody but the agents and the merges at work. */
+  movesByItself(id: string): boolean {
+    const row = this.rows.get(id);
+    if (!this.moving.has(id)) {
+      // Set first, since rows may wait for each other in a ring.
+      this.moving.set(id, false);
+      if (row && !isClosed(row)) this.moving.set(id, this.ends(this.waitOf(row)));
+    }
+    return this.moving.get(id) as boolean;
+  }
+
+  private ends(wait: Wait | null): boolean {
+    switch (wait?.reason) {
+      case undefined:
+      case 'unmerged':
+        return true;
+      case 'held':
+        return wait.holder !== null;
+      case 'deferred':
+        return wait.until !== null;
+      case 'after':
+        return wait.needs.length > 0 && wait.needs.every(({ id, branch }) => branch !== null || this.movesByItself(id));
+      case 'open-children':
+        return wait.open.every((id) => this.facts.finishedEpics.has(id) || this.movesByItself(id));
+      default:
+        return false;
+    }
+  }
+
+  private stopAbove(id: string, line: PlannedRow[]): Wait | null {
+    const { today, lines } = this.facts;
+    const stopped = line.find(
+      (each) => each.status === 'blocked' || (each.status === 'paused' && !isQueued(each, today)),
+    );
+    if (stopped?.status === 'blocked') return { reason: 'stopped', row: stopped.id, status: stopped.status };
+    if (stopped) return { reason: 'deferred', row: stopped.id, until: dayOf(stopped.deferredUntil ?? '') || null };
+    // A line stays `[-]` when its row's date has come.
+    const putOff = lines.get(id)?.putOffBy.find((each) => {
+      const row = this.rows.get(each ?? '');
+      return !row || !hasDeferralEnded(row, today);
+    });
+    return putOff === undefined ? null : { reason: 'deferred', row: putOff ?? id, until: null };
+  }
+
+  /** The unmet dependencies of the row, then those of each open ancestor. */
+  private unmetAlong(id: string): string[][] {
+    return this.lineage(id).map((row) =>
+      [...(isClosed(row) ? [] : row.dependsOn), ...(this.blockers.get(row.id) ?? []).map(({ by }) => by)].filter(
+        (need) => !this.facts.met.has(need),
+      ),
+    );
+  }
+
+  /** The row, and all that must be finished before it can be. */
+  private awaitedBy(id: string): Set<string> {
+    let found = this.reached.get(id);
+    if (found) return found;
+    found = new Set([id]);
+    // A set's iterator also visits what is added on the way.
+    for (const each of found)
+      for (const next of [...this.unmetAlong(each).flat(), ...(this.openBelow.get(each) ?? [])]) found.add(next);
+    this.reached.set(id, found);
+    return found;
+  }
+}
+
+/** Nobody queues an epic on the server, where only its tasks are handed out. */
+const isUntriaged = ({ status }: PlannedRow): boolean => status === 'inbox' || status === 'ready';
