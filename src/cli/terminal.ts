@@ -1,9 +1,20 @@
 import { Argument, InvalidArgumentError, Option, type Command as Program } from 'commander';
 import { exitCodeOf, SyncError } from '../base/errors.js';
+import { decode } from '../base/text.js';
 import { type Command, execute, type Grammar, type Param } from '../commands/command.js';
 import type { RunOptions } from '../run/context.js';
 import { complain, describeError, runnable, warn } from './diagnostics.js';
-import { colorsFor, STDERR, STDOUT, showProgress, showStep, terminalWidth, write, writeLines } from './output.js';
+import {
+  colorsFor,
+  readStandardInput,
+  STDERR,
+  STDOUT,
+  showProgress,
+  showStep,
+  terminalWidth,
+  write,
+  writeLines,
+} from './output.js';
 
 export const GLOBAL_PARAMS: Grammar['params'] = {
   json: { type: 'flag', help: 'print the result as JSON' },
@@ -89,7 +100,7 @@ interface Reported {
 
 export async function runAndPrint(command: Command, input: object, { json, ...options }: GlobalOptions): Promise<void> {
   try {
-    const result = await execute(command, input, {
+    const result = await execute(command, withStandardInput(command, input), {
       ...options,
       isForText: !json,
       onProgress: showProgress,
@@ -109,14 +120,24 @@ export async function runAndPrint(command: Command, input: object, { json, ...op
     ]);
     process.exitCode = ok ? 0 : 1;
   } catch (error) {
-    if (json) await printJsonError(error instanceof SyncError ? error.kind : 'failed', describeError(error));
+    if (json)
+      await printJsonError(
+        error instanceof SyncError ? error.kind : 'failed',
+        describeError(error),
+        (error as { details?: object }).details,
+      );
     await complain(error);
     process.exitCode = exitCodeOf(error);
   }
 }
 
-export function printJsonError(kind: string, message: string): Promise<void> {
-  return writeLines(STDOUT, [toJson({ ok: false, error: { kind, message } })]);
+function withStandardInput({ params }: Command, input: object): object {
+  const [name] = Object.entries(input).find(([key, value]) => value === '-' && params[key]?.readsStdin) ?? [];
+  return name ? { ...input, [name]: decode(readStandardInput(), 'Standard input') } : input;
+}
+
+export function printJsonError(kind: string, message: string, details?: object): Promise<void> {
+  return writeLines(STDOUT, [toJson({ ok: false, error: { kind, message }, ...details })]);
 }
 
 function toJson(value: object): string {

@@ -4,11 +4,13 @@ import { DAY_MS, localDate } from '../base/time.js';
 import type { ListedRow } from '../pkb/backend.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { OPEN_STATUSES, type Row } from '../pkb/row.js';
+import type { Steering } from '../plan/claims/steering.js';
 import { lastHandOff } from '../plan/completion/hand-off.js';
 import { progressOfFiles } from '../plan/files/file-progress.js';
 import { stateOfProof } from '../plan/proof/proof.js';
 import { readyRows } from '../run/claims/ready.js';
 import { openDependencies } from '../run/claims/relatives.js';
+import { steered } from '../run/claims/steering.js';
 import type { Context } from '../run/context.js';
 import { proofOnRow, usesChecks } from '../run/proof/describe-proof.js';
 import { holderOf, progressOf, type RowSummary, summarizeRow } from '../run/rows/describe-row.js';
@@ -18,13 +20,14 @@ import { type Placed, Repositories } from '../run/rows/repository.js';
 import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
 import { type Board, boardLines, MOST_IN_A_LIST } from '../view/board.js';
 import { ALL, type Command, type Listing, openAnywhere } from './command.js';
+import { STEERING } from './steering.js';
 
 const DAYS_LATELY = 7;
 
-export const board: Command<Listing, Board & { warnings: string[] }> = {
+export const board: Command<Listing & Steering, Board & { warnings: string[] }> = {
   name: 'board',
   summary: 'the work at a glance',
-  params: { all: ALL },
+  params: { all: ALL, ...STEERING },
   access: 'reads',
   surveysRows: true,
   tool: {
@@ -37,19 +40,24 @@ export const board: Command<Listing, Board & { warnings: string[] }> = {
   render: (result, colors, { all = false }, width) => boardLines(result, colors, { width, showsRepo: all }),
 };
 
-async function run(context: Context, { all }: Listing): Promise<Board & { warnings: string[] }> {
+async function run(
+  context: Context,
+  { all, ...steering }: Listing & Steering,
+): Promise<Board & { warnings: string[] }> {
   const pkb = context.requirePkb();
   const repositories = await Repositories.seenFrom(context, all);
   const tree = await treeIfAny(context);
-  const ready = await readyRows(context, tree, repositories);
+  const ready = await readyRows(context, tree, repositories, steering);
   const since = localDate(new Date(context.now().getTime() - DAYS_LATELY * DAY_MS));
   const [unfinished, finished] = [
     await pkb.list({ statuses: OPEN_STATUSES }),
     await pkb.list({ statuses: ['done'], since }),
   ];
   const moved = await movedRows(context, all);
-  const open = moved.without(await repositories.inSight(unfinished.rows)).sort((a, b) => a.priority - b.priority);
-  const done = moved.without(await repositories.inSight(finished.rows));
+  const open = moved
+    .without(await repositories.inSight(await steered(context, unfinished.rows, steering)))
+    .sort((a, b) => a.priority - b.priority);
+  const done = moved.without(await repositories.inSight(await steered(context, finished.rows, steering)));
   const isReady = new Set(ready.rows.map(({ id }) => id));
   const parents = new Set([...open, ...done].map(({ parent }) => parent));
 

@@ -19,6 +19,8 @@ export interface Param {
   value?: string;
   /** The row is only read, so a title may name one of another repository. */
   anyRepository?: boolean;
+  /** On the command line, the value `-` stands for standard input. */
+  readsStdin?: boolean;
   choices?: readonly string[];
   /** For completion, where other words are taken too. */
   suggestions?: readonly string[];

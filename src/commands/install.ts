@@ -54,7 +54,7 @@ export async function installWith(
   // Any question makes a folder's index, which the first commit would otherwise have to.
   if (location !== null && isFolder(location) && !disk.dryRun) {
     const pkb = (location === context.choice?.location && context.pkb) || context.openPkb(location);
-    await attempt(() => pkb.readyIds());
+    await attempt(() => pkb.list({ statuses: [] }));
   }
   if (isShared(context, site) && changes.length > 0) {
     warnings.push(

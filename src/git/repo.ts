@@ -18,14 +18,14 @@ export interface Repo {
   head: string | null;
   /** Null when HEAD is detached. */
   branch: string | null;
-  /** `user.name` and our own keys from git config, in lower case. Outside a hook, the remotes' URLs too. */
+  /** `user.name`, `user.email` and our own keys from git config, in lower case. Outside a hook, the remotes' URLs too. */
   settings: Map<string, string>;
 }
 
 /** hooks/ask asks git the same two questions. */
 const PLACES = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir'];
 const HEAD = ['--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD'];
-const OUR_SETTINGS = '^(pkb-sync\\.|user\\.name$)';
+const OUR_SETTINGS = '^(pkb-sync\\.|user\\.(name|email)$)';
 
 export const REMOTE_URLS = '^remote\\..*\\.url$';
 

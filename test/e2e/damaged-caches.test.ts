@@ -56,7 +56,12 @@ test('the row index', async () => {
     const rows = new FolderBackend(box.pkb, undefined, cache);
     const listed = (await rows.list({})).rows.map(({ start, end, ...row }) => row);
     const read = await Promise.all(listed.map(({ id }) => rows.get(id)));
-    return [listed, await rows.readyIds(), read, await rows.childIds(read[1])];
+    return [
+      listed,
+      (await rows.list({ statuses: ['queued'], isForPlanning: true })).rows.map(({ id }) => id),
+      read,
+      await rows.childIds(read[1]),
+    ];
   };
   const cache = join(box.root, 'rows/index');
   await answers(cache);

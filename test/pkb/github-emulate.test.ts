@@ -30,7 +30,7 @@ test('the life of a family of rows, on emulate', async () => {
   await pkb.create({ id: 'b', ...task });
   await pkb.create({ id: 'c', ...task, dependsOn: ['GH-2'] });
   expect(await run().create({ id: 'b', ...task })).toMatchObject({ id: 'GH-2', ...task });
-  expect([await readyIds(pkb), await pkb.get('GH-4')]).toEqual([['GH-2', 'GH-1'], null]);
+  expect([await readyIds(pkb), await pkb.get('GH-4')]).toEqual([['GH-2'], null]);
 
   const stale = await pkb.get('GH-2');
   await pkb.withRow('GH-2', (row) => via(pkb).claim(row, 'first'));

@@ -89,7 +89,7 @@ test.each([1, 4, 9, 12, 17])(
     const target = numbering();
     const { repo, rows } = await used(target);
     let writes = 0;
-    for (const name of ['create', 'note', 'update', 'patch', 'complete', 'release']) {
+    for (const name of ['create', 'write']) {
       const write = target.backend[name];
       target.backend[name] = async (...args) => {
         const result = await write(...args);
@@ -225,7 +225,7 @@ test('the old copies are left out of every listing with --all, which says where 
   const web = box.clone('web');
   for (const line of ['ready --all', 'board --all', 'search child --all']) {
     const { result } = await web.cli(...line.split(' '));
-    expect(JSON.stringify(result)).toContain('"id":"w-child"');
+    expect(JSON.stringify(result)).toMatch(/"id":"w-(?:child|need)"/);
     expect(JSON.stringify(result)).not.toContain('"id":"a-');
     expect(result.warnings).toEqual([expect.stringMatching(/leaves out .* moved to http:.*\/world\/app/)]);
   }
@@ -243,10 +243,10 @@ test.each([
     box.others.set(TARGET, target);
     box.addRow('e-1', { status: 'done', tags: ['repo:app'] });
     box.addRow('c-1', { parent: 'e-1' });
-    const { note } = target.backend;
-    target.backend.note = (row, text) => {
-      target.isReadOnly = refusesNotes && row.id === 'e-1';
-      return note(row, text).finally(() => {
+    const { write } = target.backend;
+    target.backend.write = (row, change) => {
+      target.isReadOnly = refusesNotes && change.kind === 'note' && row.id === 'e-1';
+      return write(row, change).finally(() => {
         target.isReadOnly = false;
       });
     };

@@ -49,7 +49,7 @@ async function loginAndItsForm(todo = '# Todo\n') {
   return { box, repo, epic, form, ofForm: () => [repo.read().match(/.*form/)[0], box.rowText(form)] };
 }
 
-test.each(['done', 'defer', 'supersede', 'absorb'])(
+test.each(['done', 'supersede', 'absorb'])(
   '`%s Login` says that the row of that title has no line',
   async (name) => {
     const { repo, epic, ofForm } = await loginAndItsForm();

@@ -120,7 +120,7 @@ test('defer holds in every clone, ends our claim but no other, and is ended by r
 
 test('done closes an epic with no line, once its children are closed', async () => {
   const { box, repo } = start({ 'e-1': epic(), 'a-1': under('e-1') });
-  expect(await repo.cli('done', 'e-1')).toMatchObject({ code: 1, out: expect.stringContaining('open: a-1') });
+  expect([(await repo.cli('done', 'e-1')).code, box.status('e-1')]).toEqual([2, 'queued']);
   box.setStatus('a-1', 'done');
   await repo.run(/`(pkb-sync done .*)`/.exec((await repo.cli('pull')).out)[1]);
   expect([box.status('e-1'), repo.dirty(), await repo.kinds('status')]).toEqual(['done', '', []]);

@@ -3,6 +3,7 @@ import { groupBy, mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { itemOf } from '../../devlog/entry.js';
 import type { Row } from '../../pkb/row.js';
+import { changedNames, tagsIn } from '../../plan/claims/steering.js';
 import type { Finding } from '../../plan/drift/finding.js';
 import type { Fixes } from '../../plan/drift/fixes.js';
 import type { Link } from '../../plan/files/link.js';
@@ -53,7 +54,8 @@ export function noteRewordings(context: Context, committed: string, staged: Todo
     // What is added to a title with its tick tells of the work, and is no new title.
     if (!old || (isResolved(task.state) && isExtended(old, task))) return [];
     const was = wordingOf(old.title, row);
-    if (was === wordingOf(task.title, row)) return [];
+    if (was === wordingOf(task.title, row))
+      return tagsIn(task.title).some((tag) => !tagsIn(old.title).includes(tag)) ? { row, was: null } : [];
     // Where we reworded the line since the last commit, the user went on from our wording.
     const history = context.titles.read(row);
     const isOurs = history.was.length === 0 && due.includes(row);
@@ -144,8 +146,13 @@ async function compare(context: Context, tree: Tree, links: Link[]): Promise<Tit
       await pkb.whenKept(() => titles.agree(pkbId, wordingOf(row.title, pkbId), wordingOf(title, pkbId)));
       await pkb.whenKept(() => report.retitled.push({ pkbId, title, changed: 'row' }));
     };
+    const sendTags = async (row: Row | null | undefined, isHeld = false): Promise<void> => {
+      const tags = changedNames(row?.tags ?? [], tagsIn(task.title));
+      if (!row || inTodo.length !== 1 || tags.length <= row.tags.length) return;
+      await (isHeld ? pkb.patch(row, { tags }) : pkb.withRow(pkbId, (fresh) => sendTags(fresh, true)));
+    };
     const first = rows[at];
-    const failure = first instanceof SyncError ? first : await attempt(() => settle(first));
+    const failure = first instanceof SyncError ? first : await attempt(() => settle(first).then(() => sendTags(first)));
     if (!(failure instanceof SyncError)) continue;
     report.failed.push(pkbId);
     if (titles.read(pkbId).was.length > 0)
