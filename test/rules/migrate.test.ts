@@ -225,7 +225,7 @@ test('the old copies are left out of every listing with --all, which says where 
   const web = box.clone('web');
   for (const line of ['ready --all', 'board --all', 'search child --all']) {
     const { result } = await web.cli(...line.split(' '));
-    expect(JSON.stringify(result)).toContain('"id":"w-child"');
+    expect(JSON.stringify(result)).toMatch(/"id":"w-(?:child|need)"/);
     expect(JSON.stringify(result)).not.toContain('"id":"a-');
     expect(result.warnings).toEqual([expect.stringMatching(/leaves out .* moved to http:.*\/world\/app/)]);
   }

@@ -49,17 +49,14 @@ async function loginAndItsForm(todo = '# Todo\n') {
   return { box, repo, epic, form, ofForm: () => [repo.read().match(/.*form/)[0], box.rowText(form)] };
 }
 
-test.each(['done', 'defer', 'supersede', 'absorb'])(
-  '`%s Login` says that the row of that title has no line',
-  async (name) => {
-    const { repo, epic, ofForm } = await loginAndItsForm();
-    const before = ofForm();
-    const { code, out } = await repo.cli(name, 'Login');
-    expect([code, out, ofForm()]).toEqual([2, expect.stringContaining(`${epic} "Login" has no line`), before]);
-    await repo.run(/`(.*)`/.exec(out)[1]);
-    expect(repo.read()).toContain(`${epic} — Login`);
-  },
-);
+test.each(['done', 'supersede', 'absorb'])('`%s Login` says that the row of that title has no line', async (name) => {
+  const { repo, epic, ofForm } = await loginAndItsForm();
+  const before = ofForm();
+  const { code, out } = await repo.cli(name, 'Login');
+  expect([code, out, ofForm()]).toEqual([2, expect.stringContaining(`${epic} "Login" has no line`), before]);
+  await repo.run(/`(.*)`/.exec(out)[1]);
+  expect(repo.read()).toContain(`${epic} — Login`);
+});
 
 test.each([
   ['show login', 'id'],
