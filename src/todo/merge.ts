@@ -44,7 +44,8 @@ export function mergeTodo(texts: Versions<string>, markerSize = 7, isKept = fals
     const versionsOf = (id: string): Versions<Version | undefined> => mapVersions(sides, (side) => side.tasks.get(id));
     const disputed = findDisputes(sides);
     const isOnBothSides = (id: string): boolean => ours.tasks.has(id) && theirs.tasks.has(id);
-    const isDropped = (id = ''): boolean => base.tasks.has(id) && !isOnBothSides(id) && !disputed.has(id);
+    const staysOnOneSide = (id: string): boolean => disputed.has(id) || isReopened(sides, id);
+    const isDropped = (id = ''): boolean => base.tasks.has(id) && !isOnBothSides(id) && !staysOnOneSide(id);
     const depthOf = (side: Side, tokens: string[]): number => {
       const first = tokens.find((token) => !isBlank(token)) ?? '';
       const depth = side.tasks.get(idOf(first) ?? '')?.depth;
@@ -59,7 +60,7 @@ export function mergeTodo(texts: Versions<string>, markerSize = 7, isKept = fals
       },
       survives: (token) => {
         const id = idOf(token) ?? '';
-        return disputed.has(id) && !isOnBothSides(id) && (held.ours.has(token) || held.theirs.has(token));
+        return staysOnOneSide(id) && !isOnBothSides(id) && (held.ours.has(token) || held.theirs.has(token));
       },
       // Notes and children go first, or they would land under the other side's new task.
       join: (a, b) => (depthOf(theirs, b) > depthOf(ours, a) ? [...b, ...a] : [...a, ...b]),
@@ -70,7 +71,7 @@ export function mergeTodo(texts: Versions<string>, markerSize = 7, isKept = fals
       if (id === undefined) return token;
       if (!side.tasks.has(id) || isDropped(id)) return '';
       const heads = mapVersions(versionsOf(id), (version) => version?.head);
-      return noteOf(token) ?? (disputed.has(id) ? side.tasks.get(id)?.head : pick(heads)) ?? '';
+      return noteOf(token) ?? (staysOnOneSide(id) ? side.tasks.get(id)?.head : pick(heads)) ?? '';
     };
     const tokens = withoutRepeats(woven, (id) => !isKept && ours.tasks.get(id)?.own === theirs.tasks.get(id)?.own);
     if (!tokens) return null;
@@ -89,7 +90,9 @@ export function mergeTodo(texts: Versions<string>, markerSize = 7, isKept = fals
     if (pieces.some((piece) => typeof piece !== 'string')) return pieces;
     if (disputed.size > 0 || kept.some((token) => typeof token !== 'string')) return null;
     const parentOf = (id: string): string | undefined =>
-      pick(mapVersions(versionsOf(id), (version) => version && (version.parent ?? '')));
+      isReopened(sides, id)
+        ? (base.tasks.get(id)?.parent ?? '')
+        : pick(mapVersions(versionsOf(id), (version) => version && (version.parent ?? '')));
     return readsAsMeant(kept as string[], pieces as string[], parentOf) ? pieces : null;
   });
 }
@@ -155,8 +158,17 @@ function isOnlyResolved(old: Version, now: Version): boolean {
   return now.isResolved && !old.isResolved && !now.isGuessed && unmarked(old) === unmarked(now);
 }
 
+/** One side opened a finished task again, as a revert does, and the other only took its finished line out. */
+function isReopened(sides: Versions<Side>, id: string): boolean {
+  const { base, ours, theirs } = mapVersions(sides, (side) => side.tasks.get(id));
+  const [kept, other] = ours ? [ours, sides.theirs] : [theirs, sides.ours];
+  if (!base?.isResolved || !kept || kept.isResolved || kept.isGuessed || other.tasks.has(id)) return false;
+  return kept.parent === undefined || other.tasks.has(kept.parent) || isReopened(sides, kept.parent);
+}
+
 /** The tasks that a person has to decide on. */
-function findDisputes({ base, ours, theirs }: Versions<Side>): Set<string> {
+function findDisputes(sides: Versions<Side>): Set<string> {
+  const { base, ours, theirs } = sides;
   const disputed = new Set<string>();
   for (const [side, other] of [
     [ours, theirs],
@@ -165,7 +177,11 @@ function findDisputes({ base, ours, theirs }: Versions<Side>): Set<string> {
     for (const [id, mine] of side.tasks) {
       const [old, yours] = [base.tasks.get(id), other.tasks.get(id)];
       const isEdited = !old || mine.isGuessed || words(mine.own) !== words(old.own);
-      const isParentGone = mine.parent !== undefined && base.tasks.has(mine.parent) && !other.tasks.has(mine.parent);
+      const isParentGone =
+        mine.parent !== undefined &&
+        base.tasks.has(mine.parent) &&
+        !other.tasks.has(mine.parent) &&
+        !isReopened(sides, mine.parent);
       if (!old && mine.parent !== undefined) {
         // The other side's parent may be a new task that only resembles an archived one.
         const [parent, guess] = [side.tasks.get(mine.parent), other.tasks.get(mine.parent)];
@@ -176,7 +192,7 @@ function findDisputes({ base, ours, theirs }: Versions<Side>): Set<string> {
         if (bothEdited || (isEdited && yours.isGuessed && mine.own !== yours.own)) disputed.add(id);
       } else if (
         old
-          ? isEdited && !isOnlyResolved(old, mine)
+          ? isEdited && !isOnlyResolved(old, mine) && !isReopened(sides, id)
           : isParentGone || (disputed.has(mine.parent ?? '') && !other.tasks.has(mine.parent ?? ''))
       ) {
         // Its archived ancestors come along, since it means nothing without them.
@@ -201,13 +217,16 @@ function withoutRepeats<T>(tokens: (string | T)[], isSameOnBothSides: (id: strin
   return [...repeated].every(isSameOnBothSides) ? result : null;
 }
 
-/** A file's last task takes the blank line above it along, which the other side's new task still needs. */
+/** A task that goes takes a blank line along, which the other side's new last task, or its reopened one, still needs. */
 function withGapsKept<T>(tokens: (string | T)[], sides: Versions<Side>): (string | T)[] {
   const lastLines = [sides.ours, sides.theirs].map((side) => side.tokens.at(-1));
   const hadGapAfter = (line: string): boolean => sides.base.tokens[sides.base.tokens.lastIndexOf(line) + 1] === '\n';
   return tokens.flatMap((token, index) => {
     const next = tokens[index + 1];
-    if (typeof token !== 'string' || typeof next !== 'string' || !lastLines.includes(token)) return [token];
+    if (typeof token !== 'string' || typeof next !== 'string') return [token];
+    const isBesideReopened = [token, next].some((each) => isReopened(sides, idOf(each) ?? ''));
+    if (isBesideReopened && !isBlank(token) && !isBlank(next) && hadGapAfter(token)) return [token, '\n'];
+    if (!lastLines.includes(token)) return [token];
     const isProseAboveTask = idOf(token) === undefined && !isBlank(token) && idOf(next) !== undefined;
     return isProseAboveTask && hadGapAfter(token) ? [token, '\n'] : [token];
   });

@@ -34,6 +34,9 @@ test.each([
   ['ticked beside an addition here, archived there', 'a|b', 'a|[x] b|c', 'a', 'a|c'],
   ['formatted here, archived there', 'a|b _c_', 'a|* \\[ ] b _c_', 'a', 'a'],
   ['the only task archived, one appended', '# T||a', '# T', '# T||a|b', '# T||b'],
+  ['reopened here, its finished line taken out there', '[x] a|  Note||b', 'a|  Note||b', '[x] b', 'a|  Note||[x] b'],
+  ['a revert, after its line was taken out', 'z||[x] b||c', 'z||[x] c', 'z||[x] a||b||c', 'z||[x] a||b||[x] c'],
+  ['a family reopened here, taken out there', '[x] p|  [x] a|q', 'p|  a|q', '[x] q', 'p|  a|[x] q'],
   ['a loose list', 'a||b||c||d', 'a||c||d', 'a||b||d', 'a||d'],
   ['a repeated title', 'p|  weed|q|  weed', 'p|q|  weed', 'p|  weed|q', 'p|q'],
   ['both made the same heading', 'a', 'a||# New||b', 'a||# New||c', 'a||# New||b|c'],
@@ -61,7 +64,6 @@ test.each([
   ],
   ['ticked with a note here, archived there', 'a|b', 'a|[x] b|  New', 'a', file('a') + conflict('[x] b|  New', '')],
   ['deferred here, archived there', 'a|b', 'a|[-] b', 'a', file('a') + conflict('[-] b', '')],
-  ['unticked here, archived there', 'a|[x] b', 'a|b', 'a', file('a') + conflict('b', '')],
   ['a note here, archived there', 'a|b|  Old|c', 'a|b|  Old|  New|c', 'a', file('a') + conflict('b|  Old|  New', '')],
   ['a child here, its parent archived there', 'a|p', 'a|p|  c', 'a', file('a') + conflict('p|  c', '')],
   [
