@@ -8,15 +8,22 @@ import { rewrite, type Source } from './rewrite.js';
 export interface Place {
   parent?: Task | undefined;
   heading?: string | undefined;
-  /** Whether to space top-level tasks with blank lines, where the file has too few to show its habit. */
+  /** The sibling that the new task goes directly above. */
+  above?: Task | undefined;
+  /** The line is to be gone by its branch's merge, so it goes below the closing line, apart from those that stay. */
+  isPassing?: boolean | undefined;
+  /** Whether to space tasks with blank lines, where the list has too few to show its habit. */
   spaced?: boolean | undefined;
 }
+
+/** Chooses the place for a new task at the top level, or under a parent. */
+export type Placer = (todo: Todo, parent?: Task) => Place;
 
 interface Spot {
   line: number;
   indent: string;
   parent: Task | undefined;
-  /** The task that the new one follows in its list. */
+  /** The task beside which the new one stands in its list. */
   sibling?: Task | undefined;
 }
 
@@ -27,7 +34,7 @@ export function newItem(id: string, title: string, note?: string): string {
   return `- [ ] ${withLink(asPlainText(title), id)}\n${note ? `  - ${asPlainText(note)}\n` : ''}`;
 }
 
-/** Adds an item as the parent's last child, else beside the last task of the heading, else among the active tasks. */
+/** With no exact place, adds an item as the parent's last child, else after the heading's or the active tasks. */
 export function insertItem(todo: Todo, item: string, place: Place = {}): Todo {
   if (todo.isKept)
     throw new SyncError(
@@ -43,8 +50,9 @@ export function insertItem(todo: Todo, item: string, place: Place = {}): Todo {
     );
     const blank = [spot.indent.trimEnd()];
     const followsProse = !spot.parent && !spot.sibling && !isBlank(todo.lines[spot.line - 1] ?? '');
+    const gap = followsProse || isSpaced(todo, spot.sibling, place.spaced) ? blank : [];
     for (const [above, below] of [
-      [followsProse || isSpaced(todo, spot.sibling, place.spaced) ? blank : [], []],
+      spot.line === spot.sibling?.start ? [[], gap] : [gap, []],
       [blank, []],
       [blank, blank],
     ] as const) {
@@ -60,7 +68,7 @@ export function insertItem(todo: Todo, item: string, place: Place = {}): Todo {
   );
 }
 
-/** Whether the list that this task ends has a blank line between its items. */
+/** Whether this task's list has a blank line between its items. */
 function isSpaced(todo: Todo, last: Task | undefined, byDefault = false): boolean {
   if (!last) return false;
   const siblings = last.parent?.children ?? todo.tasks.filter(({ parent }) => !parent);
@@ -68,15 +76,13 @@ function isSpaced(todo: Todo, last: Task | undefined, byDefault = false): boolea
     const between = todo.lines.slice(siblings[at]?.end, task.start);
     return between.every(isBlank) ? { isSpaced: between.length > 0, isNear: task.heading === last.heading } : [];
   });
-  return (gaps.findLast(({ isNear }) => isNear) ?? gaps.at(-1))?.isSpaced ?? (byDefault && !last.parent);
+  return (gaps.findLast(({ isNear }) => isNear) ?? gaps.at(-1))?.isSpaced ?? byDefault;
 }
 
-/** With a blank line between each two top-level tasks. Git calls changes to adjacent lines a conflict. */
+/** With a blank line between each two neighbours, at every level. Git calls changes to adjacent lines a conflict. */
 export function withSpacedTasks(todo: Todo): Todo {
-  const topLevel = todo.tasks.filter(({ parent }) => !parent);
-  const tight = new Map(
-    topLevel.filter((task, at) => topLevel[at - 1]?.end === task.start).map((task) => [task.start, task]),
-  );
+  const ends = new Set(todo.tasks.map(({ end }) => end));
+  const tight = new Map(todo.tasks.filter(({ start }) => ends.has(start)).map((task) => [task.start, task]));
   const sources = todo.lines.flatMap((line, at): Source[] => {
     const task = tight.get(at);
     return task ? [indentOf(cleanLine(line).slice(0, task.markerOffset)).trimEnd(), at] : [at];
@@ -90,19 +96,30 @@ export function withSpacedTasks(todo: Todo): Todo {
  * calls them a conflict with its tick. A host's rebase meets that even where a later commit takes them out.
  */
 export function withClosingLine(todo: Todo): Todo {
-  const end = endOfText(todo);
-  const last = todo.tasks.findLast(({ parent }) => !parent);
-  if ((last && last.end < end) || todo.text.includes(CLOSING_LINE)) return todo;
+  if (todo.text.includes(CLOSING_LINE)) return todo;
+  const [end, last] = [endOfText(todo), todo.tasks.findLast(({ parent }) => !parent)];
   const kept: Source[] = todo.lines.slice(0, end).map((_, index) => index);
-  const result = rewrite(todo, [...kept, ...(end > 0 ? [''] : []), CLOSING_LINE]);
+  const at = last?.end ?? end;
+  const [above, below] = [at > 0 ? [''] : [], at < end && !isBlank(todo.lines[at] as string) ? [''] : []];
+  const result = rewrite(todo, kept.toSpliced(at, 0, ...above, CLOSING_LINE, ...below));
   return result.misread < 0 ? result.todo : todo;
+}
+
+/** The tasks that stand directly below the closing line. */
+function tasksBelow(todo: Todo, closing: number): Task[] {
+  const found: Task[] = [];
+  for (const task of closing < 0 ? [] : todo.tasks.filter(({ parent, start }) => !parent && start > closing)) {
+    if (!todo.lines.slice(found.at(-1)?.end ?? closing + 1, task.start).every(isBlank)) break;
+    found.push(task);
+  }
+  return found;
 }
 
 function endOfText(todo: Todo, before = todo.lines.length): number {
   return todo.lines.slice(0, before).findLastIndex((line) => !isBlank(line)) + 1;
 }
 
-function spotsFor(todo: Todo, { parent, heading }: Place): Spot[] {
+function spotsFor(todo: Todo, { parent, heading, above, isPassing }: Place): Spot[] {
   const spots: Spot[] = [];
   const after = (sibling: Task): Spot => ({
     line: sibling.end,
@@ -110,6 +127,7 @@ function spotsFor(todo: Todo, { parent, heading }: Place): Spot[] {
     parent: sibling.parent ?? undefined,
     sibling,
   });
+  if (above) spots.push({ ...after(above), line: above.start });
   if (parent) {
     const last = parent.children.at(-1);
     if (last) spots.push(after(last));
@@ -117,13 +135,17 @@ function spotsFor(todo: Todo, { parent, heading }: Place): Spot[] {
     const lead = cleanLine(todo.lines[parent.start] as string).slice(0, parent.markerOffset + marker.length);
     spots.push({ line: parent.end, indent: indentOf(expandTabs(lead)), parent });
   }
-  const topLevel = todo.tasks.filter((task) => !task.parent && task.markerOffset === 0);
+  const closing = todo.lines.findIndex((line) => cleanLine(line) === CLOSING_LINE);
+  const passing = new Set(tasksBelow(todo, closing));
+  if (isPassing && closing >= 0) {
+    const last = [...passing].at(-1);
+    spots.unshift(last ? after(last) : { line: closing + 1, indent: '', parent: undefined });
+  }
+  const topLevel = todo.tasks.filter((task) => !task.parent && task.markerOffset === 0 && !passing.has(task));
   const section = heading ?? topLevel.find((task) => task.state === 'active')?.heading;
   const last = topLevel.findLast((task) => task.heading === section) ?? topLevel.at(-1);
   if (last) spots.push(after(last));
-  const closing = endOfText(todo) - 1;
-  if (cleanLine(todo.lines[closing] ?? '') === CLOSING_LINE)
-    spots.push({ line: endOfText(todo, closing), indent: '', parent: undefined });
+  if (closing >= 0) spots.push({ line: endOfText(todo, closing), indent: '', parent: undefined });
   spots.push({ line: todo.lines.length, indent: '', parent: undefined });
   return spots;
 }

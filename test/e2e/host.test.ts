@@ -34,8 +34,8 @@ function openPullRequests() {
     }
     repo.sh(`git push -q origin HEAD:refs/pull/${opened++} && git checkout -q main`);
   };
-  open(author, 'one', 'One', 'add Later --no-line');
-  open(author, 'two', 'done t-2', 'add Afterwards --no-line');
+  open(author, 'one', 'One', 'add Later');
+  open(author, 'two', 'done t-2', 'add Afterwards');
   open(author, 'fix', 'Three');
   open(mate, 'fix', 'Four');
   open(author, 'five', 'Five');
@@ -95,8 +95,73 @@ test('eight pull requests merge on a host with no conflict, and each row turns d
     author.sh('pkb-sync checkpoint && git commit -qam sweep && git push -q');
     const devlog = author.sh('cat devlog/*/*');
     expect(ROWS.map((id) => count(devlog, `PKB ${id} `))).toEqual(ROWS.map((id) => Number(merged.includes(id))));
-    expect(author.read().match(/\[.\].*/g)).toEqual(order.includes(4) ? null : ['[ ] PKB t-5 — Five']);
+    const left = order.includes(4) ? [] : ['Five'];
+    expect(author.read().match(/(?<=\[.\].* — ).*/g)).toEqual(['Later', 'Afterwards', ...left]);
     expectRows(merged);
     expect(followUps.map((id) => box.status(id))).toEqual(['queued', 'queued']);
   }
+});
+
+test('with nobody on the trunk, ticks clean the list, and a revert queues its own row alone', () => {
+  const box = new Sandbox();
+  for (const at of TITLES.keys()) box.addRow(`t-${at + 1}`);
+  box.addRow('o-1', { title: 'Other' });
+  const repo = box.repo(withClosingLine(readTodo(TODO, 'todo.md')).text, { files: { '.pkb-sync.yaml': CONFIG } });
+  const host = new Host(box);
+  const propose = (branch, work) => {
+    repo.sh(`git checkout -qb ${branch} main`);
+    work();
+    repo.sh(`git push -q origin ${branch}`);
+  };
+  const tick = (title) => {
+    repo.tick(title);
+    repo.commit();
+  };
+  const accept = (ways) => {
+    for (const [branch, way] of Object.entries(ways))
+      expect(host.accept(branch, way), branch).toMatchObject({ code: 0 });
+    repo.sh('git checkout -q main && git pull -q --ff-only');
+    return repo
+      .read()
+      .match(/\[.\].*/g)
+      .map((line) => line.replace(/ PKB .* —/, ''));
+  };
+  // As a web editor ticks: no hook runs.
+  host.repo.tick('One');
+  host.repo.sh('git commit -qam Tick && git push -q');
+  repo.sh('git pull -q --ff-only');
+
+  propose('two', () => tick('Two'));
+  propose('four', () => tick('Four'));
+  propose('other', () => {
+    repo.sh('pkb-sync pull o-1 && git commit -qam Start');
+    tick('Other');
+    repo.ok('release');
+  });
+  propose('plan', () => repo.sh('pkb-sync add Planned && git commit -qam Plan'));
+  const carriers = ['two', 'four', 'other'].filter((branch) =>
+    repo.git('diff', 'main', branch, '--', 'devlog').includes('t-1'),
+  );
+  expect(carriers).toEqual(['two']);
+  const rest = ['[ ] Five', '[ ] Last', '[ ] Planned'];
+  expect(accept({ plan: 'merge', other: 'rebase', four: 'rebase', two: 'squash' })).toEqual([
+    '[x] Two',
+    '[ ] Three',
+    '[x] Four',
+    ...rest,
+  ]);
+
+  const two = repo.git('rev-parse', 'HEAD').trim();
+  propose('three', () => tick('Three'));
+  expect(accept({ three: 'merge' })).toEqual(['[x] Three', '[x] Four', ...rest]);
+  propose('undo', () => repo.git('revert', '--no-edit', two));
+  expect(accept({ undo: 'squash' })).toEqual(['[x] One', '[ ] Two', '[x] Three', '[x] Four', ...rest]);
+  expect(['t-1', 't-2', 't-3', 't-4', 'o-1'].map((id) => box.status(id))).toEqual([
+    'done',
+    'queued',
+    'done',
+    'done',
+    'done',
+  ]);
+  expect(repo.json('status').drift).toEqual([]);
 });

@@ -188,7 +188,9 @@ describe('under done: merge', () => {
     const { pkbId, line } = await repo.json('add', 'Later', '--no-line');
     expect([line, box.status(pkbId), repo.read()]).toEqual([null, 'queued', SPACED]);
     await repo.run('pkb-sync add Next && pkb-sync pull e-1');
-    expect(repo.read()).toMatch(/Local\n\n- .* Next\n\n- .* Epic\n {2}- Goal: .*\n {2}- .* First\n {2}- .* Second\n$/);
+    expect(repo.read()).toMatch(
+      /Local\n\n- .* Next\n\n- .* Epic\n {2}- Goal: .*\n {2}- .* First\n\n {2}- .* Second\n$/,
+    );
   });
 });
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.js';
-import { finishedTasks } from '../../plan/checkpoint/archive.js';
+import { finishedTasks, type Holding } from '../../plan/checkpoint/archive.js';
 import { type CheckpointFacts, type Move, planCheckpoint } from '../../plan/checkpoint/moves.js';
-import { mayHoldResolved } from '../../plan/checkpoint/past-ticks.js';
+import { mayHoldResolved, type PastTick } from '../../plan/checkpoint/past-ticks.js';
 import type { EchoRecord, Ledger } from '../../plan/completion/ledger.js';
 import { newReceipt } from '../../plan/completion/receipt.js';
 import { nameOf } from '../../plan/drift/finding.js';
@@ -9,6 +9,7 @@ import type { Tree } from '../../plan/files/tree.js';
 import { subtree, type Task, type Todo } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
+import { readBranch } from './branch-lines.js';
 import { planKeptTicks } from './kept-ticks.js';
 import { planMissedTicks } from './missed-ticks.js';
 import { recall } from './past.js';
@@ -48,15 +49,18 @@ function checkpointFacts(context: Context, trees: Tree[]): CheckpointFacts {
   };
 }
 
-/** Two branches that take out neighbouring lines conflict on a host, and two that only mark them do not. */
-async function linesToKeep({ trunk }: Context, todo: Todo): Promise<CheckpointFacts['keeps']> {
-  if (!todo.tasks.some(({ state }) => isResolved(state)) || !(await trunk.defers())) return undefined;
-  const listed = new Set(
-    (await trunk.trees()).flatMap((tree) =>
-      (tree.has(todo.name) ? tree.at(todo.name) : tree).todo.tasks.map(({ key }) => key),
-    ),
-  );
-  return (task) => listed.has(task.key);
+/** Two branches that take out neighbouring lines conflict on a host, so each takes out only those that it owns. */
+async function leftToOthers(context: Context, todo: Todo, past: Map<Task, PastTick>): Promise<Holding> {
+  if (!todo.tasks.some(({ state }) => isResolved(state)) || !(await context.trunk.defers())) return {};
+  const { commits, linesOf } = await readBranch(context);
+  const lines = linesOf(todo);
+  const taken = lines.toTakeOut();
+  const isTickedOnTrunk = (task: Task): boolean => past.has(task) && !commits.has(past.get(task)?.commit ?? '');
+  return {
+    keeps: (task) => !taken.has(task) && lines.stays(task),
+    // A tick that landed with no entry, as from a web editor, gets it from the one branch that takes its line out.
+    waits: (task) => !taken.has(task) && lines.hasLanded(task) && subtree(task).some(isTickedOnTrunk),
+  };
 }
 
 /** The checkpoint of the files that the index changes, or of all in the work tree. */
@@ -90,11 +94,13 @@ export async function planAll(
       plan.warnings.push(
         `${nameOf(pkbId, title)} stays in ${name}: it is in the devlog already, and the PKB cannot say now whether it was reopened. Run \`pkb-sync sync\` once the PKB is back.`,
       );
+    const { keeps, waits } = sweeps ? {} : await leftToOthers(context, todo, past.past);
     const own = planCheckpoint(todo, {
       ...facts,
       work: work.at(name).files.todo === todo.text ? undefined : work.at(name).todo,
-      keeps: sweeps ? undefined : await linesToKeep(context, todo),
-      waits: (task) => (isMany && isLinkedTwice(task)) || subtree(task).some((each) => inDoubt.has(each)),
+      keeps,
+      waits: (task) =>
+        waits?.(task) || (isMany && isLinkedTwice(task)) || subtree(task).some((each) => inDoubt.has(each)),
       ...past,
     });
     if (own.todo !== todo.text) plan.todos.set(name, own.todo);
