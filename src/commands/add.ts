@@ -1,6 +1,7 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
+import { placerFor } from '../run/checkpoint/new-lines.js';
 import type { Context } from '../run/context.js';
 import { editTodo } from '../run/files/edit-files.js';
 import { createRow, defaultParent } from '../run/rows/new-row.js';
@@ -85,13 +86,11 @@ async function run(context: Context, input: AddInput): Promise<AddResult> {
       pkbId: (await createRow(context, request, async () => {})).id,
     };
   const check = input.verify === undefined ? '' : `  - ${checkNote(input.verify.trim())}\n`;
+  const place = await placerFor(context);
   const withLine = (todo: Todo, id: string): Todo =>
     linkedTask(todo, id)
       ? todo
-      : insertItem(todo, newItem(id, title, goal && `Goal: ${goal}`) + check, {
-          parent: linkedTask(todo, parent),
-          spaced: context.config.done === 'merge',
-        });
+      : insertItem(todo, newItem(id, title, goal && `Goal: ${goal}`) + check, place(todo, linkedTask(todo, parent)));
   // A trial run, so that no row is made for a line that cannot be written.
   if (!policyOf(context.config, context.config.todo)) throw noFileHere();
   let todo = withLine(await context.files.readTodo(), 'trial_00000000');

@@ -12,6 +12,7 @@ import { type HandOff, lastHandOff } from '../plan/completion/hand-off.js';
 import { isTicked } from '../plan/files/link.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
+import { placerFor } from '../run/checkpoint/new-lines.js';
 import { type Claimed, claimRow } from '../run/claims/claim-row.js';
 import { giveBack } from '../run/claims/give-back.js';
 import { readyInTurn } from '../run/claims/ready.js';
@@ -126,7 +127,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     descendants: rowsToMirror(row, family.descendants, isResolved),
     isRootResolved: isResolved(row.id),
     replaces: replaces?.row,
-    spaced: context.config.done === 'merge',
+    place: await placerFor(context),
     isRefresh: old?.row === row.id && !old.unfinished,
   };
   // These rows are open in spite of an earlier tick, which therefore counts no more.

@@ -31,8 +31,12 @@ const filesIn = (folder) =>
     .flatMap((entry) => (entry.isFile() ? relative(folder, join(entry.parentPath, entry.name)) : []))
     .sort();
 
-/** Harms each file in turn, from the same sound start, in `ways` ways: all four in a long run. */
-async function damageEach(folder, expectSame, { ways = 4, rounds = 1, files = filesIn(folder) } = {}) {
+/** One file of each kind: loose objects, rows and the like differ only in their names' digits. */
+const oneOfEach = (files) => [...new Map(files.map((file) => [file.replace(/\b[0-9a-f]+\b/g, '0'), file])).values()];
+
+/** Harms files in turn, from the same sound start. A long run harms each in all four ways, a short one a sample in `ways` ways. */
+async function damageEach(folder, expectSame, { ways = 4, rounds = 1, files: all = filesIn(folder) } = {}) {
+  const files = IS_LONG ? all : oneOfEach(all);
   expect(files).not.toEqual([]);
   const saved = `${folder}.sound`;
   fs.cpSync(folder, saved, { recursive: true });
@@ -116,7 +120,7 @@ test.each([
     const at = (runs + (runs++ >> 2)) % 2;
     expect(outcome(tips[at]), what).toBe(sound[at]);
   };
-  await damageEach(copy, expectSame, { ways: name === 'a pack' ? 4 : 1, files: filesIn(copy).filter(isHarmed) });
+  await damageEach(copy, expectSame, { ways: name === 'a pack' ? 2 : 1, files: filesIn(copy).filter(isHarmed) });
 });
 
 test.each([

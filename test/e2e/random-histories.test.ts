@@ -5,7 +5,7 @@ import { parseTodo } from '../../src/todo/summary.js';
 import { Host, WAYS } from '../support/host.js';
 import { count, firstFix, ROT13, Sandbox, snapshot } from '../support/sandbox.js';
 
-const [RUNS, ROUNDS] = process.env.PKB_SYNC_TEST_LONG ? [150, 2] : [3, 1];
+const [RUNS, ROUNDS] = process.env.PKB_SYNC_TEST_LONG ? [150, 2] : [2, 1];
 /** A round takes each of these once, in a random order. */
 const ACTIONS =
   'tick tick tick supersede add stage commit commit commitStaged commitOther noVerify abort amend resetHard resetSoft resetMixed revert branch switch merge rebase outage push staleRewrite stash hookless pullRequest'.split(
@@ -377,7 +377,8 @@ const round = fc.tuple(
 test.each(
   Array.from({ length: RUNS }, (_, index) => [
     index + 1,
-    Object.keys(CHECKOUTS)[index % 3],
+    // The other tests all run in a plain checkout, so a short run leaves that out.
+    Object.keys(CHECKOUTS)[(index + (RUNS < 3 ? 1 : 0)) % 3],
     index % 2 ? 'commit' : 'merge',
   ]),
 )('the six promises hold through random history %i, in %s, under done: %s', (seed, checkout, mode) => {

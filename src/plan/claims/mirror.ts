@@ -2,7 +2,7 @@ import { shorten } from '../../base/text.js';
 import type { Descendant } from '../../pkb/pkb.js';
 import { awaitsWork, goalOf, type Row } from '../../pkb/row.js';
 import { setState } from '../../todo/edit.js';
-import { insertItem, newItem } from '../../todo/insert.js';
+import { insertItem, newItem, type Placer } from '../../todo/insert.js';
 import { subtree, type Task, type Todo } from '../../todo/parse.js';
 import { linkedTask } from '../../todo/select.js';
 import { isResolved } from '../../todo/states.js';
@@ -44,7 +44,7 @@ export interface Mirror {
   replaces: string | undefined;
   /** Pulling the bound task again leaves the user's own `[-]` marks alone. */
   isRefresh: boolean;
-  spaced: boolean;
+  place: Placer;
 }
 
 function below(todo: Todo, row: string | undefined): Task[] {
@@ -62,7 +62,7 @@ export function putAside(todo: Todo, row: string | undefined): Todo {
 
 export function mirror(
   original: Todo,
-  { root, descendants, isRootResolved, replaces, isRefresh, spaced }: Mirror,
+  { root, descendants, isRootResolved, replaces, isRefresh, place }: Mirror,
 ): Todo {
   let todo = putAside(original, replaces);
 
@@ -71,12 +71,12 @@ export function mirror(
     todo = insertItem(
       todo,
       newItem(root.id, root.title, goal ? `Goal: ${shorten(goal, MAX_GOAL_LENGTH)}` : undefined),
-      { spaced },
+      { ...place(todo), isPassing: true },
     );
   }
   for (const { row, parentId } of descendants) {
     if (!linkedTask(todo, row.id))
-      todo = insertItem(todo, newItem(row.id, row.title), { parent: linkedTask(todo, parentId), spaced });
+      todo = insertItem(todo, newItem(row.id, row.title), place(todo, linkedTask(todo, parentId)));
   }
   if (isRefresh) return todo;
   const rows = new Set([...(isRootResolved ? [] : [root.id]), ...descendants.map(({ row }) => row.id)]);

@@ -3,14 +3,20 @@ import type { SyncError } from '../../base/errors.js';
 import { digest } from '../../base/ids.js';
 import type { Row } from '../../pkb/row.js';
 import { finishedTasks } from '../checkpoint/archive.js';
+import { isBroughtBack } from '../checkpoint/brought-back.js';
 import { type Binding, whyStale } from '../claims/binding.js';
+import type { Tree } from '../files/tree.js';
 import { isUnchanged, type Snapshot } from './concerns.js';
 import { type Finding, nameOf } from './finding.js';
 import type { Fixes } from './fixes.js';
 
-/** The drift that shows without the PKB. */
-export function fileDrift(snapshot: Snapshot, fixes: Fixes): Finding[] {
-  return [...unreadableLists(snapshot, fixes), ...duplicateIds(snapshot, fixes), ...unarchivedTasks(snapshot, fixes)];
+/** The drift that shows without the PKB. The resolved lines of `trunk` are left to the branches that take them out. */
+export function fileDrift(snapshot: Snapshot, fixes: Fixes, trunk?: Tree): Finding[] {
+  return [
+    ...unreadableLists(snapshot, fixes),
+    ...duplicateIds(snapshot, fixes),
+    ...unarchivedTasks(snapshot, fixes, trunk),
+  ];
 }
 
 function unreadableLists({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
@@ -46,12 +52,13 @@ function duplicateIds({ tree, bases, everything }: Snapshot, fixes: Fixes): Find
   });
 }
 
-function unarchivedTasks({ tree, bases, everything }: Snapshot, fixes: Fixes): Finding[] {
+function unarchivedTasks({ tree, bases, everything }: Snapshot, fixes: Fixes, trunk?: Tree): Finding[] {
   const finished = tree.names
     .flatMap((name) => (tree.at(name).files.isKept || !tree.isLogged(name) ? [] : finishedTasks(tree.at(name).todo)))
-    .filter((task) => !tree.isKept(task));
+    .filter((task) => !tree.isKept(task) && !isBroughtBack(task, tree, bases));
   if (finished.length === 0) return [];
-  const old = new Set(everything ? [] : bases.flatMap((base) => base.tasks.map((task) => task.state + task.key)));
+  const earlier = [...(everything ? [] : bases), ...(trunk ? [trunk] : [])];
+  const old = new Set(earlier.flatMap(({ tasks }) => tasks.map((task) => task.state + task.key)));
   const archive = fixes
     .in(finished.map(({ file }) => file))
     .thenCommit(fixes.run('checkpoint'), 'Archive resolved tasks');

@@ -6,6 +6,7 @@ import { type Check, checksOf, mayHoldCheck } from '../../todo/checks.js';
 import { keyOf } from '../../todo/key.js';
 import type { Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
+import { isBroughtBack } from '../checkpoint/brought-back.js';
 import { archivedLink, type Link } from '../files/link.js';
 import type { Tree } from '../files/tree.js';
 import type { NeededCheck } from './proof.js';
@@ -43,7 +44,9 @@ export function ticksSince(tree: Tree, bases: Tree[]): Work[] {
   const entries = tree.history.addedSince(bases.map(({ history }) => history));
   const logged = tree.history.tasks(entries).filter(({ task }) => task.state === 'done');
   const keys = new Set([...logged.map(({ task }) => task), ...bases.flatMap(({ tasks }) => tasks)].map(doneKey));
-  const bare = tree.tasks.filter((task) => task.state === 'done' && !keys.has(task.key));
+  const bare = tree.tasks.filter(
+    (task) => task.state === 'done' && !keys.has(task.key) && !isBroughtBack(task, tree, bases),
+  );
   return [...logged.map(workOfEntry), ...bare.map((task) => workOfLine(tree, task))];
 }
 

@@ -119,8 +119,9 @@ export async function findDrift(
       judgeRow(concern, answers[index], { ...judging, fixes: rules.fixes.in(concern.file ? [concern.file] : []) }) ??
       [],
   );
+  const landed = snapshot.everything && context.config.done === 'merge' ? await trunk.tree() : undefined;
   return {
-    findings: [...ofRows, ...fileDrift(snapshot, rules.fixes)],
+    findings: [...ofRows, ...fileDrift(snapshot, rules.fixes, landed)],
     rows: answers.flatMap((answer) => (answer && !(answer instanceof SyncError) ? answer.row : [])),
     outdatedRows: concerns
       .filter((concern, index) => isOutdated(concern, answers[index], ledger))
