@@ -8,6 +8,7 @@ import {
   rmSync,
   statSync,
   unlinkSync,
+  utimesSync,
 } from 'node:fs';
 import { basename, dirname, relative, sep } from 'node:path';
 import { errorCode, fileError } from './errors.js';
@@ -43,6 +44,12 @@ export class Disk {
   has(path: string): boolean {
     const pending = this.unwritten.get(path);
     return pending === undefined ? existsSync(path) : pending !== null;
+  }
+
+  /** An empty file with this time, for a script to compare another's with. */
+  stamp(path: string, time: Date): void {
+    this.write(path, '', { durable: false });
+    if (!this.dryRun) utimesSync(path, time, time);
   }
 
   modifiedAt(path: string): Date | null {

@@ -41,8 +41,13 @@ export async function loadLocks(): Promise<typeof import('proper-lockfile')> {
   return locks;
 }
 
-export async function withLock<T>(path: string, work: () => T | Promise<T>, deadline = Infinity): Promise<T> {
-  const release = await acquire(path, Math.min(deadline, Date.now() + PATIENCE_MS));
+export async function withLock<T>(
+  path: string,
+  work: () => T | Promise<T>,
+  deadline = Infinity,
+  patienceMs = PATIENCE_MS,
+): Promise<T> {
+  const release = await acquire(path, Math.min(deadline, Date.now() + patienceMs));
   try {
     return await work();
   } finally {
@@ -52,6 +57,10 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>, dead
       // A lock that cannot be removed goes stale by itself.
     }
   }
+}
+
+export function isLocked(path: string): boolean {
+  return (statSync(`${path}.lock`, { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.now() - STALE_MS;
 }
 
 async function acquire(path: string, giveUpAt: number): Promise<() => void> {

@@ -13,6 +13,7 @@ export const FORMAT_VERSIONS = {
   titles: 1,
   checks: 1,
   reminder: 1,
+  errand: 1,
 } as const;
 type Format = keyof typeof FORMAT_VERSIONS;
 

@@ -5,6 +5,7 @@ import { printable, shellQuote } from '../base/text.js';
 import { agentContext, CONTEXT_PATIENCE_MS } from '../commands/context.js';
 import { gitCalls } from '../plan/checkpoint/git-calls.js';
 import { COMMIT_PATIENCE_MS } from '../run/checkpoint/post-commit.js';
+import { doErrands } from '../run/completion/errands.js';
 import { reconcile } from '../run/completion/reconcile.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { VIA_ALIAS } from '../run/invocation.js';
@@ -85,6 +86,7 @@ async function followSession(context: Context, harness: Harness, moment: Moment,
   if (moment === 'stop') return beforeStop(context);
   if (moment === 'task-updated') return { warnings: await followTaskUpdate(context, event) };
   if (moment === 'task-created') rememberTask(context, event);
+  if (moment === 'end') await doErrands(context, Date.now() + (context.options.patience ?? 0));
   if (moment === 'end') await reconcile(context, await context.files.read('work'), { waiting: 'all' });
   if (moment !== 'start') return {};
   nativeLinks(context, event).forgetOld();

@@ -6,6 +6,7 @@ import { COMMIT_PATIENCE_MS, finishCommit } from '../run/checkpoint/post-commit.
 import { stageCheckpoint } from '../run/checkpoint/pre-commit.js';
 import { type Context, withContext } from '../run/context.js';
 import { commitLines } from '../view/hooks.js';
+import { startRun } from './detached-run.js';
 import { complain, warn } from './diagnostics.js';
 import { colorsFor, STDERR, writeLines } from './output.js';
 import { awaitPostCommit, clearRelays } from './relay.js';
@@ -52,7 +53,7 @@ export async function preCommit(
 
 export async function postCommit(input: Buffer, earlier?: EarlyAnswers): Promise<void> {
   try {
-    const options = { early: readEarlyAnswers(input, earlier), patience: COMMIT_PATIENCE_MS };
+    const options = { early: readEarlyAnswers(input, earlier), patience: COMMIT_PATIENCE_MS, startRun };
     const report = await withContext(options, finishCommit);
     const [lines, warnings] = commitLines(report, colorsFor(STDERR));
     await writeLines(STDERR, lines);

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { debug } from '../base/debug.js';
+import { attempt, SyncError } from '../base/errors.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import { COMMIT_PATIENCE_MS } from '../run/checkpoint/post-commit.js';
+import { doErrands, landAfterPush, leaveErrand, leftUndone } from '../run/completion/errands.js';
 import { type Context, withContext } from '../run/context.js';
 import { gatePush } from '../run/drift/gate.js';
 import { mergeFile } from '../run/files/merge-file.js';
@@ -10,6 +12,7 @@ import { rewire } from '../setup/install.js';
 import { renewScripts } from '../setup/program.js';
 import { landingLines, pushLines } from '../view/hooks.js';
 import { type LastHook, postCommit, preCommit } from './commit-hooks.js';
+import { send, startRun } from './detached-run.js';
 import { complain, warn } from './diagnostics.js';
 import { colorsFor, readStandardInput, STDERR, showProgress, showStep, writeLines } from './output.js';
 
@@ -26,10 +29,13 @@ const renew = (context: Context): Promise<void> => renewScripts(context, PACKAGE
 async function prePush(): Promise<number> {
   const early = readInput();
   const verdict = await withContext(
-    { early, mayBeBare: true, onProgress: showProgress, onStep: showStep },
+    { early, mayBeBare: true, onProgress: showProgress, onStep: showStep, startRun },
     async (context) => {
       await renew(context);
-      return gatePush(context, early.refLines);
+      const sent = await attempt(() => doErrands(context));
+      const gated = await gatePush(context, early.refLines);
+      if (gated.ok) await landAfterPush(context);
+      return { ...gated, echoes: [...(sent instanceof SyncError ? [] : sent), ...gated.echoes] };
     },
   );
   await writeLines(STDERR, pushLines(verdict, colorsFor(STDERR)));
@@ -39,10 +45,15 @@ async function prePush(): Promise<number> {
 
 /** After a merge or a rebase that moved HEAD from `before`. That is empty after a checkout. */
 async function landTicks([before = 'ORIG_HEAD']: string[]): Promise<number> {
-  const landed = await withContext({ early: readInput(), patience: COMMIT_PATIENCE_MS }, async (context) =>
-    land(context, context.pkb && before !== '' ? ((await context.commits.resolve(before)) ?? 'all') : null),
-  );
-  const [lines, warnings] = landingLines(landed, colorsFor(STDERR));
+  const options = { early: readInput(), patience: COMMIT_PATIENCE_MS, startRun };
+  const [lines, warnings] = await withContext(options, async (context): Promise<[string[], string[]]> => {
+    const landsSince = context.pkb && before !== '' ? ((await context.commits.resolve(before)) ?? 'all') : null;
+    const { warnings: undone } = leftUndone(context);
+    if (await leaveErrand(context, { landsSince })) return [[], undone];
+    const [landed, failures] = landingLines(await land(context, landsSince), colorsFor(STDERR));
+    if (undone.length > 0) await doErrands(context, Date.now() + COMMIT_PATIENCE_MS);
+    return [landed, [...undone, ...failures]];
+  });
   await writeLines(STDERR, lines);
   await warn(warnings);
   return 0;
@@ -70,6 +81,7 @@ const STEPS: Record<
     onError: [1, 'the push could not be checked, so it is refused (PKB_SYNC=0 skips the check). '],
   },
   land: { run: landTicks, onError: [0, 'the rows of merged tasks were not closed; `pkb-sync sync` does that. '] },
+  send: { run: send, onError: [0, ''] },
   rewire: { run: rewireHooks, onError: [0, 'lefthook rewrote the hooks, and they could not be mended. '] },
   merge: { run: merge, onError: [LEAVE_TO_GIT, "git's own merge takes over. "] },
 };

@@ -1,21 +1,25 @@
 import { SyncError } from '../base/errors.js';
 import { CONFIG_FILE } from '../config/config.js';
 import { type Finding, type Verdict, verdictOf } from '../plan/drift/finding.js';
+import type { Review } from '../plan/drift/review.js';
 import type { Tree } from '../plan/files/tree.js';
 import type { Context } from '../run/context.js';
 import { judgeTip } from '../run/drift/gate.js';
 import { rangeSince } from '../run/drift/range.js';
+import { review } from '../run/drift/review.js';
 import { type Annotation, annotationLine, stepSummary } from '../view/actions.js';
+import { reviewLines } from '../view/review.js';
 import { countBlocks, driftLines } from '../view/sync.js';
 import type { Command } from './command.js';
 
 interface CheckInput {
   base?: string | undefined;
   requirePkb?: boolean | undefined;
+  markdown?: boolean | undefined;
 }
 
-/** `annotations` is there only under GitHub Actions. */
-type CheckResult = Verdict & { annotations?: Annotation[] };
+/** `changes` is there with `--base`, and `annotations` under GitHub Actions. */
+type CheckResult = Verdict & { changes?: Review; annotations?: Annotation[] };
 
 export const check: Command<CheckInput, CheckResult> = {
   name: 'check',
@@ -23,19 +27,37 @@ export const check: Command<CheckInput, CheckResult> = {
   params: {
     base: { type: 'text', value: 'ref', help: 'judge the commits since this one (default: those that no remote has)' },
     requirePkb: { type: 'flag', help: 'exit with 1 when there is no PKB to ask' },
+    markdown: { type: 'flag', help: "with --base: for a pull request's description or comment" },
   },
   access: 'reads',
   needsLivePkb: true,
   skipsCatchUp: true,
-  tool: { description: "The push gate's verdict on HEAD, with a fix for each problem." },
+  tool: { description: "The push gate's verdict on HEAD, with a fix for each problem.", leavesOut: ['markdown'] },
   needsNoConfig: true,
+  prepare({ base, markdown }) {
+    if (markdown && base === undefined)
+      throw new SyncError(
+        'usage',
+        '--markdown describes a change, so it needs --base.',
+        'Add --base origin/main, or your trunk.',
+      );
+    return { isCheck: true };
+  },
   run,
-  render: (verdict, colors) => [
-    ...driftLines(verdict.drift, colors),
-    ...(verdict.annotations ?? []).map(annotationLine),
-    verdict.ok ? `${colors.green('✓')} ${conclusionOf(verdict)}` : conclusionOf(verdict),
-  ],
+  render: (verdict, colors, { markdown }) =>
+    markdown
+      ? [summaryOf(verdict).trimEnd()]
+      : [
+          ...(verdict.changes ? reviewLines(verdict.changes) : []),
+          ...driftLines(verdict.drift, colors),
+          ...(verdict.annotations ?? []).map(annotationLine),
+          verdict.ok ? `${colors.green('✓')} ${conclusionOf(verdict)}` : conclusionOf(verdict),
+        ],
 };
+
+function summaryOf(result: CheckResult): string {
+  return stepSummary(result.annotations ?? result.drift, conclusionOf(result), result.notes, result.changes);
+}
 
 function conclusionOf(verdict: Verdict): string {
   return verdict.ok ? 'Nothing blocks a push.' : `A push would be blocked by ${countBlocks(verdict)}.`;
@@ -53,20 +75,20 @@ async function run(context: Context, input: CheckInput): Promise<CheckResult> {
       );
     await pkb.get('pkb-sync-check');
   }
-  const range =
-    head &&
-    (input.base === undefined
-      ? await context.commits.unpushed(head)
-      : (await rangeSince(context, head, input.base)).range);
+  const since = head && input.base !== undefined ? await rangeSince(context, head, input.base) : null;
+  const range = head && (since?.range ?? (await context.commits.unpushed(head)));
   const report = head && range && (await judgeTip(context, { sha: head, branch, range }, false));
   if (!report) return verdictOf([], [`HEAD has no ${CONFIG_FILE}, so there is nothing to check.`]);
-  const verdict = verdictOf(report.findings, report.notes, context.options.asTools);
+  const { context: here, tree } = report;
+  const verdict = {
+    ...verdictOf(report.findings, report.notes, context.options.asTools),
+    ...(since && head && here && tree && { changes: await review(here, tree, head, since.range, since.commit) }),
+  };
   if (env.GITHUB_ACTIONS !== 'true') return verdict;
   const annotations = report.findings.flatMap((finding) =>
     verdictOf([finding], []).drift.map((drift) => ({ ...drift, ...placeOf(finding, report.tree) })),
   );
-  if (env.GITHUB_STEP_SUMMARY)
-    context.disk.append(env.GITHUB_STEP_SUMMARY, stepSummary(annotations, conclusionOf(verdict), verdict.notes));
+  if (env.GITHUB_STEP_SUMMARY) context.disk.append(env.GITHUB_STEP_SUMMARY, summaryOf({ ...verdict, annotations }));
   return { ...verdict, annotations };
 }
 

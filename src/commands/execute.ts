@@ -1,8 +1,10 @@
 // Runs a command: opens the repository, catches up with the trunk, and finds the task that it is about.
-import { SyncError } from '../base/errors.js';
+
+import { attempt, SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
 import { fileFor } from '../plan/drift/concerns.js';
 import { keepAlive, showLife, takenOver } from '../run/claims/keep-alive.js';
+import { doErrands } from '../run/completion/errands.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
 import { focusOn, inNearestFile } from '../run/files/focus.js';
 import { betterThanPart, idFor, idOf, idsFor } from '../run/rows/find-row.js';
@@ -38,6 +40,8 @@ export async function runIn<Input, Result extends object>(
   if (isSetUp) showLife(opened);
   const wasTaken = isSetUp ? takenOver(opened) : null;
   const news = isSetUp && !command.skipsCatchUp && !opened.options.onlyLooks ? await catchUp(opened) : [];
+  // Such a command sends ticks itself, and must not race the detached run for them.
+  if (isSetUp && command.skipsCatchUp && command.access === 'writes') await attempt(() => doErrands(opened));
   const given: Record<string, unknown> = { ...(input as object) };
   const context = await findSubjects(opened, command, given);
   if (command.access === 'writes') checkCanFinish(context, command.mustWrite?.(given as Input) ?? 'state');

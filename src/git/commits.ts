@@ -274,6 +274,14 @@ export class Commits {
     return { head: head.trim() || null, branch: branch.trim() || null, changed };
   }
 
+  /** The newest commits whose messages hold this text, in any letter case. */
+  async mentioning(tip: string, text: string, most: number): Promise<{ commit: string; message: string }[]> {
+    const search = ['-i', '--fixed-strings', `--grep=${text}`, `--max-count=${most}`];
+    const args = ['log', ...search, '--no-show-signature', '--no-notes', '--format=%x00%H%n%B', tip, '--'];
+    const logs = (await gitText(this.root, args)).split('\0').slice(1);
+    return logs.map((log) => ({ commit: log.slice(0, log.indexOf('\n')), message: log }));
+  }
+
   /** False also when this clone lacks `older`. */
   async leadsTo(older: string, tip: string): Promise<boolean> {
     const { exitCode } = await runGit(this.root, ['merge-base', '--is-ancestor', older, tip], { accept: () => true });

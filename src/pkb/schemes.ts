@@ -1,6 +1,7 @@
 // The one table of the kinds of PKB. A new back end is a folder beside this file, and an entry here.
 import { join } from 'node:path';
 import { SyncError } from '../base/errors.js';
+import { isLoopback } from '../base/loopback.js';
 import type { Patience } from '../base/time.js';
 import { parseSharedPkb } from '../config/shared-pkb.js';
 import { parseRemote } from '../git/remote.js';
@@ -32,6 +33,8 @@ export interface Scheme {
   check(location: string): void;
   /** The location without the parts that may hold a secret. */
   label(location: string): string;
+  /** Whether it is on another machine, so that git's hooks do not wait for it. */
+  isFar?(location: string, remotes: Map<string, string>, env: NodeJS.ProcessEnv): boolean;
   /** Whether the clone already pushes there, given each remote's URL by its name. Without it, no tracked file may name it. */
   isOwnRemote?(location: string, remotes: Map<string, string>, env: NodeJS.ProcessEnv): boolean;
 }
@@ -47,6 +50,10 @@ const GIT: Scheme = {
   open: (location, { repo, patience, dryRun }) => new GitBackend(location, repo, { patience, dryRun }),
   check: (location) => (/^git:\/\//i.test(location) ? void serverAt(location) : checkRemote(location, /^git:[^\s#-]/i)),
   label: withoutCredentials,
+  isFar(location, remotes) {
+    const target = location.replace(/^git:\s*|#.*/gi, '');
+    return hasFarHost(remotes.get(target) ?? target);
+  },
   isOwnRemote(location, remotes) {
     const shared = parseSharedPkb(location);
     return shared !== null && 'remote' in shared && remotes.has(shared.remote);
@@ -56,6 +63,7 @@ const GIT: Scheme = {
 const GITHUB: Scheme = {
   open: (location, opening) => new GitHubBackend(location, { ...opening, env: process.env }),
   check: (location) => checkRemote(location, /^github:[\w-]+\/[\w.-]+$/i),
+  isFar: (_location, _remotes, env) => !isLoopback(githubHost(env)),
   label: serverLabel,
   isOwnRemote(location, remotes, env) {
     const shared = parseSharedPkb(location);
@@ -82,6 +90,7 @@ const SERVER: Scheme = {
     return new McpBackend(connection, join(stateFolder, 'locks'));
   },
   check: (location) => void serverAt(location),
+  isFar: (location) => URL.canParse(location) && /^https?:/i.test(location) && !isLoopback(new URL(location).host),
   label: serverLabel,
 };
 
@@ -94,6 +103,11 @@ const SCHEMES: [start: RegExp, scheme: Scheme][] = [
 
 export function schemeOf(location: string): Scheme {
   return SCHEMES.find(([start]) => start.test(location))?.[1] ?? FOLDER;
+}
+
+function hasFarHost(url: string): boolean {
+  const host = parseRemote(url)?.host;
+  return Boolean(host) && !isLoopback(host as string) && !url.includes('[::1]');
 }
 
 function checkRemote(location: string, whole: RegExp): void {

@@ -22,6 +22,7 @@ import { Checkout } from '../store/checkout.js';
 import { Files } from '../store/files.js';
 import { Journals } from '../store/journals.js';
 import { LedgerStore } from '../store/ledger.js';
+import { Outbox } from '../store/outbox.js';
 import { PushNote } from '../store/push-note.js';
 import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
@@ -36,6 +37,10 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   session?: string | undefined;
   /** The caller was promised that nothing is written, as an agent is by a read-only tool. */
   onlyLooks?: boolean | undefined;
+  /** The run is `check`, whose fixes are for the author of what it judges. */
+  isCheck?: boolean | undefined;
+  /** Starts the detached run in a worktree. Only git's hooks can. */
+  startRun?: ((worktree: string, args: string[]) => void) | undefined;
   /** The call came over MCP. */
   isAgent?: boolean | undefined;
   /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
@@ -68,6 +73,7 @@ export class Context {
   readonly bindings: BindingStore;
   readonly titles: TitleStore;
   readonly signs: SignsOfLife;
+  readonly outbox: Outbox;
   readonly pushNote: PushNote;
   readonly checkRuns: CheckRuns;
   readonly trunk: Trunk = new Trunk(this);
@@ -97,6 +103,7 @@ export class Context {
     const nameFile = join(repo.gitDir, 'pkb-sync', 'worktree-name');
     this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env, this.signs, nameFile);
     this.checkRuns = new CheckRuns(disk, this.sharedState);
+    this.outbox = new Outbox(disk, this.sharedState);
     this.pushNote = new PushNote(disk, this.sharedState);
     this.titles = new TitleStore(disk, join(this.sharedState, 'titles'), join(repo.gitDir, 'pkb-sync'));
   }

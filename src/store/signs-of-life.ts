@@ -32,6 +32,11 @@ export class SignsOfLife {
     return at && { at: at.toISOString(), branch };
   }
 
+  /** From then on, the next hook starts a detached run that tells the rows. */
+  tellRowsAt(time: Date): void {
+    this.disk.stamp(join(this.folder, `${this.ownName}.due`), time);
+  }
+
   show(branch: string | null): void {
     this.disk.write(join(this.folder, this.ownName), `${branch ? `ref: refs/heads/${branch}` : ''}\n`, {
       durable: false,

@@ -1,6 +1,10 @@
 // Findings as GitHub Actions shows them.
-import { printable } from '../base/text.js';
+import { codeSpan } from '../base/code-span.js';
+import { oneLine, printable } from '../base/text.js';
 import type { Drift } from '../plan/drift/finding.js';
+import type { Review } from '../plan/drift/review.js';
+import { markdownText } from './markdown-text.js';
+import { reviewMarkdown } from './review.js';
 
 export type Annotation = Drift & { file: string; line: number };
 
@@ -19,20 +23,26 @@ export function annotationLine({ level, kind, file, line, message, fix }: Annota
 
 const MOST_IN_SUMMARY = 100;
 
-export function stepSummary(annotations: Annotation[], verdict: string, notes: string[]): string {
-  // Entities keep a title from being read as markdown, HTML or a mention.
-  const plain = (text: string): string =>
-    printable(text)
-      .replace(/\n/g, ' ')
-      .replace(/[\\`*_[\]<>|&@#~]/g, (character) => `&#${character.charCodeAt(0)};`);
-  const rows = annotations
-    .slice(0, MOST_IN_SUMMARY)
-    .map(
-      ({ level, kind, file, line, message, fix }) =>
-        `| ${level === 'block' ? '✗' : '!'} ${kind} | ${plain(file)}:${line} | ${plain(message)} | <code>${plain(fix[0] ?? '')}</code> |`,
-    );
-  const table = rows.length > 0 ? ['| Kind | Where | What | Fix |\n| --- | --- | --- | --- |', ...rows].join('\n') : [];
-  const more =
-    annotations.length > MOST_IN_SUMMARY ? `And ${annotations.length - MOST_IN_SUMMARY} more, in the log.` : [];
-  return `${['### pkb-sync', plain(verdict), table, more, notes.map(plain)].flat().join('\n\n')}\n`;
+/** Markdown, for a step's summary or a pull request. */
+export function stepSummary(
+  problems: (Drift | Annotation)[],
+  verdict: string,
+  notes: string[],
+  review?: Review,
+): string {
+  const items = problems.slice(0, MOST_IN_SUMMARY).map((problem) => {
+    const { level, kind, message, fix } = problem;
+    const place = 'file' in problem ? ` in ${markdownText(`${problem.file}:${problem.line}`)}` : '';
+    // A host reads "Fix: GH-1" as an order to close that issue.
+    return `- ${level === 'block' ? '✗' : '!'} **${kind}**${place}: ${markdownText(message)}\n  - Run ${codeSpan(printable(oneLine(fix[0] ?? '')))}`;
+  });
+  const more = problems.length > MOST_IN_SUMMARY ? `And ${problems.length - MOST_IN_SUMMARY} more, in the log.` : [];
+  const parts = [
+    review ? reviewMarkdown(review) : [],
+    markdownText(verdict),
+    items.join('\n') || [],
+    more,
+    notes.map(markdownText),
+  ];
+  return `${['### pkb-sync', ...parts].flat().join('\n\n')}\n`;
 }

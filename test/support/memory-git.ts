@@ -16,6 +16,7 @@ export class MemoryDisk extends Disk {
   read = (path) => this.files.get(path) ?? null;
   has = (path) => this.files.has(path) || this.list(path).length > 0;
   write = (path, data) => void this.files.set(path, Object.assign(Buffer.from(data), { at: new Date() }));
+  stamp = (path) => this.write(path, '');
   modifiedAt = (path) => this.files.get(path)?.at ?? null;
   remove = (path) => void this.files.delete(path);
   removeWithEmptyFolders = (path) => this.remove(path);
@@ -165,6 +166,11 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
     },
     stateOfWorktree: async () => null,
     subjects: async (tip, merged) => [...range(tip, merged).commits].map((sha) => sha.slice(0, 7)),
+    mentioning: async (tip, text) =>
+      database.ancestry(tip).flatMap((commit) => {
+        const { message = '' } = database.commits.get(commit);
+        return message.includes(text) ? { commit, message } : [];
+      }),
     leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
     removing: async (tip, since, paths) =>
       [...range(tip, since ? [since] : []).commits].filter((sha) =>

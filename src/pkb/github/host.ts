@@ -1,5 +1,6 @@
 // Which GitHub, and with which token. Only the environment has a say in either.
 import { SyncError } from '../../base/errors.js';
+import { isLoopback } from '../../base/loopback.js';
 
 export type Env = Record<string, string | undefined>;
 
@@ -10,7 +11,7 @@ function urlIn(env: Env, name: string): URL | null {
   if (!value) return null;
   const text = value.includes('://') ? value : `https://${value}`;
   const url = URL.canParse(text) ? new URL(text) : null;
-  const isLocal = url?.protocol === 'http:' && /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(url.hostname);
+  const isLocal = url?.protocol === 'http:' && isLoopback(url.hostname);
   if (url && (url.protocol === 'https:' || isLocal) && !url.username && !url.password) return url;
   throw new SyncError('unreachable', `${name} is not an https address, or holds a password.`, 'Correct or unset it.');
 }

@@ -18,6 +18,8 @@ export interface FixContext {
   devlog: string;
   /** Where `resolve --cancel` writes its decision, if it has to wait for a merge. */
   decisionsIn?: string | undefined;
+  /** No waiver of one clone counts here. */
+  isInCi?: boolean;
 }
 
 /** Builds fixes that run as printed, from any folder of the repository. */
@@ -75,11 +77,12 @@ export class Fixes {
     const isForTeam = this.context.decisionsIn !== undefined || finding.needsReviewer === true;
     const canCommit = this.context.files === 'clean' || (isForTeam && this.context.files === 'edited');
     // An unreachable PKB is a problem of this machine, so its waiver must not travel.
-    if (level !== 'block' || kind === 'unreachable' || !canCommit) return finding;
+    if (!this.context.isInCi && (level !== 'block' || kind === 'unreachable' || !canCommit)) return finding;
     const key = /\s/.test(keyOfFinding(finding)) ? kind : keyOfFinding(finding);
     const local = fix.findIndex(({ calls }) => calls[0]?.flags.waive);
     const reason = String(fix[local]?.calls[0]?.flags.reason ?? 'it is meant to be so');
     const line = `git commit --allow-empty --only -m ${shellQuote(`Waive ${key}`)} -m ${shellQuote(trailerFor(key, reason))}`;
+    if (this.context.isInCi) return { ...finding, fix: [...fix.filter((_, at) => at !== local), this.git(line)] };
     // For `unsynced` the local waiver stays first: a trailer covers only its own commits, so the next push would block again.
     return {
       ...finding,

@@ -4,6 +4,7 @@ import { nameOf } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { whyMissing } from '../../plan/proof/proof.js';
 import { workOfEntry } from '../../plan/proof/work.js';
+import { doErrands, leaveErrand, leftUndone } from '../completion/errands.js';
 import { type EchoReport, reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { proverFor } from '../proof/unproved.js';
@@ -26,16 +27,22 @@ export async function finishCommit(context: Context): Promise<SyncReport> {
   const entries = committed?.entries ?? [];
 
   const before = context.ledger.read();
-  const echoes = await reconcile(context, head, { entries, waiting: 'all' }, { commit: repo.head });
-  await context.ledger.record(missedEchoes(before, head, { branch: repo.branch, worktree: repo.root }, context.now()));
-
   // A squash that is committed on the trunk brings decisions along, and a merged tick may be waiting for the PKB.
   const bringsDecision = head.decisions().some(({ entry }) => entries.includes(entry.meta.id));
-  const isRetry = before.unsettled().some((record) => record.outcome === 'merged' && isRetriedOnCommit(record));
-  const isDue = bringsDecision || isRetry || context.pushNote.read() !== null;
-  const landed = isDue ? await land(context, bringsDecision ? `${repo.head}^` : null) : undefined;
+  const landsSince = bringsDecision ? `${repo.head}^` : null;
+  const { warnings: undone } = leftUndone(context);
+  const isLeft = await leaveErrand(context, {
+    sends: { commit: repo.head as string, branch: repo.branch },
+    landsSince,
+  });
+  const echoes = isLeft ? [] : await reconcile(context, head, { entries, waiting: 'all' }, { commit: repo.head });
+  await context.ledger.record(missedEchoes(before, head, { branch: repo.branch, worktree: repo.root }, context.now()));
 
-  const titles = await sendRewordings(context, head);
+  const isRetry = before.unsettled().some((record) => record.outcome === 'merged' && isRetriedOnCommit(record));
+  const isDue = !isLeft && (bringsDecision || isRetry || context.pushNote.read() !== null);
+  const landed = isDue ? await land(context, landsSince) : undefined;
+  const titles = isLeft ? { retitled: [], warnings: [] } : await sendRewordings(context, head);
+  if (!isLeft && undone.length > 0) echoes.push(...(await doErrands(context, Date.now() + COMMIT_PATIENCE_MS)));
 
   const fresh = new Set(head.linksArchivedIn(entries).map(({ row }) => row));
   const lastOutcome = (row: string): Outcome | undefined =>
@@ -49,6 +56,7 @@ export async function finishCommit(context: Context): Promise<SyncReport> {
     ...(landed && { cancelled: landed.cancelled, reverted: landed.reverted }),
     retitled: titles.retitled,
     warnings: [
+      ...undone,
       ...(failure ? [`${failure.problem} The commit is whole; the next one brings your files along.`] : []),
       ...titles.warnings,
       ...(await checksWithoutRows(context, head, entries, echoes)),

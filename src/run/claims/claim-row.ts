@@ -5,6 +5,7 @@ import { isClaimed, type Row } from '../../pkb/row.js';
 import type { Binding, BindingRecord } from '../../plan/claims/binding.js';
 import { bindingFor, isAgent, nameOfHolder, otherHolder } from '../../plan/claims/holders.js';
 import { type LeftBehind, leftBehindLines } from '../../plan/claims/left-behind.js';
+import { ROW_HEARS_EVERY_MS } from '../../plan/claims/quiet.js';
 import { changeRow, checkChange, orRefuse } from '../completion/change-row.js';
 import type { Context } from '../context.js';
 import { leftBehindOn, quietAmong, quietness } from './quiet-claims.js';
@@ -80,6 +81,7 @@ export async function claimRow(
   }
   await pkb.whenKept(() => {
     signs.show(repo.branch);
+    signs.tellRowsAt(new Date(context.now().getTime() + ROW_HEARS_EVERY_MS));
     const by = nameOfHolder(record.session, claim);
     for (const holder of holders) {
       // A session that has only changed its id, as after `/clear`, has nobody to tell.

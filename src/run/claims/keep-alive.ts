@@ -5,6 +5,8 @@ import { holderOnRow } from '../../plan/claims/holders.js';
 import { ROW_HEARS_EVERY_MS } from '../../plan/claims/quiet.js';
 import type { Context } from '../context.js';
 
+const RETRY_MS = 10 * 60_000;
+
 function claimsHere({ bindings, repo }: Context): Binding[] {
   return bindings.all().filter(({ worktree, row, unfinished }) => worktree === repo.root && row && !unfinished);
 }
@@ -14,7 +16,7 @@ export function showLife(context: Context): void {
   if (claimsHere(context).length > 0) ifPossible(() => context.signs.show(context.repo.branch));
 }
 
-export function isRowDueToHear(context: Context, binding: Binding): boolean {
+function isRowDueToHear(context: Context, binding: Binding): boolean {
   return context.now().getTime() - Date.parse(binding.heardAt ?? binding.since) >= ROW_HEARS_EVERY_MS;
 }
 
@@ -42,6 +44,13 @@ export async function keepAlive(context: Context, looksAnyway = false): Promise<
       bindings.noteHeard(binding, at);
     });
   }
+}
+
+/** The scripts took the last reminder away when they started this run. */
+export function planNextHearing(context: Context): void {
+  const times = claimsHere(context).map(({ heardAt, since }) => Date.parse(heardAt ?? since) + ROW_HEARS_EVERY_MS);
+  if (times.length > 0)
+    context.signs.tellRowsAt(new Date(Math.max(Math.min(...times), context.now().getTime() + RETRY_MS)));
 }
 
 /** A tick or a person that closes the row leaves its session as it was. */

@@ -1,3 +1,4 @@
+import { isCi } from '../../base/ci.js';
 import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { DriftKind, Levels } from '../../config/drift-kinds.js';
@@ -26,6 +27,7 @@ import type { Tree } from '../../plan/files/tree.js';
 import { vanishedTick } from '../checkpoint/vanished-ticks.js';
 import type { Context } from '../context.js';
 import { tickFinder } from '../trunk/whereabouts.js';
+import { withoutPastWaivers } from './past-waivers.js';
 
 export const NO_PKB_NOTE =
   'This clone has no PKB, so only the checks that need none were run. `pkb-sync init` sets one up.';
@@ -63,15 +65,17 @@ export async function fixesFor(
     devlog: files.devlogPlaces.at(-1) as string,
     files: state,
     decisionsIn,
+    isInCi: context.options.isCheck === true && isCi(context.env),
   });
 }
 
-/** Gives each finding its level, and leaves out what is off, or waived in this clone or by one of these commits. */
+/** Gives each finding its level, and leaves out what is off, or waived in this clone or by a commit. */
 export async function gradeIn(context: Context, range: Range, findings: Finding[], fixes: Fixes): Promise<Finding[]> {
   const graded = grade(findings, context.config.drift, context.ledger.read(), fixes);
-  return graded.length === 0
-    ? []
-    : withoutWaived(graded, await context.commits.messages(range)).map((finding) => fixes.withTrailer(finding));
+  if (graded.length === 0) return [];
+  let left = withoutWaived(graded, await context.commits.messages(range));
+  for (const base of range.bases) left = await withoutPastWaivers(context, base, left);
+  return left.map((finding) => fixes.withTrailer(finding));
 }
 
 export interface Rules {

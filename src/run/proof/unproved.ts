@@ -102,7 +102,7 @@ export async function withUnverified(
   return [...found, ...findings.filter((finding) => !waits(finding))];
 }
 
-async function rowOf({ pkb }: Context, { row: id }: Work): Promise<Row | null> {
+export async function rowOf({ pkb }: Context, { row: id }: Work): Promise<Row | null> {
   const row = id === null ? null : await attempt(() => pkb?.get(id));
   return row instanceof SyncError ? null : (row ?? null);
 }

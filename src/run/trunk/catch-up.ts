@@ -1,4 +1,5 @@
 import { attempt, SyncError } from '../../base/errors.js';
+import { doErrands, leftUndone } from '../completion/errands.js';
 import type { Context } from '../context.js';
 import { checkCanRecord } from '../writable.js';
 import { land } from './land.js';
@@ -9,12 +10,17 @@ import { closedBy } from './landed.js';
  * Gives back a line for each row that changed. A failure is left for the next hook to report.
  */
 export async function catchUp(context: Context): Promise<string[]> {
-  const landed = await attempt(() => {
+  const { warnings } = leftUndone(context);
+  const landed = await attempt(async () => {
     checkCanRecord(context);
+    // A run in flight is waited for, so that the command sees what the last commit did. One in a hurry does not wait.
+    if (context.options.patience === undefined) await doErrands(context);
+    else if (context.outbox.all().length > 0) return null;
     return land(context.apart(), null);
   });
-  if (landed instanceof SyncError) return [];
+  if (!landed || landed instanceof SyncError) return warnings;
   return [
+    ...warnings,
     ...closedBy(landed).map(({ pkbId }) => `${pkbId} is done, now that its tick is on the trunk.`),
     ...landed.cancelled.map(({ pkbId }) => `${pkbId} is cancelled, now that the decision is on the trunk.`),
     ...landed.reverted.map(({ pkbId }) => `${pkbId} is queued again, since its work was reverted on the trunk.`),

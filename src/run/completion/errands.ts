@@ -1,0 +1,123 @@
+// Git never waits for a PKB on another machine: its hooks leave errands, and one detached run does them.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isCi } from '../../base/ci.js';
+import { debug } from '../../base/debug.js';
+import { attempt, SyncError } from '../../base/errors.js';
+import { schemeOf } from '../../pkb/schemes.js';
+import type { Errand, FiledErrand } from '../../store/outbox.js';
+import { keepAlive, planNextHearing } from '../claims/keep-alive.js';
+import { type Context, withContext } from '../context.js';
+import { sendRewordings } from '../rows/sync-titles.js';
+import { land } from '../trunk/land.js';
+import { type EchoReport, reconcile } from './reconcile.js';
+
+/** The detached run stops asking after this, and so ends well within a minute. */
+export const RUN_PATIENCE_MS = 45_000;
+/** A run that was started has taken its lock by then. */
+const START_MS = 5000;
+const PUSH_MS = 20_000;
+
+/** CI ends its processes with the job, so there a hook waits. */
+async function mayDetach({ choice, env, settings, options }: Context): Promise<boolean> {
+  if (!choice || choice.refusal || !options.startRun || isCi(env)) return false;
+  const { isFar } = schemeOf(choice.location);
+  return (
+    isFar !== undefined && (await attempt(async () => isFar(choice.location, await settings.remotes(), env))) === true
+  );
+}
+
+/** What an earlier run left undone, in words. `wasKilled`: it ended with no word, as in a sandbox. */
+export function leftUndone({ outbox, now }: Context): { warnings: string[]; wasKilled: boolean } {
+  const errands = outbox.all();
+  if (errands.length === 0 || outbox.isInHand) return { warnings: [], wasKilled: false };
+  const wasKilled = errands.some(({ failure, at }) => !failure && now().getTime() - Date.parse(at) > START_MS);
+  const causes = [...errands.flatMap(({ failure }) => failure ?? []), ...(wasKilled ? ['It was stopped.'] : [])];
+  const warnings = [...new Set(causes)].map(
+    (cause) => `The last update of the PKB did not finish, so it is tried again. ${cause}`,
+  );
+  return { warnings, wasKilled };
+}
+
+/** Leaves the errand to a detached run where that is called for, and says whether it did. */
+export async function leaveErrand(context: Context, errand: Pick<Errand, 'sends' | 'landsSince'>): Promise<boolean> {
+  // Where detached runs get killed, waiting is the only way.
+  if (!(await mayDetach(context)) || leftUndone(context).wasKilled) return false;
+  context.outbox.add({ ...errand, worktree: context.repo.root, at: context.now().toISOString() });
+  const isShared = context.outbox.isInHand;
+  debug(`the PKB is on another machine, so ${isShared ? 'the run under way' : 'a detached run'} updates it`);
+  if (!isShared) context.options.startRun?.(context.repo.root, []);
+  return true;
+}
+
+/** A push of the trunk lands once git has finished, which no hook sees. */
+export async function landAfterPush(context: Context): Promise<void> {
+  if (context.pushNote.read() && (await mayDetach(context)))
+    context.options.startRun?.(context.repo.root, ['after-push']);
+}
+
+/** The detached run itself. With no errand, it still tells the rows of this worktree's claims that those are alive. */
+export async function runDetached(isAfterPush: boolean): Promise<void> {
+  const deadline = Date.now() + RUN_PATIENCE_MS;
+  const open = <T>(work: (context: Context) => Promise<T>): Promise<T> =>
+    withContext({ patience: deadline - Date.now() }, work);
+  const hasMoved = async ({ pushNote, trunk }: Context): Promise<boolean> => {
+    const push = pushNote.read();
+    return !push || (await trunk.tip()) !== push.over;
+  };
+  for (const end = Date.now() + PUSH_MS; isAfterPush && !(await open(hasMoved)); await sleep(300))
+    if (Date.now() > end) return;
+  await open(async (context) => {
+    if (isAfterPush)
+      context.outbox.add({ landsSince: null, worktree: context.repo.root, at: context.now().toISOString() });
+    await doErrands(context, deadline);
+    await keepAlive(context);
+    planNextHearing(context);
+  });
+}
+
+/** Waits for a run in flight, and does what is left, each errand once. Gives back the ticks that it sent. */
+export async function doErrands(
+  { outbox, options, disk }: Context,
+  deadline = Date.now() + RUN_PATIENCE_MS,
+): Promise<EchoReport[]> {
+  const [tried, echoes]: [Set<string>, EchoReport[]] = [new Set(), []];
+  const untried = (): FiledErrand[] =>
+    Date.now() < deadline ? outbox.all().filter(({ path }) => !tried.has(path)) : [];
+  const doAll = async (): Promise<void> => {
+    let outage: string | undefined;
+    for (let [errand] = untried(); errand; [errand] = untried()) {
+      const own = errand;
+      tried.add(own.path);
+      const opening = { cwd: own.worktree, pkb: options.pkb, patience: deadline - Date.now() };
+      const sent =
+        outage || !disk.has(own.worktree)
+          ? []
+          : await attempt(() => withContext(opening, (there) => doErrand(there, own)));
+      const failed = sent instanceof SyncError ? undefined : sent.find(({ outcome }) => outcome === 'failed');
+      if (failed?.cause === 'unreachable') outage = failed.detail;
+      if (!(sent instanceof SyncError)) echoes.push(...sent);
+      // An errand is tried twice. The ledger goes on retrying its ticks.
+      outbox.finish(
+        own,
+        own.failure ? undefined : (outage ?? failed?.detail ?? (sent instanceof SyncError ? sent.message : undefined)),
+      );
+    }
+  };
+  // A hook that finds the lock taken starts no run, so its errand may come just as the lock is given up.
+  while (!disk.dryRun && untried().length > 0) await outbox.inTurn(doAll, deadline - Date.now());
+  return echoes;
+}
+
+async function doErrand(context: Context, { sends, landsSince }: Errand): Promise<EchoReport[]> {
+  const head = await context.files.read('head');
+  // A commit that was reset away since is no longer owed. One on another branch still is.
+  const isCurrent = sends?.branch === context.repo.branch;
+  const tree = !sends ? undefined : isCurrent ? head : await context.trunk.treeAt(sends.commit);
+  const occasion = isCurrent ? { commit: context.repo.head } : sends;
+  const echoes = tree ? await reconcile(context, tree, { waiting: 'all' }, occasion) : [];
+  if (sends) await sendRewordings(context, head);
+  const landed = await land(context, landsSince ?? null);
+  const [warning] = landed.warnings;
+  if (warning) throw new SyncError('refused', warning, '');
+  return [...echoes, ...landed.echoes];
+}
