@@ -28,13 +28,14 @@ import { sync } from './sync.js';
 import { unbind } from './unbind.js';
 import { uninstall } from './uninstall.js';
 import { verify } from './verify.js';
+import { why } from './why.js';
 
 /** Every command, under its heading in the help. */
 export const COMMANDS = {
   'Set-up': [init, install, uninstall, doctor, migrate],
   'Keeping in step': [status, verify, checkpoint, sync, check, resolve],
   Planning: [board, ready, search, show, add, edit, note, cancel],
-  Tasks: [list, link, done, defer, supersede, absorb, reopen, log],
+  Tasks: [list, link, done, defer, supersede, absorb, reopen, log, why],
   Sessions: [pull, release, unbind],
   Agents: [agentContext, instructions],
 } satisfies Record<string, Command[]>;

@@ -1,3 +1,4 @@
+import { attempt, SyncError } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { itemOf } from '../devlog/entry.js';
 import { dayOf } from '../pkb/query.js';
@@ -7,6 +8,7 @@ import type { ProofState } from '../plan/proof/proof.js';
 import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
 import type { Context } from '../run/context.js';
 import { proofOfRow } from '../run/proof/describe-proof.js';
+import { commitsOfRow, type TaskCommit } from '../run/provenance/task-commits.js';
 import {
   briefsOf,
   type Holder,
@@ -19,8 +21,9 @@ import { treeIfAny } from '../run/rows/find-row.js';
 import { Repositories } from '../run/rows/repository.js';
 import { ownNotes } from '../todo/notes.js';
 import type { Colors } from '../view/colors.js';
+import { commitWords, type Field, fieldLines, proofField } from '../view/fields.js';
 import { handOffLines } from '../view/hand-off.js';
-import { type CheckReport, checkLines, PROOF_WORDS, reportOn } from '../view/proof.js';
+import { type CheckReport, reportOn } from '../view/proof.js';
 import { briefWords, holderWords } from '../view/rows.js';
 import { type Command, openAnywhere, ROW } from './command.js';
 
@@ -40,6 +43,8 @@ export interface ShowResult extends RowSummary {
   checks: CheckReport[];
   line: { file: string; line: number; state: string; notes: string[] } | null;
   entry: { file: string; date: string; state: string; author: string | null; notes: string[] } | null;
+  commits: TaskCommit[];
+  warnings?: string[];
 }
 
 export const show: Command<{ task: string }, ShowResult> = {
@@ -62,6 +67,7 @@ async function run(context: Context, { task: id }: { task: string }): Promise<Sh
   const link = tree?.link(id);
   const [task, archived] = [link?.inTodo[0], link?.archived];
   const handOff = lastHandOff(row);
+  const commits = tree ? await attempt(() => commitsOfRow(context, tree, row)) : [];
   return {
     ...summarizeRow({ ...row, repo }),
     type: row.type,
@@ -89,6 +95,9 @@ async function run(context: Context, { task: id }: { task: string }): Promise<Sh
             notes: ownNotes(itemOf(archived.entry).todo, archived.task),
           }
         : null,
+    ...(commits instanceof SyncError
+      ? { commits: [], warnings: [`Its commits are missing. ${commits.message}`] }
+      : { commits }),
   };
 }
 
@@ -100,7 +109,7 @@ function showLines(row: ShowResult, colors: Colors): string[] {
     holder.by && holder.session && `session ${holder.session}`,
     holder.worktree && `in ${holder.worktree}`,
   ];
-  const fields: [label: string, lines: (string | null | undefined)[]][] = [
+  const fields: Field[] = [
     ['Status', [`${row.status}, priority ${row.priority}${row.type === 'epic' ? ', an epic' : ''}`]],
     ['Repository', [row.repo ?? 'unassigned']],
     ['Goal', [goal]],
@@ -110,12 +119,7 @@ function showLines(row: ShowResult, colors: Colors): string[] {
     ['Waits for', row.waitsFor.map(briefWords)],
     ['Claimed by', [holder && holderWords(holder), where?.filter(Boolean).join(' ')]],
     ['Hand-off', row.handOff ? handOffLines(row.handOff) : [row.pr && `PR: ${row.pr}`]],
-    [
-      'Proof',
-      row.proof === 'none'
-        ? [row.status === 'done' ? PROOF_WORDS.none : null]
-        : [PROOF_WORDS[row.proof], ...checkLines(row.checks)],
-    ],
+    proofField(row, row.status === 'done'),
     ['Notes', row.rowNotes.flatMap(({ at, text }) => `${dayOf(at)} ${text}`.split('\n'))],
     ['Line', line ? [`${line.file}:${line.line}, ${line.state}`, ...line.notes.filter(isNotGoal)] : []],
     [
@@ -127,13 +131,13 @@ function showLines(row: ShowResult, colors: Colors): string[] {
           ]
         : [],
     ],
+    [
+      'Commits',
+      row.commits.map(
+        (commit) =>
+          commitWords(commit) + (row.commits.length > 1 && commit.role === 'resolved' ? ' (resolved it)' : ''),
+      ),
+    ],
   ];
-  return [
-    `${colors.bold(printable(row.title))} ${colors.dim(printable(row.id))}`,
-    ...fields.flatMap(([label, lines]) =>
-      lines
-        .filter(Boolean)
-        .map((text, at) => `${colors.dim((at === 0 ? label : '').padEnd(12))}${printable(text as string)}`),
-    ),
-  ];
+  return [`${colors.bold(printable(row.title))} ${colors.dim(printable(row.id))}`, ...fieldLines(fields, colors)];
 }

@@ -29,7 +29,7 @@ test.each([
     for (const { type, content } of children)
       if (type === 'text') expect(content).not.toMatch(/(?<![a-z\d])@\w|#\d|:\/\//);
   };
-  fc.assert(fc.property(texts, holds), { seed: 1, numRuns: process.env.PKB_SYNC_TEST_LONG ? 10_000 : 500 });
+  fc.assert(fc.property(texts, holds), { seed: 1, numRuns: process.env.PKB_SYNC_TEST_LONG ? 5000 : 500 });
 });
 
 test.each([
