@@ -1,45 +1,38 @@
-import { groupBy, mapInParallel } from '../base/collections.js';
-import { attempt, SyncError } from '../base/errors.js';
+import { mapInParallel } from '../base/collections.js';
+import { SyncError } from '../base/errors.js';
 import { foldText } from '../base/fold.js';
-import { compareText, oneLine, printable } from '../base/text.js';
-import { DAY_MS, localDate } from '../base/time.js';
-import type { EntryMeta } from '../devlog/entry.js';
 import type { ArchivedTask } from '../devlog/history.js';
-import { type LogEntry, logEntries, type Stats, statsOf } from '../devlog/summary.js';
+import { logEntries, type Stats, statsOf } from '../devlog/summary.js';
 import { isClosed } from '../pkb/row.js';
 import { lastHandOff } from '../plan/completion/hand-off.js';
 import type { Tree } from '../plan/files/tree.js';
-import { type ProofState, stateOfProof } from '../plan/proof/proof.js';
+import { stateOfProof } from '../plan/proof/proof.js';
 import { workOfEntry } from '../plan/proof/work.js';
 import type { Context } from '../run/context.js';
 import { proofOnRow, usesChecks } from '../run/proof/describe-proof.js';
 import { proverFor } from '../run/proof/unproved.js';
+import { isWithinDates, resolvedWithin, spanOf } from '../run/provenance/log-span.js';
+import { finishedRows } from '../run/rows/finished-rows.js';
+import { RowReader } from '../run/rows/row-reader.js';
 import { wrongPkbInListing } from '../run/rows/wrong-pkb.js';
+import type { Task } from '../todo/parse.js';
 import { RESOLVED_STATES, type ResolvedState } from '../todo/states.js';
 import type { Colors } from '../view/colors.js';
-import { PROOF_WORDS } from '../view/proof.js';
+import { entryLines, type ReportedEntry, releaseNoteLines, standUpLines } from '../view/log.js';
 import { statsLines } from '../view/stats.js';
-import { taskLine } from '../view/tasks.js';
-import type { Command } from './command.js';
+import { ALL, type Command, type Listing } from './command.js';
 
-interface LogInput {
+interface LogInput extends Listing {
   since?: string | undefined;
   until?: string | undefined;
   author?: string | undefined;
   state?: ResolvedState | undefined;
   stats?: boolean | undefined;
+  byEpic?: boolean | undefined;
 }
 
-/** With `--since`, an entry also tells what its row's hand-off said. */
-type StandUpEntry = LogEntry & {
-  summary?: string | null;
-  pr?: string | null;
-  rowStatus?: string | null;
-  proof?: ProofState;
-};
-
 export interface LogResult {
-  entries: StandUpEntry[];
+  entries: ReportedEntry[];
   warnings?: string[];
   stats?: Stats;
 }
@@ -50,116 +43,131 @@ export const log: Command<LogInput, LogResult> = {
   params: {
     since: {
       type: 'text',
-      value: 'date',
-      help: 'a stand-up from this day: YYYY-MM-DD, today, yesterday, or 7d or 2w back',
+      value: 'when',
+      help: 'a stand-up from this day (YYYY-MM-DD, today, yesterday, 7d, 2w) or after this git revision',
     },
-    until: { type: 'text', value: 'date', help: 'the last day, in the same forms' },
+    until: { type: 'text', value: 'when', help: 'the last day or revision, in the same forms' },
     author: { type: 'text', value: 'name', help: 'only what was resolved by an author whose name holds this' },
     state: { type: 'text', value: 'state', choices: RESOLVED_STATES, help: 'only this state' },
     stats: { type: 'flag', help: 'count by week and by author' },
+    byEpic: { type: 'flag', help: 'release notes, grouped by epic' },
+    all: ALL,
   },
   access: 'reads',
   tool: { description: 'What was resolved. With since, a stand-up: by day, with summaries and pull requests.' },
+  needsNoConfig: true,
+  prepare({ stats, byEpic, all = false }) {
+    if (stats && byEpic) throw new SyncError('usage', '--stats and --by-epic are two reports.', 'Give one of them.');
+    return { mayBeAbsent: true, mayBeBare: all };
+  },
   async run(context, input) {
-    const since = input.since === undefined ? '' : dateOf('since', input.since, context.now());
-    const until = input.until === undefined ? '9' : dateOf('until', input.until, context.now());
-    if (until < since) throw new SyncError('usage', `--until ${until} is before --since ${since}.`, 'Swap them.');
-    const isByAuthor = ({ author = '' }: EntryMeta): boolean => foldText(author).includes(foldText(input.author ?? ''));
-    const tree = await context.files.read('work');
-    const { history } = tree;
-    const tasks = history.resolutions(
-      history.entries.filter(({ meta }) => meta.date >= since && meta.date <= until && isByAuthor(meta)),
-    );
-    const isProved = usesChecks(context, tree) && !input.stats;
-    const entries = (isProved ? await withProofs(context, tree, tasks) : logEntries(tasks)).filter(
-      ({ state }) => !input.state || state === input.state,
-    );
-    if (input.stats) return { entries, stats: statsOf(entries) };
-    if (input.since === undefined) return { entries };
-    const standUp = await withHandOffs(context, entries);
-    const lacksRows = standUp.entries.some(({ pkbId, rowStatus }) => pkbId !== null && rowStatus === null);
-    const doubts = lacksRows ? await wrongPkbInListing(context, tree, []) : [];
-    return { ...standUp, warnings: [...(standUp.warnings ?? []), ...doubts] };
+    const rows = new RowReader(context.pkb);
+    const found = await (input.all ? fromRows : fromDevlog)(context, input, rows);
+    const entries = found.entries.filter(({ state }) => !input.state || state === input.state);
+    if (input.stats) return { ...(input.all && { warnings: found.warnings }), entries, stats: statsOf(entries) };
+    if (!isMarkdown(input)) return { entries };
+    const whole = await mapInParallel(entries, (entry) => withHandOff(entry, rows));
+    const lacksRows = whole.some(({ pkbId, rowStatus }) => pkbId !== null && rowStatus === null);
+    const doubts = lacksRows && found.tree ? await wrongPkbInListing(context, found.tree, []) : [];
+    const lack = input.all
+      ? 'Some tasks are missing.'
+      : `Some summaries ${input.byEpic ? 'and epics ' : ''}are missing.`;
+    return { entries: whole, warnings: [...found.warnings, ...rows.warnings(lack), ...doubts] };
   },
   render: logLines,
 };
 
+interface Found {
+  entries: ReportedEntry[];
+  warnings: string[];
+  tree?: Tree;
+}
+
+/** Each row costs a read, so the stand-up for every repository does not go back without being asked. */
+const SINCE_FOR_ALL = '7d';
 const MOST_PROOFS = 200;
 
+function isMarkdown({ since, byEpic, all }: LogInput): boolean {
+  return Boolean(since !== undefined || byEpic || all);
+}
+
+function isBy(author: string | null | undefined, input: LogInput): boolean {
+  return foldText(author ?? '').includes(foldText(input.author ?? ''));
+}
+
+async function fromRows(context: Context, input: LogInput, rows: RowReader): Promise<Found> {
+  const since = input.since ?? (input.until === undefined ? SINCE_FOR_ALL : undefined);
+  const span = await spanOf(context, { since, until: input.until }, false);
+  const { entries, warnings } = await finishedRows(context, rows, span.since.date);
+  const wanted = entries.filter(({ date, author }) => isWithinDates(span, date) && isBy(author, input));
+  const hasChecks = wanted.some(({ proof = 'none' }) => proof !== 'none');
+  const reported = await mapInParallel(wanted, async ({ proof, ...entry }) => ({
+    ...entry,
+    ...(hasChecks && proof && { proof }),
+    ...(input.byEpic && { epic: await epicOfRow(entry.pkbId, rows) }),
+  }));
+  return { entries: reported, warnings };
+}
+
 /** The newest ticks get their proofs. One whose row cannot be read, or that has no row and passed elsewhere, is `pending`. */
-async function withProofs(context: Context, tree: Tree, tasks: ArchivedTask[]): Promise<StandUpEntry[]> {
-  const recent = new Set(tasks.filter(({ task }) => task.state === 'done').slice(-MOST_PROOFS));
-  const prover = proverFor(context, tree, null);
-  const found = await mapInParallel(tasks, async (archived): Promise<StandUpEntry[]> => {
-    const { pkbId } = archived.task;
-    if (!recent.has(archived)) return logEntries([archived]);
-    const answer = pkbId === null ? null : await attempt(() => context.pkb?.get(pkbId));
-    const row = answer instanceof SyncError ? null : (answer ?? null);
-    const proof = row && isClosed(row) ? proofOnRow(row) : await prover.proofOf(workOfEntry(archived), row);
-    return logEntries([archived]).map((entry) => ({ ...entry, proof: stateOfProof(proof) }));
+async function fromDevlog(context: Context, input: LogInput, rows: RowReader): Promise<Found> {
+  void context.config;
+  const span = await spanOf(context, input, true);
+  const work = await context.files.read('work');
+  const { tree, tasks } = await resolvedWithin(context, work, span, ({ meta }) => isBy(meta.author, input));
+  const isProved = usesChecks(context, tree) && !input.stats;
+  if (!isProved && !input.byEpic) return { entries: logEntries(tasks), warnings: [], tree: work };
+  const recent = new Set(isProved ? tasks.filter(({ task }) => task.state === 'done').slice(-MOST_PROOFS) : []);
+  const prover = proverFor(context, tree, span.until.commit ?? null);
+  const found = await mapInParallel(tasks, async (archived): Promise<ReportedEntry[]> => {
+    const more: Partial<ReportedEntry> = input.byEpic ? { epic: await epicOfTask(archived, rows) } : {};
+    if (recent.has(archived)) {
+      const row = await rows.get(archived.task.pkbId);
+      const asWork = workOfEntry(archived);
+      more.proof = stateOfProof(row && isClosed(row) ? proofOnRow(row) : await prover.proofOf(asWork, row));
+    }
+    return logEntries([archived]).map((entry) => ({ ...entry, ...more }));
   });
-  return found.flat();
+  return { entries: found.flat(), warnings: [], tree: work };
 }
 
-async function withHandOffs({ pkb }: Context, entries: LogEntry[]): Promise<LogResult> {
-  const failures = new Set<string>();
-  const whole = await mapInParallel(entries, async (entry) => {
-    const row = await attempt(() => (entry.pkbId === null ? null : pkb?.get(entry.pkbId)));
-    if (row instanceof SyncError) failures.add(`Some summaries are missing. ${row.message}`);
-    const found = row instanceof SyncError ? null : row;
-    const handOff = found ? lastHandOff(found) : null;
-    // What was said of unfinished work does not describe the result.
-    const isFinal = handOff && ['done', 'merge_ready', 'review'].includes(handOff.status);
-    return {
-      ...entry,
-      summary: isFinal ? handOff.summary : null,
-      pr: handOff?.pr ?? null,
-      rowStatus: found?.status ?? null,
-    };
-  });
-  return { entries: whole, warnings: [...failures] };
+type Epic = NonNullable<ReportedEntry['epic']>;
+
+async function epicOfRow(id: string | null, rows: RowReader): Promise<Epic | null> {
+  const epic = await rows.epicOf(id);
+  return epic && { id: epic.id, title: epic.title };
 }
 
-function dateOf(flag: string, since: string, now: Date): string {
-  const [, count, unit] =
-    /^(\d{1,4})([dw])$/i.exec(since.replace(/^today$/i, '0d').replace(/^yesterday$/i, '1d')) ?? [];
-  if (count) return localDate(new Date(now.getTime() - Number(count) * (unit?.toLowerCase() === 'w' ? 7 : 1) * DAY_MS));
-  if (/^\d{4}-\d\d-\d\d$/.test(since) && new Date(since).toJSON()?.startsWith(since)) return since;
-  throw new SyncError(
-    'usage',
-    `--${flag} ${since} is not a date.`,
-    'Write it as YYYY-MM-DD, or as days or weeks back: 7d, 2w.',
-  );
+/** The nearest row at or above the task tells. With none, the nesting of its line does. */
+async function epicOfTask({ task, entry }: ArchivedTask, rows: RowReader): Promise<Epic | null> {
+  let top = task;
+  for (let each: Task | null = task; each; each = each.parent) {
+    if (await rows.get(each.pkbId)) return epicOfRow(each.pkbId, rows);
+    top = each;
+  }
+  const title = entry.meta.parent ?? (top.children.length > 0 ? top.title : null);
+  return title === null ? null : { id: null, title };
 }
 
-function logLines({ entries, stats }: LogResult, colors: Colors, { since }: LogInput): string[] {
-  if (entries.length === 0) return ['The devlog has no such entries.'];
+async function withHandOff(entry: ReportedEntry, rows: RowReader): Promise<ReportedEntry> {
+  const row = await rows.get(entry.pkbId);
+  const handOff = row && lastHandOff(row);
+  // What was said of unfinished work does not describe the result.
+  const isFinal = handOff && ['done', 'merge_ready', 'review'].includes(handOff.status);
+  return {
+    ...entry,
+    summary: isFinal ? handOff.summary : null,
+    pr: handOff?.pr ?? null,
+    rowStatus: row?.status ?? null,
+  };
+}
+
+function logLines({ entries, stats }: LogResult, colors: Colors, input: LogInput): string[] {
+  if (entries.length === 0)
+    return [
+      input.all ? 'No such task was finished in that time. Try an earlier --since.' : 'The devlog has no such entries.',
+    ];
   if (stats) return statsLines(stats, colors);
-  if (since !== undefined) return standUpLines(entries, colors);
-  return entries.map(
-    (entry) =>
-      `${colors.dim(printable(entry.date))} ${taskLine(entry, colors)}${entry.by ? ` → ${printable(entry.by)}` : ''}${entry.proof ? colors.dim(`, ${PROOF_WORDS[entry.proof]}`) : ''}`,
-  );
-}
-
-/** Markdown, to be pasted. */
-function standUpLines(entries: StandUpEntry[], colors: Colors): string[] {
-  const hasAuthors = new Set(entries.map(({ author }) => author)).size > 1;
-  const days = [...groupBy(entries, ({ date }) => date)].sort(([a], [b]) => compareText(a, b));
-  const lines = days.flatMap(([date, some]) => [
-    '',
-    colors.bold(printable(date)),
-    ...some.flatMap(({ state, title, pkbId, author, by, summary, pr, rowStatus, proof }) => {
-      const outcome = state === 'superseded' && !by && rowStatus === 'cancelled' ? rowStatus : state;
-      const facts = [
-        state !== 'done' && outcome + (by ? ` by ${by}` : ''),
-        pkbId,
-        proof && PROOF_WORDS[proof],
-        hasAuthors && author,
-      ].filter(Boolean);
-      const head = `- ${title}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
-      return [oneLine(head), ...[summary, pr].flatMap((text) => (text ? `  - ${oneLine(text)}` : []))];
-    }),
-  ]);
-  return lines.slice(1);
+  if (input.byEpic) return releaseNoteLines(entries, colors);
+  return isMarkdown(input) ? standUpLines(entries, colors) : entryLines(entries, colors);
 }
