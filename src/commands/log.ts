@@ -20,7 +20,8 @@ import { RESOLVED_STATES, type ResolvedState } from '../todo/states.js';
 import type { Colors } from '../view/colors.js';
 import { entryLines, type ReportedEntry, releaseNoteLines, standUpLines } from '../view/log.js';
 import { statsLines } from '../view/stats.js';
-import { ALL, type Command, type Listing } from './command.js';
+import type { Command } from './command.js';
+import { ALL, type Listing } from './params.js';
 
 interface LogInput extends Listing {
   since?: string | undefined;

@@ -8,6 +8,7 @@ import { defaultFile } from '../config/task-files.js';
 import { devlogPath } from '../devlog/path.js';
 import { Commits } from '../git/commits.js';
 import { Contents } from '../git/contents.js';
+import { Lineage } from '../git/lineage.js';
 import { Objects } from '../git/objects.js';
 import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
 import { Settings } from '../git/settings.js';
@@ -139,6 +140,10 @@ export class Context {
     return this.files.todoName;
   }
 
+  get lineage(): Lineage {
+    return this.host.lineage;
+  }
+
   get contents(): Contents {
     return this.host.contents;
   }
@@ -235,6 +240,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     commits: new Commits(repo.root, options.early),
     settings: new Settings(repo.root, options.early ? undefined : repo.settings),
     contents: new Contents(repo.root),
+    lineage: new Lineage(repo.root),
     shell: runShell,
     env: process.env,
     now: () => new Date(),

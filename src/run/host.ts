@@ -3,6 +3,7 @@ import type { SyncError } from '../base/errors.js';
 import type { runShell } from '../base/shell.js';
 import type { Commits } from '../git/commits.js';
 import type { Contents } from '../git/contents.js';
+import type { Lineage } from '../git/lineage.js';
 import type { Objects } from '../git/objects.js';
 import type { Repo } from '../git/repo.js';
 import type { Settings } from '../git/settings.js';
@@ -24,6 +25,7 @@ export interface Host {
   objects: Objects;
   commits: Commits;
   contents: Contents;
+  lineage: Lineage;
   /** Only `verify` may use it. */
   shell: typeof runShell;
   settings: Settings;
