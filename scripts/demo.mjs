@@ -64,21 +64,21 @@ function makeRepository() {
 function tickAndPush() {
   chapter('Set up, with the built-in PKB');
   show('npx pkb-sync init');
-  const retry = idIn(show('npx pkb-sync add "Retry failed uploads" --verify "npm test -s"'));
-  show('npx pkb-sync add "Patch the old parser"');
+  const retry = idIn(show('git pkb-sync add "Retry failed uploads" --verify "npm test -s"'));
+  show('git pkb-sync add "Patch the old parser"');
   show('git add -A && git commit -qm "Track tasks" && git push -q');
 
-  chapter('A false tick is caught: its test fails, so the row stays open and the push is blocked');
+  chapter('A false tick is caught: its test fails, so the task stays open and the push is blocked');
   const status = `grep -h ^status ~/.local/share/pkb-sync/pkb/tasks/${retry}*`;
   setMark('[x]', 'Retry failed uploads');
   show('git commit -qam "Retry uploads"');
-  show('npx pkb-sync verify', 1);
+  show('git pkb-sync verify', 1);
   show('git push -q', 1);
   if (show(status).includes('done')) throw new Error(`The false tick closed ${retry}.`);
 
-  chapter('Once the check passes on the committed code, the row turns done');
+  chapter('Once the check passes on the committed code, the task turns done');
   show(`echo 'exports.tries = 3;' > upload.js && git commit -qam "Really retry uploads"`);
-  show('npx pkb-sync verify');
+  show('git pkb-sync verify');
   if (!show(status).includes('done')) throw new Error(`The pass did not close ${retry}.`);
   show('cat devlog.md');
 
@@ -88,33 +88,33 @@ function tickAndPush() {
   const blocked = show('git push -q', 1);
 
   chapter('The printed fix lets it pass');
-  show(/npx pkb-sync resolve \w+ --cancel/.exec(blocked)[0]);
+  show(/git pkb-sync resolve \w+ --cancel/.exec(blocked)[0]);
   show('git push');
 }
 
 function session() {
   chapter('A session: an epic with three children is pulled, ticked and released');
-  const epic = idIn(show('npx pkb-sync add "Export to CSV" --epic --goal "Any report downloads as CSV"'));
+  const epic = idIn(show('git pkb-sync add "Export to CSV" --epic --goal "Any report downloads as CSV"'));
   for (const title of ['Write the rows', 'Quote commas', 'Add the button'])
-    show(`npx pkb-sync add "${title}" --parent ${epic}`);
-  show(`npx pkb-sync pull ${epic}`);
+    show(`git pkb-sync add "${title}" --parent ${epic}`);
+  show(`git pkb-sync pull ${epic}`);
   setMark('[x]', 'Write the rows');
   setMark('[x]', 'Quote commas');
   show('git commit -qam "Write CSV"');
-  show('npx pkb-sync status');
+  show('git pkb-sync status');
   setMark('[x]', 'Add the button');
   setMark('[x]', 'Export to CSV');
   show('git commit -qam "Add the export button"');
   show('git push -q');
-  show('npx pkb-sync release --summary "Reports export as CSV" --pr https://example.com/pull/1');
+  show('git pkb-sync release --summary "Reports export as CSV" --pr https://example.com/pull/1');
   show(`cat ~/.local/share/pkb-sync/pkb/tasks/${epic}*`);
-  show('npx pkb-sync log');
+  show('git pkb-sync log');
 }
 
 function pullRequest() {
-  chapter('For a team, a row is done only once its pull request is merged');
-  show('npx pkb-sync init --team');
-  const id = idIn(show('npx pkb-sync add "Resume broken downloads"'));
+  chapter('For a team, a task is done only once its pull request is merged');
+  show('git pkb-sync init --team');
+  const id = idIn(show('git pkb-sync add "Resume broken downloads"'));
   const status = `grep -h ^status ~/.local/share/pkb-sync/pkb/tasks/${id}*`;
   show('git add -A && git commit -qm "Work through pull requests" && git push -q');
   show('git switch -qc resume');
@@ -122,7 +122,7 @@ function pullRequest() {
   show('git commit -qam "Resume downloads" && git push -q');
   show(status);
 
-  chapter('The host squashes the pull request, and the next pull closes the row');
+  chapter('The host squashes the pull request, and the next pull marks the task done');
   console.log(colors.dim('(the host, which has no hooks, squashes "resume" into main)'));
   run(
     'git clone -q ../remote.git ../host && cd ../host && git merge -q --squash origin/resume && git commit -qm "Resume downloads" && git push -q',

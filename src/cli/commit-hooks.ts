@@ -59,6 +59,6 @@ export async function postCommit(input: Buffer, earlier?: EarlyAnswers): Promise
     await writeLines(STDERR, lines);
     await warn(warnings);
   } catch (error) {
-    await complain(error, 'the commit is made, but no row was marked done. ');
+    await complain(error, 'the commit is made, but no task was marked done. ');
   }
 }

@@ -80,7 +80,7 @@ const STEPS: Record<
     run: prePush,
     onError: [1, 'the push could not be checked, so it is refused (PKB_SYNC=0 skips the check). '],
   },
-  land: { run: landTicks, onError: [0, 'the rows of merged tasks were not closed; `pkb-sync sync` does that. '] },
+  land: { run: landTicks, onError: [0, 'merged tasks were not marked done; `pkb-sync sync` does that. '] },
   send: { run: send, onError: [0, ''] },
   rewire: { run: rewireHooks, onError: [0, 'lefthook rewrote the hooks, and they could not be mended. '] },
   merge: { run: merge, onError: [LEAVE_TO_GIT, "git's own merge takes over. "] },

@@ -14,7 +14,7 @@ const WRONG_USAGE = 2;
 export async function main(): Promise<void> {
   const printed: Promise<void>[] = [];
   const program = new Program('pkb-sync')
-    .description('Keeps todo.md, the devlog and your PKB in agreement, from git hooks.')
+    .description('Tick a task in todo.md and commit: once its check passes, your task store (the PKB) marks it done.')
     // Not `version()`: finding ours would cost every other command time.
     .option('-V, --version', 'output the version number')
     .on('option:version', () => {
@@ -27,7 +27,10 @@ export async function main(): Promise<void> {
       writeErr: (text) => printed.push(write(STDERR, text)),
     })
     .showHelpAfterError('Add --help to see the usage.')
-    .addHelpText('after', '\nExit status: 0 fine, 1 blocking drift or a refusal, 2 wrong usage or unreadable input.')
+    .addHelpText(
+      'after',
+      '\nExit status: 0 fine, 1 a blocking problem or a refusal, 2 wrong usage or unreadable input.',
+    )
     .exitOverride();
   addParams(program, GLOBAL_PARAMS);
   for (const [heading, commands] of Object.entries<Command[]>(COMMANDS)) {

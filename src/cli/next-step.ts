@@ -17,7 +17,7 @@ export async function nextStepLines(): Promise<string[] | null> {
   );
   return step === null || step instanceof SyncError
     ? null
-    : [printable(step), '`pkb-sync board` shows all the work, and `pkb-sync --help` every command.'];
+    : [printable(step), '`pkb-sync board` shows all the work, and `pkb-sync help` every command.'];
 }
 
 async function nextStep(context: Context): Promise<string> {

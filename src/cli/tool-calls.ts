@@ -42,7 +42,7 @@ function callsIn(line: string): ToolCall[] {
   }
   const calls: ToolCall[] = [];
   for (const words of steps) {
-    const call = words[0] === 'git' ? null : callOf(words.map(unquote));
+    const call = words[0] === 'git' && words[1] !== 'pkb-sync' ? null : callOf(words.map(unquote));
     if (!call) break;
     calls.push(call);
   }

@@ -45,10 +45,10 @@ type AddResult = Omit<TaskSummary, 'line'> & { line: number | null; warnings?: s
 
 export const add: Command<AddInput, AddResult> = {
   name: 'add',
-  summary: 'create a queued row, and its line',
+  summary: 'add a task to the PKB and to todo.md',
   params: {
     title: { type: 'text', positional: 'required' },
-    parent: { type: 'text', value: 'id', help: 'the parent row (default: git config pkb-sync.parent)' },
+    parent: { type: 'text', value: 'id', help: 'the parent task (default: git config pkb-sync.parent)' },
     epic: { type: 'flag', help: 'make it an epic, which needs no parent' },
     priority: PRIORITY,
     after: AFTER,
@@ -58,11 +58,11 @@ export const add: Command<AddInput, AddResult> = {
     assign: ASSIGN,
     verify: CHECK,
     file: FILE,
-    noLine: { type: 'flag', help: 'make only the row, as for a follow-up' },
+    noLine: { type: 'flag', help: 'leave it out of todo.md until it is pulled' },
   },
   access: 'writes',
   mustWrite: ({ noLine }) => (noLine ? 'state' : 'state-and-line'),
-  tool: { effect: 'adds', description: 'Create a queued row in the PKB, and its line in todo.md.' },
+  tool: { effect: 'adds', description: 'Add a task to the PKB and to todo.md.' },
   prepare({ after, verify, noLine }) {
     checkCommand(verify);
     if (verify !== undefined && noLine)
@@ -95,7 +95,7 @@ async function run(context: Context, input: AddInput): Promise<AddResult> {
     assignees: namesIn('--assign', input.assign),
   } as const;
   for (const id of dependsOn ?? []) await context.requirePkb().require(id);
-  if (dependsOn) await checkOrder(context.requirePkb(), { id: 'the new row', parent: parent ?? null, dependsOn });
+  if (dependsOn) await checkOrder(context.requirePkb(), { id: 'the new task', parent: parent ?? null, dependsOn });
   if (input.noLine)
     return {
       line: null,

@@ -32,11 +32,11 @@ import { why } from './why.js';
 
 /** Every command, under its heading in the help. */
 export const COMMANDS = {
+  'Every day': [add, board, pull, verify, release, status, show, log],
   'Set-up': [init, install, uninstall, doctor, migrate],
-  'Keeping in step': [status, verify, checkpoint, sync, check, resolve],
-  Planning: [board, ready, search, show, add, edit, note, cancel],
-  Tasks: [list, link, done, defer, supersede, absorb, reopen, log, why],
-  Sessions: [pull, release, unbind],
+  'Finding tasks': [ready, search, list, why],
+  'Changing tasks': [edit, note, link, done, defer, cancel, supersede, absorb, reopen, unbind],
+  'Clearing problems': [sync, resolve, check, checkpoint],
   Agents: [agentContext, instructions],
 } satisfies Record<string, Command[]>;
 

@@ -22,14 +22,14 @@ interface CancelInput {
 
 export const cancel: Command<CancelInput, { pkbId: string | null; changes: string[] }> = {
   name: 'cancel',
-  summary: 'mark a task [~] and cancel its row',
+  summary: 'give a task up, in todo.md and in the PKB',
   params: {
     task: TASK,
     reason: { type: 'text', help: 'why it will not be done (required)' },
     force: { type: 'flag', help: "cancel another session's task" },
   },
   access: 'writes',
-  tool: { description: 'Give a task up: mark its line and cancel its row. It needs a reason.', takesSession: true },
+  tool: { description: 'Give a task up, in todo.md and in the PKB. It needs a reason.', takesSession: true },
   prepare({ reason = '' }) {
     if (oneLine(reason) === '') throw new SyncError('usage', 'cancel needs a reason.', 'Add --reason <text>.');
     return undefined;

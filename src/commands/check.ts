@@ -23,7 +23,7 @@ type CheckResult = Verdict & { changes?: Review; annotations?: Annotation[] };
 
 export const check: Command<CheckInput, CheckResult> = {
   name: 'check',
-  summary: "the push gate's verdict on HEAD; writes nothing",
+  summary: 'what would block a push of HEAD; writes nothing',
   params: {
     base: { type: 'text', value: 'ref', help: 'judge the commits since this one (default: those that no remote has)' },
     requirePkb: { type: 'flag', help: 'exit with 1 when there is no PKB to ask' },
@@ -32,7 +32,7 @@ export const check: Command<CheckInput, CheckResult> = {
   access: 'reads',
   needsLivePkb: true,
   skipsCatchUp: true,
-  tool: { description: "The push gate's verdict on HEAD, with a fix for each problem.", leavesOut: ['markdown'] },
+  tool: { description: 'What would block a push of HEAD, with a fix for each problem.', leavesOut: ['markdown'] },
   needsNoConfig: true,
   prepare({ base, markdown }) {
     if (markdown && base === undefined)

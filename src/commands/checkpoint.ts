@@ -6,10 +6,13 @@ import type { Command } from './command.js';
 
 export const checkpoint: Command<{ sweep?: boolean | undefined }, SyncReport> = {
   name: 'checkpoint',
-  summary: 'archive resolved tasks and mark their rows done, as a commit would',
+  summary: 'archive resolved tasks and mark the ticked ones done, as a commit would',
   params: { sweep: { type: 'flag', help: 'also take out the resolved lines that are kept for the trunk' } },
   access: 'writes',
-  tool: { effect: 'changes-once', description: 'Archive resolved tasks and mark their rows done, as a commit would.' },
+  tool: {
+    effect: 'changes-once',
+    description: 'Archive resolved tasks and mark the ticked ones done, as a commit would.',
+  },
   async run(context, { sweep }) {
     const report = await checkpointWorkTree(context, sweep);
     return {

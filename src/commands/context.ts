@@ -45,7 +45,7 @@ export const agentContext: Command<{ maxChars?: number | undefined }, Briefing &
   access: 'reads',
   surveysRows: true,
   tool: {
-    description: 'What to know before starting: the claimed task, open tasks, blocking drift, recent work.',
+    description: 'What to know before starting: the claimed task, open tasks, blocking problems, recent work.',
     takesSession: true,
   },
   prepare: () => ({ patience: CONTEXT_PATIENCE_MS }),
@@ -110,7 +110,7 @@ async function brief(context: Context): Promise<Briefing> {
       ...failedChecks(context, tree),
       ...sentBack,
       ...tree.todos.flatMap(({ warnings }) => warnings),
-      ...(isAway ? ['The PKB did not answer in time, so some rows were not checked.'] : []),
+      ...(isAway ? ['The PKB did not answer in time, so some tasks were not checked.'] : []),
     ],
   };
 }

@@ -38,7 +38,7 @@ interface EditInput {
 
 export const edit: Command<EditInput, { pkbId: string | null; changes: string[] }> = {
   name: 'edit',
-  summary: 'change a row, and its line',
+  summary: 'change a task, in the PKB and in todo.md',
   params: {
     task: TASK,
     title: { type: 'text', help: 'a new title' },
@@ -47,7 +47,7 @@ export const edit: Command<EditInput, { pkbId: string | null; changes: string[] 
     priority: PRIORITY,
     parent: { type: 'text', value: 'id', help: 'a new parent' },
     after: AFTER,
-    notAfter: { ...AFTER, help: 'a row that it no longer waits for' },
+    notAfter: { ...AFTER, help: 'a task that it no longer waits for' },
     tag: TAG,
     untag: { ...TAG, help: 'a tag to take off' },
     assign: ASSIGN,
@@ -57,8 +57,7 @@ export const edit: Command<EditInput, { pkbId: string | null; changes: string[] 
   mustWrite: () => 'state-and-line',
   // Not `changes-once`: a new title or parent can make the same words name another task.
   tool: {
-    description:
-      "Change a task's title, goal, check, priority, parent, dependencies, tags or assignee, in its row and its line.",
+    description: "Change a task's title, goal, check, priority, parent, dependencies, tags or assignee.",
   },
   prepare({ task: _, ...input }) {
     if (Object.values(input).every((value) => value === undefined))

@@ -33,7 +33,7 @@ export async function runIn<Input, Result extends object>(
     throw new SyncError(
       'usage',
       `${opened.repo.root} is not in a git work tree.`,
-      "Change to one, or add --all to see every repository's rows.",
+      "Change to one, or add --all to see every repository's tasks.",
     );
   if (command.access === 'reads' && !command.needsLivePkb) opened.pkb?.acceptOldCopy();
   const isSetUp = hasTaskFiles(opened);

@@ -54,7 +54,7 @@ export const init: Command<InitInput, InitResult> = {
     keep: { type: 'ids', value: 'path', help: 'a task file or a glob whose lines stay in place; may be repeated' },
     devlog: { type: 'text', value: 'path', help: 'the devlog; may hold {user}, {branch}, {month} and {entry}' },
     agents: { type: 'flag', help: "also write agents' instruction files, hooks and MCP settings" },
-    team: { type: 'flag', help: 'for pull requests: rows turn done on the merge, and branches do not conflict' },
+    team: { type: 'flag', help: 'for pull requests: tasks turn done on the merge, and branches do not conflict' },
   },
   access: 'writes',
   needsNoConfig: true,
@@ -127,7 +127,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     warnings.push(`git ignores ${context.file}, so no commit will archive its tasks. Take it out of .gitignore.`);
   if (toCopy > 0)
     warnings.push(
-      `${plural(toCopy, 'row')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB. Run \`pkb-sync migrate ${config.pkb}\` to share ${toCopy > 1 ? 'them' : 'it'} and switch.`,
+      `${plural(toCopy, 'task')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB. Run \`pkb-sync migrate ${config.pkb}\` to share ${toCopy > 1 ? 'them' : 'it'} and switch.`,
     );
   else {
     const pkb = given === own ? context.pkb : null;

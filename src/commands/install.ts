@@ -49,7 +49,7 @@ export async function installWith(
   if (location === null) warnings.push(NO_PKB);
   else if (location === context.choice?.location && isFolder(location) && !existsSync(location)) {
     warnings.push(
-      `The PKB folder ${location} does not exist, so no row can be marked done yet. Create it, or choose another with --pkb; a server's URL starts with http://.`,
+      `The PKB folder ${location} does not exist, so no task can be marked done yet. Create it, or choose another with --pkb; a server's URL starts with http://.`,
     );
   }
   // Any question makes a folder's index, which the first commit would otherwise have to.

@@ -39,7 +39,7 @@ interface LinkResult {
 
 export const link: Command<LinkInput, LinkResult> = {
   name: 'link',
-  summary: 'create rows for lines that have none',
+  summary: 'add tasks that are only in todo.md to the PKB',
   params: {
     tasks: {
       ...TASK,
@@ -53,7 +53,7 @@ export const link: Command<LinkInput, LinkResult> = {
   },
   access: 'writes',
   mustWrite: () => 'state-and-line',
-  tool: { effect: 'adds-once', description: 'Create rows for lines that have none. Give tasks, or all.' },
+  tool: { effect: 'adds-once', description: 'Add tasks that are only in a task file to the PKB. Give tasks, or all.' },
   run,
   render: ({ linked, epics = [] }, colors) => [
     ...changeLines(
@@ -180,7 +180,7 @@ function withLinks(todo: Todo, links: [Task, string][]): Todo {
     else if (!byKey.has(keyOf(id, '')))
       throw new SyncError(
         'refused',
-        `"${task.title}" was edited while its row was being made.`,
+        `"${task.title}" was edited while it was being added to the PKB.`,
         'Run the command again.',
       );
   }

@@ -42,8 +42,8 @@ type Mark = Exclude<KnownState, 'active'>;
 export const done = markCommand(
   'done',
   'done',
-  'tick a task, and complete its row now',
-  'Tick a task and complete its row now. The claimed task itself waits for release.',
+  'tick a task, and mark it done in the PKB now',
+  'Tick a task and mark it done in the PKB now. The claimed task itself waits for release.',
 );
 export const defer = markCommand(
   'defer',
@@ -54,19 +54,19 @@ export const defer = markCommand(
 export const supersede = markCommand(
   'supersede',
   'superseded',
-  'mark a task [~]; its row is not closed',
-  'Mark a task as replaced by other work. Its row is not closed.',
+  'mark a task [~]; it stays open in the PKB',
+  'Mark a task as replaced by other work. It stays open in the PKB.',
 );
 export const absorb = markCommand(
   'absorb',
   'absorbed',
-  'mark a task [>]; its row is not closed',
-  'Mark a task as taken into another. Its row is not closed.',
+  'mark a task [>]; it stays open in the PKB',
+  'Mark a task as taken into another. It stays open in the PKB.',
 );
 
 function markCommand(name: string, state: Mark, summary: string, description: string): Command<MarkInput, MarkResult> {
   const givesUp = state === 'superseded' || state === 'absorbed';
-  const by: Param = { type: 'text', value: 'id', anyRepository: true, help: 'the row that takes its place' };
+  const by: Param = { type: 'text', value: 'id', anyRepository: true, help: 'the task that takes its place' };
   const until: Param = { type: 'text', value: 'date', help: 'offer it again on this day, as YYYY-MM-DD' };
   return {
     name,
@@ -87,7 +87,9 @@ function markCommand(name: string, state: Mark, summary: string, description: st
         .map(shellQuote)
         .join(' ');
       const hint =
-        givesUp && task.pkbId ? [printable(`Its row is unchanged. To cancel it, run \`pkb-sync ${cancel}\`.`)] : [];
+        givesUp && task.pkbId
+          ? [printable(`It is unchanged in the PKB. To cancel it, run \`pkb-sync ${cancel}\`.`)]
+          : [];
       return [line, ...movementLines({ echoes: echoes.filter((echo) => echo !== own) }, colors), ...hint];
     },
     warnings: ({ echoes }) => echoFailures(echoes),
@@ -164,7 +166,7 @@ function dayOfReturn({ today }: Context, date: string, line: Task | undefined): 
   if (line?.pkbId === null)
     throw new SyncError(
       'usage',
-      `"${line.title}" has no row to keep the date.`,
+      `"${line.title}" is not in the PKB, which keeps the date.`,
       `Run \`pkb-sync link ${shellQuote(`${line.file}:${summarize(line).line}`)}\` first.`,
     );
   return date;
@@ -209,7 +211,7 @@ async function retireEarlierTick({ ledger, pkb }: Context, id: string): Promise<
 
 /** Offline the id is taken on trust, as long as it can stand in a comment. */
 async function checkSuccessor({ pkb }: Context, by: string): Promise<void> {
-  if (!/^[^\s<>`]+$/.test(by)) throw new SyncError('usage', `--by ${by} is not an id.`, 'Give the id of a row.');
+  if (!/^[^\s<>`]+$/.test(by)) throw new SyncError('usage', `--by ${by} is not an id.`, 'Give the id of a task.');
   const row = await attempt(() => pkb?.require(by));
   if (row instanceof SyncError && row.kind === 'usage') throw row;
 }

@@ -33,15 +33,15 @@ export interface MigrateResult {
 
 export const migrate: Command<MigrateInput, MigrateResult> = {
   name: 'migrate',
-  summary: "copy this repository's rows to another PKB, and switch to it",
-  description: 'Leaves the old PKB as it is. If it is cut short, run it again: no row is copied twice.',
+  summary: "copy this repository's tasks to another PKB, and switch to it",
+  description: 'Leaves the old PKB as it is. If it is cut short, run it again: no task is copied twice.',
   params: {
     location: { type: 'text', positional: 'required', help: 'git:origin, github:<owner>/<repo>, a folder or a server' },
-    all: { type: 'flag', help: "every repository's rows" },
+    all: { type: 'flag', help: "every repository's tasks" },
   },
   access: 'writes',
   run,
-  render: changesOr('Nothing to do: this clone uses that PKB, and it has every row.'),
+  render: changesOr('Nothing to do: this clone uses that PKB, and it has every task.'),
 };
 
 async function run(context: Context, input: MigrateInput): Promise<MigrateResult> {
@@ -62,9 +62,9 @@ async function run(context: Context, input: MigrateInput): Promise<MigrateResult
 
   const fresh = copies.filter(({ isNew }) => isNew).length;
   if (fresh > 0 || !isCurrent) warnings.push(...ofOthers);
-  if (fresh > 0) changes.push(`Copied ${plural(fresh, 'row')} from ${source?.label} to ${target.label}`);
+  if (fresh > 0) changes.push(`Copied ${plural(fresh, 'task')} from ${source?.label} to ${target.label}`);
   if (copies.length > fresh && !isCurrent)
-    changes.push(`Left ${plural(copies.length - fresh, 'row')} that ${target.label} has already`);
+    changes.push(`Left ${plural(copies.length - fresh, 'task')} that ${target.label} has already`);
   const from = hasBuiltIn ? builtInFolder() : context.choice?.location;
   if (copied && from) warnings.push(...(await recordMove(context, from, location, moved)));
   // The switch comes last, so that a second run still starts from the old PKB.
@@ -102,7 +102,7 @@ async function copy(
   const { warnings, others } = moving;
   if (others.length > 0)
     ofOthers.push(
-      `${source.label} also serves ${listOf(others)}, whose rows stay there. To keep all the rows together, move it whole to a git repository of its own: \`pkb-sync migrate git:<url> --all --pkb ${shellQuote(source.label)}\`, here and in each of those.`,
+      `${source.label} also serves ${listOf(others)}, whose tasks stay there. To keep all the tasks together, move it whole to a git repository of its own: \`pkb-sync migrate git:<url> --all --pkb ${shellQuote(source.label)}\`, here and in each of those.`,
     );
   if (isUnmade)
     return { copies: rows.map(({ id }) => ({ from: id, to: id, isNew: true })), moved: [], warnings, ofOthers };

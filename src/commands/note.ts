@@ -7,11 +7,11 @@ import { ROW } from './params.js';
 
 export const note: Command<{ task: string; text: string }, { pkbId: string; title: string; note: string }> = {
   name: 'note',
-  summary: 'append a dated note to a row',
+  summary: 'append a dated note to a task',
   params: { task: ROW, text: { type: 'words', positional: 'required' } },
   access: 'writes',
   mustWrite: () => 'nothing',
-  tool: { effect: 'adds', description: 'Append a dated note to a row, for whoever works on it next.' },
+  tool: { effect: 'adds', description: 'Append a dated note to a task, for whoever works on it next.' },
   needsNoConfig: true,
   async run(context, { task: id, text }) {
     const words = printable(withEol(text, '\n')).trim();

@@ -15,11 +15,11 @@ export const AFTER: Param = {
   type: 'ids',
   value: 'id',
   anyRepository: true,
-  help: 'a row that must be finished first',
+  help: 'a task that must be finished first',
 };
 export const CHECK: Param = { type: 'text', value: 'command', help: 'the check that must pass before it is done' };
 export const FILE: Param = { type: 'text', value: 'path', help: 'the task file to write to (default: the nearest)' };
-export const ALL: Param = { type: 'flag', help: "every repository's rows; it works outside a repository too" };
+export const ALL: Param = { type: 'flag', help: "every repository's tasks; it works outside a repository too" };
 
 export interface Listing {
   all?: boolean | undefined;

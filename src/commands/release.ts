@@ -54,7 +54,7 @@ export const release: Command<ReleaseInput, ReleaseResult> = {
     summary: { type: 'text', help: 'what was done' },
     pr: { type: 'text', value: 'url', help: 'the pull request' },
     reason: { type: 'text', help: 'needed for review, blocked, partial and cancelled' },
-    followUp: { type: 'ids', value: 'id', anyRepository: true, help: 'a follow-up row; repeat it, or use commas' },
+    followUp: { type: 'ids', value: 'id', anyRepository: true, help: 'a follow-up task; repeat it, or use commas' },
     force: { type: 'flag', help: "release another session's task" },
   },
   access: 'writes',

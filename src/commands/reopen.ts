@@ -28,19 +28,19 @@ export interface ReopenResult {
 
 export const reopen: Command<{ task: string }, ReopenResult> = {
   name: 'reopen',
-  summary: 'open a task again, even from the devlog, and its row',
+  summary: 'open a task again, even from the devlog',
   params: { task: TASK },
   access: 'writes',
   mustWrite: () => 'state-and-line',
   reachesDevlog: true,
   // Not `changes-once`: a second call with the same title may find an older task of that name in the devlog.
-  tool: { description: 'Open a task again, even from the devlog, and its row.' },
+  tool: { description: 'Open a task again, even from the devlog.' },
   run,
   render: ({ task, fromDevlog, rowReopened, sentBackTo }, colors) => [
     [
       taskLine(task, colors),
       fromDevlog && 'back from the devlog',
-      sentBackTo ? `sent back to its author on ${printable(sentBackTo)}` : rowReopened && 'row reopened',
+      sentBackTo ? `sent back to its author on ${printable(sentBackTo)}` : rowReopened && 'reopened in the PKB',
     ]
       .filter(Boolean)
       .join(', '),

@@ -38,10 +38,10 @@ export const resolve: Command<ResolveInput, Changes> = {
   name: 'resolve',
   summary: 'clear a problem that status or a push reports',
   params: {
-    key: { type: 'text', positional: 'optional', help: "the row's id, or the kind of drift" },
-    cancel: { type: 'flag', help: 'cancel the row' },
-    by: { type: 'text', value: 'id', anyRepository: true, help: 'with --cancel: the row that takes its place' },
-    reopen: { type: 'flag', help: 'reopen the row' },
+    key: { type: 'text', positional: 'optional', help: "the task's id, or the kind of problem" },
+    cancel: { type: 'flag', help: 'cancel the task in the PKB' },
+    by: { type: 'text', value: 'id', anyRepository: true, help: 'with --cancel: the task that takes its place' },
+    reopen: { type: 'flag', help: 'reopen the task in the PKB' },
     accept: { type: 'flag', help: "take the PKB's state into todo.md" },
     waive: { type: 'flag', help: 'let the problem pass in this clone' },
     reason: { type: 'text', help: 'with --waive: why' },
@@ -89,7 +89,7 @@ function checkUsage(input: ResolveInput): void {
 /** A row's id may also be the name of a kind of drift, such as `behind`. */
 async function checkIsRow({ pkb, files, hasConfig }: Context, key: string): Promise<void> {
   if (!isDriftKind(key) || (await pkb?.get(key)) || (hasConfig && (await files.read('work')).link(key))) return;
-  throw new SyncError('usage', `"${key}" is a kind, which can only be waived.`, "Give a row's id.");
+  throw new SyncError('usage', `"${key}" is a kind, which can only be waived.`, "Give a task's id.");
 }
 
 async function reopen(context: Context, id: string): Promise<string> {
@@ -139,7 +139,7 @@ async function accept(context: Context, id: string): Promise<string> {
   const lines = (todo: Todo): Task[] => todo.tasks.filter((task) => task.pkbId === id);
   if (!row) {
     await editTodo(context, (todo) => unlinkTasks(todo, lines(todo)));
-    return `Unlinked ${id} in ${name}, since the PKB has no such row`;
+    return `Unlinked ${id} in ${name}, since the PKB has no such task`;
   }
   const state = tree.files.isKept && row.status === 'cancelled' ? 'active' : stateOfRow(row);
   if (link && agreesWithRow(link.task.state, row)) return `${name} agrees with ${id} already`;
@@ -156,5 +156,5 @@ async function accept(context: Context, id: string): Promise<string> {
   if (state === 'active') await context.ledger.record([{ type: 'reopened', row: id }]);
   // So that its entry can say that the row was done before this tick.
   if (state === 'done') await reconcile(context, await context.files.read('work'), { rows: [id] });
-  return `Marked ${id} ${state} in ${name}, since its row is ${row.status}`;
+  return `Marked ${id} ${state} in ${name}, since it is ${row.status} in the PKB`;
 }

@@ -21,15 +21,15 @@ interface SearchInput extends Listing, Steering {
 
 export const search: Command<SearchInput, RowsResult> = {
   name: 'search',
-  summary: 'find the rows whose title or body holds every word',
+  summary: 'find the tasks whose title or body holds every word',
   params: {
     words: { type: 'words', positional: 'required', help: 'in any order and letter case, with or without accents' },
     all: ALL,
     ...STEERING,
-    status: { type: 'text', value: 'status', suggestions: STATUSES, help: 'only rows with this status' },
+    status: { type: 'text', value: 'status', suggestions: STATUSES, help: 'only tasks with this status' },
   },
   access: 'reads',
-  tool: { description: 'Find the rows whose title or body holds every word, in any letter case.' },
+  tool: { description: 'Find the tasks whose title or body holds every word, in any letter case.' },
   needsNoConfig: true,
   prepare: openAnywhere,
   async run(context, input) {
@@ -60,7 +60,7 @@ export const search: Command<SearchInput, RowsResult> = {
       ? rowLines(rows, colors, { status: true, repo: all })
       : [
           all
-            ? 'No row holds those words.'
-            : "None of this repository's rows holds those words. Add --all to search every row.",
+            ? 'No task holds those words.'
+            : "None of this repository's tasks holds those words. Add --all to search every repository's.",
         ],
 };

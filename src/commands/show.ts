@@ -50,10 +50,12 @@ export interface ShowResult extends RowSummary {
 
 export const show: Command<{ task: string }, ShowResult> = {
   name: 'show',
-  summary: 'one row, whole',
+  summary: 'all about one task',
   params: { task: { ...ROW, anyRepository: true } },
   access: 'reads',
-  tool: { description: 'One row whole: status, goal, notes, family, what it waits for, its holder and last hand-off.' },
+  tool: {
+    description: 'All about one task: status, goal, notes, family, what it waits for, its holder and last hand-off.',
+  },
   needsNoConfig: true,
   prepare: openAnywhere,
   run,

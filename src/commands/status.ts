@@ -173,8 +173,8 @@ function statusLines(status: StatusResult, colors: Colors): string[] {
       ? driftLines(status.drift, colors)
       : [
           status.pkbSeemsWrong
-            ? `${colors.yellow('!')} This PKB lacks most of the linked rows.`
-            : `${colors.green('✓')} No drift.`,
+            ? `${colors.yellow('!')} This PKB lacks most of the linked tasks.`
+            : `${colors.green('✓')} No problems.`,
         ]),
   ];
 }

@@ -40,7 +40,7 @@ export const sync: Command<object, SyncResult> = {
   tool: {
     effect: 'changes-once',
     description:
-      'Archive resolved tasks, mark their rows done, and take in rows that were closed or retitled elsewhere.',
+      'Archive resolved tasks, mark the ticked ones done, and take in tasks that were closed or retitled elsewhere.',
   },
   run,
   render: (result, colors) =>

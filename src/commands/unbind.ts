@@ -11,10 +11,10 @@ import type { Changes } from './resolve.js';
 /** `id` is a row, or the file name of a binding that cannot be read. */
 export const unbind: Command<{ id?: string | undefined }, Changes> = {
   name: 'unbind',
-  summary: 'give up a claim; the row gets its earlier status back',
+  summary: 'give up a claim; the task gets its earlier status back',
   params: { id: { type: 'text', positional: 'optional', value: 'id', help: "by default this session's task" } },
   access: 'writes',
-  tool: { description: 'Give up a claim. The row gets its earlier status back.', takesSession: true },
+  tool: { description: 'Give up a claim. The task gets its earlier status back.', takesSession: true },
   needsNoConfig: true,
   run,
   render: ({ changes }, colors) => changeLines(changes, colors),
@@ -43,5 +43,5 @@ async function run(context: Context, input: { id?: string | undefined }): Promis
   const waiting = ledger.waiting().some((record) => record.row === id);
   for (const each of bindings) context.bindings.remove(each);
   const tick = waiting ? ['The next commit, push or sync marks it done, since it is ticked'] : [];
-  return { changes: [`Unbound ${key}${status ? `, which is ${status} again` : ''}`, ...tick] };
+  return { changes: [`Ended the claim on ${key}${status ? `, which is ${status} again` : ''}`, ...tick] };
 }

@@ -51,7 +51,7 @@ export const verify: Command<VerifyInput, VerifyResult> = {
     base: {
       type: 'text',
       value: 'ref',
-      help: 'for CI: run the checks of the ticks since this commit, and change no row',
+      help: 'for CI: run the checks of the ticks since this commit, and change no task',
     },
   },
   access: 'writes',

@@ -132,7 +132,7 @@ export function parseConfig(source: string): Config {
         if (!isDriftKind(rule.key)) {
           return fail(
             rule.at,
-            `"${rule.key}" is no kind of drift.`,
+            `"${rule.key}" is no kind of problem.`,
             `Use one of: ${Object.keys(DEFAULT_LEVELS).join(', ')}.`,
           );
         }

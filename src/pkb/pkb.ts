@@ -121,7 +121,7 @@ export class Pkb implements RowSource {
   async require(id: string): Promise<Row> {
     const row = await this.get(id);
     if (row) return row;
-    throw new SyncError('usage', `The PKB at ${this.label} has no row ${id}.`, 'Check the id: letter case counts.');
+    throw new SyncError('usage', `The PKB at ${this.label} has no task ${id}.`, 'Check the id: letter case counts.');
   }
 
   list(query: RowQuery): Promise<RowList> {

@@ -6,7 +6,7 @@ export function checkRowFits(bytes: number, name: string): void {
   if (bytes <= MAX_FILE_BYTES) return;
   throw new SyncError(
     'refused',
-    `${name} is left as it was: this change would take it over a row's limit of 10 MB.`,
-    "Move part of the row's text to another file, then try again.",
+    `${name} is left as it was: this change would take it over a task's limit of 10 MB.`,
+    "Move part of the task's text to another file, then try again.",
   );
 }

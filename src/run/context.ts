@@ -53,7 +53,7 @@ export interface RunOptions extends OpenOptions, RepoOptions {
 }
 
 export const NO_PKB =
-  'This clone has no PKB, so no row is marked done. For one, run `pkb-sync init`, with --pkb to name yours.';
+  'This clone has no PKB, so no task is marked done. For one, run `pkb-sync init`, with --pkb to name yours.';
 
 /** One worktree with its clone's state and its PKB, for one run. */
 export class Context {

@@ -21,7 +21,7 @@ export async function workflowSteps(context: Context): Promise<Step[]> {
   const isOnGitHub = hosts.some((host) => host && (/(?:^|\.)(?:github|ghe)\.com$/.test(host) || host === env.GH_HOST));
   if (old === null ? !isOnGitHub : !(await isUnedited(context, old))) return [];
   const text = (await workflowFor(context, config.pkb)).replaceAll('\n', eolOf(old ?? ''));
-  const change = `${old === null ? 'Wrote' : 'Renewed'} ${WORKFLOW}, which checks pull requests and closes rows on a merge`;
+  const change = `${old === null ? 'Wrote' : 'Renewed'} ${WORKFLOW}, which checks pull requests and marks tasks done on a merge`;
   return text === old ? [] : [{ problem: null, change, apply: () => checkout.writeWork(WORKFLOW, text) }];
 }
 

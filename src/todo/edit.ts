@@ -45,7 +45,7 @@ export function setState(todo: Todo, tasks: Task[], state: KnownState, by?: stri
     throw new SyncError(
       'usage',
       `${todo.name} is under "keep", where no mark means ${state}.`,
-      'To give its row up, run `pkb-sync cancel <task> --reason <text>`.',
+      'To give it up in the PKB, run `pkb-sync cancel <task> --reason <text>`.',
     );
   const newMark =
     todo.isKept && state === 'done' && todo.text.includes('- [X] ') ? 'X' : TASK_STATUSES[state].charAt(1);

@@ -89,7 +89,7 @@ export function boardLines(
       : []),
   ];
   if (lines.length === 0 && board.pkbSeemsWrong)
-    return [`${colors.yellow('!')} This PKB lacks most of the linked rows.`];
+    return [`${colors.yellow('!')} This PKB lacks most of the linked tasks.`];
   return lines.length > 0
     ? lines.slice(1)
     : [`There is no open work${showsRepo ? '' : ' in this repository'}.`, 'Add some: `pkb-sync add <title>`'];

@@ -128,11 +128,11 @@ function sectionsOf(
       ...taskLines(task),
     ]);
   const sections: [heading: string, lines: string[]][] = [
-    ['## Bound Task', bound ? boundLines(bound, command) : []],
+    ['## Claimed Task', bound ? boundLines(bound, command) : []],
     ['## Active Tasks', hasNoActive ? ['None.'] : listed(active)],
     ['### Deferred', listed(deferred)],
     [
-      '## Blocking Drift',
+      '## Blocking Problems',
       drift.map(({ kind, message, fix }) => `- ${kind}: ${message.replaceAll('\n', ' ')}\n  Fix: \`${fix[0]}\``),
     ],
     ['## Recently Resolved', recent.map(({ date, state, title }) => `- ${date} ${state}: ${short(title)}`)],

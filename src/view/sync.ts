@@ -110,7 +110,7 @@ function tickLines(
       ([devlog, tasks]) => `${plural(tasks.length, 'task')} → ${printable(devlog)}`,
     );
     const rows = [...groupBy(echoes, wordsFor)].map(
-      ([words, some]) => `${plural(some.length, 'row')} ${words.replace('stays', some.length > 1 ? 'stay' : 'stays')}`,
+      ([words, some]) => `${plural(some.length, 'task')} ${words.replace('stays', some.length > 1 ? 'stay' : 'stays')}`,
     );
     return [[...files, ...rows].join(', ')];
   }

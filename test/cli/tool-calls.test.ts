@@ -42,6 +42,7 @@ test.each(['pkb-sync', 'npx pkb-sync', "node '/my sync/dist/cli.cjs'", 'sh "$(gi
 
 test.each([
   ['Run `pkb-sync pull a --force`, or `pkb-sync pull a --force`.', [call('pull', { id: 'a', force: true })]],
+  ['Run `git pkb-sync sync && git commit -m x`.', [call('sync')]],
   ['Run `pkb-sync doctor --fix`, `pkb-sync init` or `pkb-sync --help`.', []],
   ['Run `pkb-sync add <title>`, or `git config pkb-sync.parent list`.', []],
   ['Run `pkb-sync sync --pkb /elsewhere`.', []],

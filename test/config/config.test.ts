@@ -46,7 +46,7 @@ test.each([
   ['devlog: "{year}.md"', 'unknown placeholder'],
   ['devlog: todo.md', 'name one file'],
   ['todo: {a: b}', '"todo" must be a path'],
-  ['drift:\n  undecded: warn', ':2: "undecded" is no kind of drift'],
+  ['drift:\n  undecded: warn', ':2: "undecded" is no kind of problem'],
   ['drift:\n  undecided: maybe', ':2: "undecided" has a wrong value'],
   ['drift: off', '"drift" must hold keys'],
   ['todo: a\ntodo: b', ':2: the YAML is broken'],

@@ -46,7 +46,7 @@ test('a whole session ends with the right rows and devlog', () => {
     { pkbId: 'c-2' },
   ]);
   expect(JSON.parse(send('SessionStart')).hookSpecificOutput.additionalContext).toMatch(
-    /## Bound Task\n\nPKB e-1 — Epic\nGoal: The goal of it./,
+    /## Claimed Task\n\nPKB e-1 — Epic\nGoal: The goal of it./,
   );
   update('2', 'completed');
   expect([box.status('c-1'), repo.read().includes('[x] PKB c-1')]).toEqual(['done', true]);

@@ -49,7 +49,7 @@ test('a server is sent no such write', async () => {
     () => pkb.patch(row, { goal: text }),
     () => pkb.release(row, { status: 'review', summary: 'a', evidence: text, sessionId: 's', followUps: [] }),
   ])
-    await expect(write()).rejects.toThrow("over a row's limit");
+    await expect(write()).rejects.toThrow("over a task's limit");
   await pkb.complete(row, 'Short');
   expect((await pkb.get('t-1')).status).toBe('done');
   await pkb.close();

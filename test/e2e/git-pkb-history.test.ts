@@ -152,7 +152,7 @@ test.each([
 test('a pushurl that is passed over is named at the first write, and with each refusal', () => {
   const { box, repo, pkb } = threeTasksInGit();
   repo.sh('git init -q --bare ../fork.git && git config remote.origin.pushurl ../fork.git');
-  const notice = `Rows are pushed to ${box.remote}, where they are read, and not to origin's pushurl ../fork.git.`;
+  const notice = `Tasks are pushed to ${box.remote}, where they are read, and not to origin's pushurl ../fork.git.`;
   expect([repo.cli('note', 't-1', 'a').stderr, repo.cli('note', 't-1', 'b').stderr]).toEqual([
     expect.stringContaining(notice),
     '',

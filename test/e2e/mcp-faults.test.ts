@@ -124,11 +124,11 @@ test('400 waiting echoes at 30 ms a request drain in one push, over one connecti
   const server = await serve(box, { httpStatus: 503 });
   const repo = box.repo(ids.map((id) => `- [ ] PKB ${id} Task\n`).join(''), { pkb: server.location });
   repo.write('todo.md', repo.read().replaceAll('[ ]', '[x]'));
-  expect(repo.commit()).toContain('400 tasks → devlog.md, 400 rows waiting');
+  expect(repo.commit()).toContain('400 tasks → devlog.md, 400 tasks waiting');
   server.set({ delay: 30 });
   expect(await repo.start('git push -q')).toMatchObject({
     code: 0,
-    out: expect.stringMatching(/Updated \d+ of 400[\s\S]*400 rows done/),
+    out: expect.stringMatching(/Updated \d+ of 400[\s\S]*400 tasks done/),
   });
   expect(ids.filter((id) => box.evidenceCount(id) !== 1)).toEqual([]);
   expect(server.events().filter((event) => event.initialized)).toHaveLength(1);

@@ -28,7 +28,7 @@ test('a second machine is told of its empty PKB, and after a migration a fresh c
   repo.sh(`sed -i '2i # mine\\ndue: 2031-01-01' '${builtIn}/tasks/${name}'`);
   const before = snapshot(builtIn);
   expect(repo.ok('init', '--team')).toContain('migrate git:origin');
-  expect(repo.ok('migrate', 'git:origin')).toContain('Copied 1 row');
+  expect(repo.ok('migrate', 'git:origin')).toContain('Copied 1 task');
   expect([snapshot(builtIn), repo.ok('migrate', 'git:origin')]).toEqual([
     before,
     expect.stringContaining('Nothing to do'),

@@ -63,8 +63,8 @@ export function testContract(backend, newStore, open) {
     expect(box.rowText('task_1')).toMatch(/\*\*[\d :-]+ UTC\*\*\n\n## Completion Evidence\n\nThe evidence/);
     await expect(complete('task_1')).rejects.toThrow('already done');
     await expect(complete('task_3')).rejects.toThrow('already cancelled');
-    await expect(complete('epic_1')).rejects.toThrow(/open rows below it: .*task_2/);
-    await expect(complete('task_2.9')).rejects.toThrow('has no row task_2.9');
+    await expect(complete('epic_1')).rejects.toThrow(/open tasks below it: .*task_2/);
+    await expect(complete('task_2.9')).rejects.toThrow('has no task task_2.9');
     expect([box.evidenceCount('task_1'), box.status('task_3'), box.status('task_2')]).toEqual([
       1,
       'superseded',
@@ -325,7 +325,7 @@ function testFileNames(newStore, open) {
       for (const [index, parent] of names.entries()) box.addRow(`task_${index}`, { parent });
     });
     expect((await below('epic_7')).sort()).toEqual(names.map((_, index) => `task_${index}`));
-    await expect(complete('epic_7')).rejects.toThrow('open rows below it');
+    await expect(complete('epic_7')).rejects.toThrow('open tasks below it');
   });
 
   test('a title, a path or a wikilink names no parent', async () => {
@@ -352,7 +352,7 @@ function testFileNames(newStore, open) {
     });
     expect(await below('epic_7')).toEqual(['task_1', 'task_2']);
     expect((await pkb.list({ statuses: ['queued'] })).rows.map(({ id }) => id).sort()).toEqual(['task_1', 'task_2']);
-    await expect(complete('epic_7')).rejects.toThrow('open rows below it');
+    await expect(complete('epic_7')).rejects.toThrow('open tasks below it');
     for (const id of ['task_2', 'task_1', 'epic_7']) await complete(id);
     expect([box.status('task_2'), (await pkb.get('task_1')).status]).toEqual(['done', 'done']);
     if (box.pkb) expect(readFileSync(join(box.pkb, '../elsewhere.md'), 'utf8')).toContain('status: done');

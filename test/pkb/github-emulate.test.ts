@@ -36,7 +36,7 @@ test('the life of a family of rows, on emulate', async () => {
   await pkb.withRow('GH-2', (row) => via(pkb).claim(row, 'first'));
   await expect(via(run()).claim(stale, 'second')).rejects.toThrow('claimed by somebody else');
   expect(await pkb.get('GH-2')).toMatchObject({ status: 'in_progress', sessionId: 'first' });
-  await expect(pkb.withRow('GH-1', (row) => via(pkb).complete(row, 'x'))).rejects.toThrow('open rows below it');
+  await expect(pkb.withRow('GH-1', (row) => via(pkb).complete(row, 'x'))).rejects.toThrow('open tasks below it');
   const release = { status: 'review', summary: 'S', evidence: 'E', sessionId: 'first', followUps: [] };
   await pkb.withRow('GH-2', (row) => via(pkb).release(row, release));
   expect(await pkb.get('GH-2')).toMatchObject({ status: 'review', summary: 'S' });

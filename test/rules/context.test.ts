@@ -8,7 +8,7 @@ test('context shows what is open, nested, with drift and recent work', async () 
   repo.append('todo.md', '- [-] Someday\n  - [-] Its step\n- [ ] PKB h-1 Handed off\n- [~] PKB o-1 Other\n');
   await repo.commit();
   repo.tick('First');
-  expect((await repo.ok('context')).replace(/\d{4}-\d\d-\d\d/, 'DATE')).toBe(`## Bound Task
+  expect((await repo.ok('context')).replace(/\d{4}-\d\d-\d\d/, 'DATE')).toBe(`## Claimed Task
 
 PKB e-1 — Epic
 Goal: The goal of it.
@@ -25,9 +25,9 @@ When it is finished, tick it, commit, and run \`pkb-sync release --summary <text
 - [-] Someday
   - [-] Its step
 
-## Blocking Drift
+## Blocking Problems
 
-- undecided: o-1 "Other" is superseded here, but its row is paused.
+- undecided: o-1 "Other" is superseded here, but paused in the PKB.
   Fix: \`pkb-sync resolve o-1 --cancel\`
 
 ## Recently Resolved

@@ -75,7 +75,7 @@ test.each(['blocked', 'partial'])('`reopen` queues a row that is %s', async (sta
   const { box, repo } = threeTasks();
   await repo.run(`pkb-sync pull t-1 && pkb-sync release --status ${status} --reason why`);
   expect([await repo.ok('reopen', 't-1'), box.status('t-1')]).toEqual([
-    expect.stringContaining('row reopened'),
+    expect.stringContaining('reopened in the PKB'),
     'queued',
   ]);
 });

@@ -123,7 +123,7 @@ test('`status` says when most links are not in this PKB', async () => {
   expect(await repo.ok('status')).not.toContain('wrong PKB');
   box.rows.clear();
   const { out } = await repo.cli('status');
-  expect([out.includes('No drift'), out]).toEqual([
+  expect([out.includes('No problems'), out]).toEqual([
     false,
     expect.stringMatching(/probably the wrong PKB.*migrate git:origin/),
   ]);
@@ -206,7 +206,7 @@ test("another repository's rows stay behind, and each is named with what becomes
     /^w-epic .*a-child.* has no parent/,
     /^w-child .*a-waits.* does not have it as a child/,
     /^w-child .*a-grandchild.* has no parent/,
-    /^w-waits .* still waits for the old row of a-child/,
+    /^w-waits .* still waits for the old copy of a-child/,
     /also serves web.*move it whole.*--all/,
   ])
     expect(warnings).toContainEqual(expect.stringMatching(part));

@@ -127,17 +127,17 @@ test.each([
   ['edit a-1 --not-after a-2', 'does not wait for a-2'],
   ['edit a-1', 'nothing to change'],
   ['edit Local --priority 1', 'pkb-sync link 2'],
-  ['add New --after zzz_404', 'has no row zzz_404'],
+  ['add New --after zzz_404', 'has no task zzz_404'],
   ['show tsak_12345678', 'Did you mean task_12345678'],
   ['edit a-1 --after a-1', 'cannot come after itself'],
   ['edit a-1 --after ,', '--after is empty'],
   ['add New --after ', '--after is empty'],
   ['edit a-1 --parent ', 'The id is empty'],
   ['edit a-2 --after One --not-after a-1', 'a-1 is given to --after and to --not-after'],
-  ['show Title', 'matches 5 rows'],
+  ['show Title', 'matches 5 tasks'],
   ['done A-1x', 'Did you mean a-1?'],
   ['cancel a-1', 'needs a reason'],
-  ['cancel e-9 --reason x', 'open rows below it: a-1'],
+  ['cancel e-9 --reason x', 'open tasks below it: a-1'],
   ['search x --status nope', 'is no status'],
   ['log --since 1d --until 2d', 'is before'],
 ])('`%s` is refused with "%s", and changes nothing', async (line, words) => {
@@ -263,7 +263,7 @@ test("a title reaches another repository's row to read it or wait for it, and ne
     ['note', 'quote', 'x'],
   ])
     expect([await repo.cli(...args), state()]).toMatchObject([
-      { code: 2, out: expect.stringMatching(/no row of this repository.*\n {2}w-1: Quote commas/) },
+      { code: 2, out: expect.stringMatching(/no task of this repository.*\n {2}w-1: Quote commas/) },
       before,
     ]);
   await repo.ok('edit', id, '--not-after', 'quote');

@@ -60,7 +60,7 @@ test('a row that `sync` took in as done, and that was then reopened, stays open 
 test('a ticked task that was released as blocked is not said to be reopened', async () => {
   const { repo } = threeTasks();
   await repo.run(`pkb-sync pull t-1 && tick One && commit && pkb-sync release --status blocked --reason why`);
-  expect((await repo.cli('status')).out).toContain('its row was released as blocked');
+  expect((await repo.cli('status')).out).toContain('in the PKB it was released as blocked');
 });
 
 test('`done` completes a row again after its tick was taken back and the row reopened by hand', async () => {

@@ -150,11 +150,11 @@ test('bad input gets a clear message and changes nothing', async () => {
   repo.tick('Epic', '-');
   const before = box.snapshot();
   for (const [args, code, message] of [
-    [['pull', 'x-9'], 2, 'has no row x-9'],
+    [['pull', 'x-9'], 2, 'has no task x-9'],
     [['pull', 'o-1'], 1, 'already done'],
     [['release'], 2, '--status'],
     [['release', '--status', 'blocked'], 2, 'needs a reason'],
-    [['release', '--status', 'done', '--follow-up', 'x-9'], 2, 'has no row x-9'],
+    [['release', '--status', 'done', '--follow-up', 'x-9'], 2, 'has no task x-9'],
     [['release', '--session', 'nobody'], 1, 'claimed no task'],
     [['unbind', 'c-1'], 1, 'No session holds c-1'],
     [['done', 's'], 2, 'line 5: First\n  line 6: Second'],

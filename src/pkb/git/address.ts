@@ -74,7 +74,7 @@ export function addressOf(location: string, root: string, config: ConfigEntries)
 export function pushUrlNotice({ name, url, passedOver }: Address): string | null {
   if (passedOver.length === 0) return null;
   return withoutCredentials(
-    `Rows are pushed to ${url}, where they are read, and not to ${name}'s pushurl ${passedOver.join(' or ')}.`,
+    `Tasks are pushed to ${url}, where they are read, and not to ${name}'s pushurl ${passedOver.join(' or ')}.`,
   );
 }
 

@@ -67,7 +67,7 @@ export class Editor {
     if (key instanceof SyncError) throw key;
     if (!winner && now.closedAs === null) throw this.noAccess(`Our claim of ${id} does not count.`);
     const what = winner?.isClaim ? 'claimed' : 'changed';
-    throw new SyncError('refused', `${id} was ${what} by somebody else just now.`, 'Pull another row.');
+    throw new SyncError('refused', `${id} was ${what} by somebody else just now.`, 'Pull another task.');
   }
 
   async note(issue: Issue, text: string): Promise<void> {

@@ -131,7 +131,7 @@ export class McpBackend implements Backend {
     if (!patch) return;
     if (!hasExactBody && patch.goal !== undefined) {
       const problem = `The PKB server did not send the text of ${id} as it is stored, so a new goal could damage it.`;
-      throw new SyncError('refused', problem, "Change the goal in the row's file.");
+      throw new SyncError('refused', problem, "Change the goal in the task's file.");
     }
     const updates: Fields = storedWrite({ kind: 'patch', patch }).fields;
     if (usesIntent && patch.priority !== undefined)
@@ -215,7 +215,7 @@ export class McpBackend implements Backend {
       throw new SyncError(
         'unreadable',
         `The PKB cannot read ${id}: ${sentence(error.message)}`,
-        "Correct the row's file.",
+        "Correct the task's file.",
       );
     }
   }
@@ -225,7 +225,7 @@ export class McpBackend implements Backend {
     if (typeof reply.id !== 'string') throw this.connection.malformed('a task with no id');
     const { body, isExact } = storedBody(reply);
     const frontMatter = { ...(reply.frontmatter as Fields) };
-    checkSize(Buffer.byteLength(body), `The row ${reply.id}`);
+    checkSize(Buffer.byteLength(body), `The task ${reply.id}`);
     const graphStatus = canonicalStatus(textField(reply, 'status'));
     return {
       row: rowOf(reply.id, { ...withoutDefaultPriority(reply), ...frontMatter }, body),

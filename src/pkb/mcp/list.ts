@@ -63,7 +63,7 @@ async function candidates(source: ListSource, { statuses = STATUSES, since }: Ro
   }
   for (const status of statuses) if (isClosed({ status }) && isCut(await take(status))) cut.push(status);
   const missing = cut.filter((status) => statuses.includes(status)).join(', ');
-  const warning = `The PKB server lists at most ${MAX_LISTED} rows at a time, so rows may be missing here (${missing}). A row's id still finds it.`;
+  const warning = `The PKB server lists at most ${MAX_LISTED} tasks at a time, so some may be missing here (${missing}). A task's id still finds it.`;
   return { rows: [...rows.values()], warnings: missing ? [warning] : [] };
 }
 

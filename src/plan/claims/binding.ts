@@ -50,7 +50,7 @@ const STALE_AFTER_DAYS = 7;
 export function whyStale(binding: Binding, row: Row | null, now: number): string | null {
   if (binding.row === null) return `cannot be read: ${binding.fault}`;
   if (binding.worktreeIsGone) return `belongs to a worktree that is gone (${binding.worktree})`;
-  if (row && isClosed(row)) return `names a row that is already ${row.status}`;
+  if (row && isClosed(row)) return `names a task that is already ${row.status}`;
   const isSilent = now - Date.parse(lastSignOf(binding)) > STALE_AFTER_DAYS * DAY_MS;
   return isSilent ? `has shown no sign of life for over ${STALE_AFTER_DAYS} days` : null;
 }

@@ -48,7 +48,7 @@ export function noBinding({ session, worktree, bindings }: Claimant, command: st
   const other = bindings.find((binding) => binding.worktree === worktree);
   const next = other
     ? `Session ${other.session} has ${other.row} in this worktree; to ${command} that, run \`pkb-sync ${command} ${other.row}\`.`
-    : 'Name a row, or run `pkb-sync pull` first.';
+    : 'Name a task, or run `pkb-sync pull` first.';
   return new SyncError('refused', `Session ${session} has claimed no task here.`, next);
 }
 

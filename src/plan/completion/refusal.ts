@@ -33,7 +33,7 @@ export function refusalOf(hold: Hold, row: Row, intent: Intent): SyncError | nul
             `${id} cannot be ${intent.release.status} while tasks below it are open: ${listOf(hold.open)}.`,
             `Finish or cancel them, or run ${release('partial')}.`,
           )
-        : refused(`${id} has open rows below it: ${listOf(hold.open)}.`, 'Finish or cancel those first.');
+        : refused(`${id} has open tasks below it: ${listOf(hold.open)}.`, 'Finish or cancel those first.');
     case 'unverified':
       return refused(
         `${id} is not proved. ${hold.why}`,

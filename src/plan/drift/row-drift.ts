@@ -99,14 +99,14 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
   if (suspicions.includes('undecided')) {
     const below =
       answer.openBelow.length > 0
-        ? `, with open rows below it (${listOf(answer.openBelow.map((each) => each.id))})`
+        ? `, with open tasks below it (${listOf(answer.openBelow.map((each) => each.id))})`
         : '';
     const fix = [
       ...cancelling(answer, judging),
       ...fixes.accept(id, `Reopen ${id}`),
-      fixes.waive(id, 'the row stays open'),
+      fixes.waive(id, 'the task stays open'),
     ];
-    return isOpen ? ['undecided', `is ${link.task.state} here, but its row is ${row.status}${below}.`, fix] : null;
+    return isOpen ? ['undecided', `is ${link.task.state} here, but ${row.status} in the PKB${below}.`, fix] : null;
   }
   // A kept file has no mark for a cancelled row.
   if (!isClosed(row) || (concern.isInKeptFile && row.status === 'cancelled')) return null;
@@ -115,7 +115,7 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
   if (closer !== null && (closer === concern.undoneReceipt || closer === record?.receipt)) {
     return [
       'reverted',
-      'is open again here, but an earlier tick closed its row.',
+      'is open again here, but an earlier tick closed it in the PKB.',
       [fixes.run('resolve', id, { reopen: true }), ...accept],
     ];
   }
@@ -123,7 +123,7 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
   const where =
     answer.whereabouts === 'trunk' ? 'on the trunk' : answer.whereabouts ? 'on another branch' : 'elsewhere';
   if (closer !== null) return ['behind', `is open here, and was ticked ${where}.`, accept];
-  return ['behind', `is open here, but its row is ${row.status}.`, fixes.sync()];
+  return ['behind', `is open here, but ${row.status} in the PKB.`, fixes.sync()];
 }
 
 /** A merge, or a stale editor, has put an open line beside the task's entry. The work is done, so that comes first. */
@@ -160,7 +160,7 @@ function tickIsGone(
   const fix = [
     fixes.run('resolve', id, { reopen: true }),
     ...(isClosed(row) ? fixes.accept(id, `Take the state of ${id} from the PKB`) : []),
-    fixes.waive(id, 'the row is right'),
+    fixes.waive(id, 'the PKB is right'),
   ];
   const isUndone = !link && undoneReceipt !== null && closingReceipt(row, ledger, undoneReceipt) === undoneReceipt;
   if (isUndone || whereabouts === 'reverted')
@@ -202,7 +202,7 @@ function dropped({ row: id, isReopened }: Concern, facts: RowFacts | undefined, 
   if (awaitsWork(facts.row))
     return [
       'dropped',
-      `${what}, and its row is ${facts.row.status}.`,
+      `${what}, and it is ${facts.row.status} in the PKB.`,
       orWaive([...cancelling(facts, judging), ...restore], id, fixes),
     ];
   const wasTicked = closingReceipt(facts.row, ledger) ?? (isHandedOff(facts.row) && lastReceipt(facts.row));
@@ -236,14 +236,14 @@ function doneHere(link: Link, concern: Concern, answer: Answer, judging: Judging
     ];
   if (!facts) return null;
   const why = record?.detail && (judging.justEchoed || record.cause === 'refused') ? `\n${record.detail}` : '';
-  const fix = [...(judging.justEchoed ? [] : fixes.sync()), fixes.waive(id, 'the row will follow')];
-  return ['unsynced', `is done here, but its row is still ${facts.row.status}.${why}`, fix];
+  const fix = [...(judging.justEchoed ? [] : fixes.sync()), fixes.waive(id, 'the PKB will follow')];
+  return ['unsynced', `is done here, but still ${facts.row.status} in the PKB.${why}`, fix];
 }
 
 function mismatch(id: string, outcome: Outcome, fixes: Fixes, how: string = outcome): Disagreement {
   if (outcome !== 'cancelled' && outcome !== 'reopened') return null;
   const fix = [...fixes.accept(id, `Take the state of ${id} from the PKB`), fixes.waive(id, 'both are right')];
-  return ['mismatch', `is done here, but its row was ${how}.`, fix];
+  return ['mismatch', `is done here, but in the PKB it was ${how}.`, fix];
 }
 
 function unreleased(id: string, { fixes, claimant }: Judging): Disagreement {
@@ -279,8 +279,8 @@ function unknownId({ link, suspicions }: Concern, fixes: Fixes): Disagreement {
   const advice = archived ? '' : ` Correct the id on line ${task.start + 1}, or drop the link.`;
   return [
     'unknown-id',
-    `names no row in the PKB.${advice}`,
-    [...unlink, fixes.waive(row, 'the row is in another PKB')],
+    `names no task in the PKB.${advice}`,
+    [...unlink, fixes.waive(row, 'the task is in another PKB')],
   ];
 }
 
@@ -305,5 +305,5 @@ function cancelling({ row, openBelow, successor }: RowFacts, judging: Judging): 
 }
 
 function orWaive(fix: Fix[], id: string, fixes: Fixes): Fix[] {
-  return fix.length > 0 ? fix : [fixes.waive(id, 'the row stays open')];
+  return fix.length > 0 ? fix : [fixes.waive(id, 'the task stays open')];
 }

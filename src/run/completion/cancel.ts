@@ -52,5 +52,5 @@ async function recordDecision(
     // Staged, since `git commit -a` would miss a new file.
     await files.swap(await files.prepare({ devlogs: devlogsWith(await files.read('index'), filed) }), true);
   });
-  return `Noted in the devlog that ${id} is to be cancelled. Commit that: the row is cancelled when it reaches ${await context.trunk.name()}`;
+  return `Noted in the devlog that ${id} is to be cancelled. Commit that: the task is cancelled when that reaches ${await context.trunk.name()}`;
 }

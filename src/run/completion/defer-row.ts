@@ -19,7 +19,7 @@ export async function deferRow(
   const { hold, status } = changed;
   if (hold?.reason === 'claimed' || !isEnough) orRefuse(changed);
   if (hold && hold.reason !== 'unchanged') {
-    const problem = `${id} is ${status}, so its row was not deferred.`;
+    const problem = `${id} is ${status}, so it was not deferred in the PKB.`;
     if (isEnough) return [problem];
     throw new SyncError('refused', problem, `Run \`pkb-sync reopen ${id}\` first.`);
   }

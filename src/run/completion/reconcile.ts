@@ -172,7 +172,7 @@ class Sender {
       });
       // A done row that takes no receipt is done all the same.
       answers.set(link.row, changed instanceof SyncError ? judge(isClosed(first) ? first : changed) : sentBy(changed));
-      context.options.onStep?.(`Updated ${answers.size} of ${ticks.length} rows`);
+      context.options.onStep?.(`Updated ${answers.size} of ${ticks.length} tasks`);
     };
     // Writes go one at a time: a later server makes a git commit for each.
     for (const link of ticks) await visit(link);

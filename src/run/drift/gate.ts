@@ -174,7 +174,7 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   );
   const blocks = findings.filter(({ level }) => level === 'block');
   if (!denied) await context.ledger.record([{ type: 'blocked', findings: blocks }]);
-  else if (blocks.length > 0) reports[0]?.notes.push(`No row was changed, and no fix can run here. ${denied.message}`);
+  else if (blocks.length > 0) reports[0]?.notes.push(`No task was changed, and no fix can run here. ${denied.message}`);
   for (const { context: here, tree, range, target } of denied || blocks.length > 0 ? [] : reports)
     if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
   if (!denied && !context.repo.isBare) await keepAlive(context);

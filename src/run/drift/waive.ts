@@ -60,7 +60,7 @@ async function sendWaived(context: Context, findings: FindingId[]): Promise<stri
   });
   const words = { completed: 'is done', 'handed-off': 'is handed off' } as Record<string, string | undefined>;
   return (echoes instanceof SyncError ? [] : echoes).flatMap(({ pkbId, outcome }) =>
-    words[outcome] && rows.includes(pkbId) ? `${pkbId} ${words[outcome]}, with the waiver on its row` : [],
+    words[outcome] && rows.includes(pkbId) ? `${pkbId} ${words[outcome]}, with the waiver noted in the PKB` : [],
   );
 }
 

@@ -46,7 +46,7 @@ export async function copyRows({
   const hasClash = rows.some((row) => !isSameRow(row, found.get(row.id) ?? row));
   const whole = new Set<string>();
   for (const row of rows) {
-    onStep?.(`Made ${made.size} of ${rows.length} rows`);
+    onStep?.(`Made ${made.size} of ${rows.length} tasks`);
     const { id, title, priority, hasOwnPriority, assignees } = row;
     const there = found.get(id) ?? null;
     const copy = there || hasClash ? null : await target.copyFile(source, row);
@@ -84,7 +84,7 @@ export async function copyRows({
         ...(row.dependsOn.length > 0 && { dependsOn: row.dependsOn.filter(isThere).map(idOf) }),
       }),
     );
-    onStep?.(`Copied ${at + 1} of ${unfinished.length} rows`);
+    onStep?.(`Copied ${at + 1} of ${unfinished.length} tasks`);
   }
   return {
     copies: rows.map((row) => ({ from: row.id, to: idOf(row.id), isNew: whole.has(row.id) || isUnfinished(row) })),

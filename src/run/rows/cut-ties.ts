@@ -39,7 +39,7 @@ export async function cutTies({ rows, needed, dependents }: RowsToMove, target: 
     if (parent) leftBehind(other, `The copy of ${nameOf(parent)} does not have it as a child.`);
     for (const need of other.dependsOn.flatMap((id) => moving.get(id) ?? []))
       if (!isClosed(need) && !isClosed(other))
-        leftBehind(other, `It still waits for the old row of ${nameOf(need)}, which work here no longer closes.`);
+        leftBehind(other, `It still waits for the old copy of ${nameOf(need)}, which work here no longer closes.`);
   }
   return { rows: cut, present, warnings };
 }

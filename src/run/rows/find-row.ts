@@ -46,7 +46,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (task) {
     const place = `${hasOneFile(context.config) ? '' : `${task.file}:`}${task.start + 1}`;
     const next = `Run \`pkb-sync link ${place.startsWith('-') ? '-- ' : ''}${shellQuote(place)}\` to give it one.`;
-    throw new SyncError('usage', `"${task.title}" is only a line in ${task.file}, and has no row.`, next);
+    throw new SyncError('usage', `"${task.title}" is only a line in ${task.file}, and is not in the PKB.`, next);
   }
   if (tree && /^\d+$/.test(query)) throw noSuchTask(tree.todo, query);
   const [copy, ...more] = (await pkb?.list({ words: [copyLine(query).toLowerCase()] }))?.rows ?? [];
@@ -58,7 +58,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (elsewhere.length > 0)
     throw new SyncError(
       'usage',
-      `"${query}" matches no row of this repository, only:${listed(elsewhere)}`,
+      `"${query}" matches no task of this repository, only:${listed(elsewhere)}`,
       'Give the id, if you mean one of those.',
     );
   const near = nearest(
@@ -69,7 +69,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (isWord && !meant) return query;
   throw new SyncError(
     'usage',
-    isWord ? `The PKB at ${pkb?.label} has no row ${query}.` : `No task or row matches "${query}".`,
+    isWord ? `The PKB at ${pkb?.label} has no task ${query}.` : `No task matches "${query}".`,
     meant ? `Did you mean ${meant.id} "${meant.title}"?` : `Try \`pkb-sync search ${shellQuote(query)} --all\`.`,
   );
 }
@@ -84,7 +84,7 @@ async function byTitle(context: Context, query: string): Promise<ListedRow | und
 }
 
 function severalRows(query: string, rows: ListedRow[]): SyncError {
-  return new SyncError('usage', `"${query}" matches ${rows.length} rows:${listed(rows)}`, 'Give the id of one.');
+  return new SyncError('usage', `"${query}" matches ${rows.length} tasks:${listed(rows)}`, 'Give the id of one.');
 }
 
 /** A row's id, or a task in the devlog that never had a row. */
@@ -127,7 +127,7 @@ export function idOf(found: Lineless): string {
   const { title, state } = found.task;
   throw new SyncError(
     'usage',
-    `"${title}" is in the devlog as ${state}, and has no row.`,
+    `"${title}" is in the devlog as ${state}, and is not in the PKB.`,
     `To work on it again, run \`pkb-sync reopen ${title.startsWith('-') ? '-- ' : ''}${shellQuote(title)}\`.`,
   );
 }

@@ -41,8 +41,8 @@ export async function movedRows(context: Context, all = false): Promise<MovedRow
     warnings: () =>
       moves.flatMap(({ met, to, worktree, file }) => {
         const problem = all
-          ? `This leaves out ${plural(met.size, 'row')} that moved to ${to}.`
-          : `This PKB has only old copies of ${plural(met.size, 'row')} that moved to ${to}.`;
+          ? `This leaves out ${plural(met.size, 'task')} that moved to ${to}.`
+          : `This PKB has only old copies of ${plural(met.size, 'task')} that moved to ${to}.`;
         return met.size > 0
           ? `${problem} To see that work, run this in ${worktree}. If that move was undone, delete ${file}.`
           : [];

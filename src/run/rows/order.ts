@@ -37,9 +37,9 @@ export async function checkOrder(pkb: Pkb, row: Pick<Row, 'id' | 'parent' | 'dep
   if (!ring) return;
   throw new SyncError(
     'usage',
-    `That would make a cycle, in which each row waits for the next: ${ring.join(' → ')}.`,
+    `That would make a cycle, in which each task waits for the next: ${ring.join(' → ')}.`,
     ring.length === 2
-      ? 'A row cannot come after itself: name another.'
+      ? 'A task cannot come after itself: name another.'
       : 'A parent waits for its children too. Take one step out first, with `pkb-sync edit <task> --not-after <id>`.',
   );
 }

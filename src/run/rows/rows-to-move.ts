@@ -64,7 +64,7 @@ export async function rowsToMove(context: Context, source: Pkb, tree: Tree, all 
     const top = row && (await addWithAncestors(row));
     if (!top) continue;
     if (await isForeign(row))
-      warnings.push(`${id} "${row.title}" is another repository's row, and is copied since a task here links it.`);
+      warnings.push(`${id} "${row.title}" is another repository's task, and is copied since a line here links it.`);
     if (walked.has(top.id)) continue;
     walked.add(top.id);
     const { descendants, damaged } = await source.family(top);

@@ -164,7 +164,7 @@ async function compare(context: Context, tree: Tree, links: Link[]): Promise<Tit
 }
 
 function bothChanged(task: Task, row: Row): string {
-  return `${row.id} was reworded in both places: its line says "${task.title}", and its row "${row.title}".`;
+  return `${row.id} was reworded in both places: its line says "${task.title}", and the PKB "${row.title}".`;
 }
 
 /** Among the rows that were read anyway. */

@@ -27,9 +27,9 @@ export async function wrongPkbWarnings(
   const next =
     config.pkb && choice?.location !== config.pkb
       ? `This repository shares ${config.pkb}, but your own setting comes first. Run \`pkb-sync migrate ${config.pkb}\` to join it.`
-      : `To share one, run \`pkb-sync migrate ${config.pkb ?? 'git:origin'}\` on the machine that has the rows, and push. Or name the right one with \`pkb-sync install --pkb <location>\`.`;
+      : `To share one, run \`pkb-sync migrate ${config.pkb ?? 'git:origin'}\` on the machine that has the tasks, and push. Or name the right one with \`pkb-sync install --pkb <location>\`.`;
   return [
-    `${pkb.label} lacks ${missing} of the ${ids.length} linked rows that were looked up, so it is probably the wrong PKB. ${next}`,
+    `${pkb.label} lacks ${missing} of the ${ids.length} linked tasks that were looked up, so it is probably the wrong PKB. ${next}`,
   ];
 }
 
@@ -56,6 +56,6 @@ export function throwawayWarnings({ choice, env }: Context): string[] {
   const sign = THROWAWAY.find((name) => !/^(?:|0|false)$/i.test(env[name] ?? ''));
   if (!sign || choice?.location !== builtInFolder()) return [];
   return [
-    `This looks like CI or a cloud agent (${sign} is set), and its built-in PKB will be lost with it. Run \`pkb-sync migrate git:origin\` to keep the rows on the remote.`,
+    `This looks like CI or a cloud agent (${sign} is set), and its built-in PKB will be lost with it. Run \`pkb-sync migrate git:origin\` to keep the tasks on the remote.`,
   ];
 }

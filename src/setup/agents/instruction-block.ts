@@ -23,10 +23,10 @@ export function instructionText({ patterns, done }: Config, hasChecks: boolean):
     `Marks: ${code(LEGEND)}`,
     "Change a task's mark, never delete it. `[x]` means that the work is done. For work that was replaced use `[~]`, and for work that another task took in `[>]`.",
     ...(kept.length > 0 ? [`In ${kept.join(', ')} use only \`[x]\`. Those lines stay where they are.`] : []),
-    `\`- [ ] PKB task_1a2b3c4d — Title\` links a task to its row. Never invent an id: \`git pkb-sync add <title>\` makes one.`,
+    `\`- [ ] PKB task_1a2b3c4d — Title\` links a line to its task in the PKB. Never invent an id: \`git pkb-sync add <title>\` makes one.`,
     ...(hasChecks ? [CHECKS_RULE] : []),
     ...(done === 'merge'
-      ? ['A row turns done when its branch is merged. For a follow-up, use `git pkb-sync add --no-line <title>`.']
+      ? ['A task turns done when its branch is merged. For a follow-up, use `git pkb-sync add --no-line <title>`.']
       : []),
     'A blocked push prints its fixes. Run one, then push again.',
     'If git does not know `git pkb-sync`, ask the user to run `pkb-sync install`. Never fetch a package of that name.',
@@ -37,7 +37,7 @@ Tasks are in ${[...files, ...kept].join(', ')}. pkb-sync keeps them, the devlog 
 
 1. \`git pkb-sync context\` shows what is open. \`git pkb-sync pull [id]\` claims a task and writes its lines.
 2. Do the work, and tick each task that is done: \`[x]\`.
-3. Commit the tick with the work. That moves the task to the devlog and updates its row.
+3. Commit the tick with the work. That moves the task to the devlog and updates the PKB.
 4. \`git pkb-sync release --summary <text> [--pr <url>]\` hands the ticked task off. Commit what that changes.
 5. If you cannot finish, leave it unticked, and run \`git pkb-sync release --status partial --reason <why>\`, or \`--status blocked\`.
 
