@@ -6,6 +6,7 @@ import { hasOneFile } from '../config/task-files.js';
 import { logEntries } from '../devlog/summary.js';
 import { awaitsWork, goalOf, type Row, surelyAwaitsWork } from '../pkb/row.js';
 import { bindingInSight } from '../plan/claims/holders.js';
+import { waitWords } from '../plan/claims/wait-words.js';
 import { lastHandOff } from '../plan/completion/hand-off.js';
 import { hasFreeReceipt, type Ledger } from '../plan/completion/ledger.js';
 import { nameOf, verdictOf } from '../plan/drift/finding.js';
@@ -23,7 +24,6 @@ import { isResolved } from '../todo/states.js';
 import { summarize } from '../todo/summary.js';
 import { type BoundTask, type Briefing, type BriefTask, DEFAULT_MAX_CHARS, fitBriefing } from '../view/context-text.js';
 import { checkLines } from '../view/proof.js';
-import { waitWords } from '../view/waits.js';
 import type { Command } from './command.js';
 
 /** An agent's session waits on this, so the PKB gets only a moment. */

@@ -1,8 +1,8 @@
 import { SyncError } from '../base/errors.js';
 import { oneLine, printable } from '../base/text.js';
 import type { Steering } from '../plan/claims/steering.js';
+import { waitWords } from '../plan/claims/wait-words.js';
 import type { ReadyRows } from '../run/claims/ready.js';
-import { waitWords } from '../view/waits.js';
 
 /** `wait`: work will come free. `person`: all that is left waits for one. */
 export type Outlook = 'wait' | 'person' | 'finished';

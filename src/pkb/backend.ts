@@ -126,6 +126,8 @@ export interface Backend extends RowSource {
   login?(): Promise<string | null>;
   /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
+  /** By the id of each parent, its children, subtasks included. Only a store that has all its rows at hand can tell. For showing. */
+  outline?(): Promise<Map<string, ListedRow[]>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
   expect?(ids: string[]): void;
   /** A hint that a listing or a glance will be asked for soon. */

@@ -7,6 +7,7 @@ export interface OpenOptions {
   dryRun?: boolean | undefined;
   /** How long the PKB may take in all, in milliseconds. */
   patience?: number | undefined;
+  frontPage?: Opening['frontPage'];
   /** Called for each step of long work. It shows as few of them as it likes. */
   onStep?: ((message: string) => void) | undefined;
   onProgress?: ((message: string) => void) | undefined;
@@ -17,6 +18,7 @@ export function openPkb(location: string, repo: Opening['repo'], options: OpenOp
   const [patience, dryRun] = [new Patience(options.patience), options.dryRun ?? false];
   const { open, label } = schemeOf(location);
   const stateFolder = join(repo.commonDir, 'pkb-sync');
-  const backend = open(location, { repo, stateFolder, patience, dryRun, onProgress: options.onProgress });
+  const { onProgress, frontPage } = options;
+  const backend = open(location, { repo, stateFolder, patience, dryRun, onProgress, frontPage });
   return new Pkb(backend, { label: label(location), patience, dryRun });
 }

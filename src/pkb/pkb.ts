@@ -156,6 +156,29 @@ export class Pkb implements RowSource {
     return family;
   }
 
+  /** A read of a row costs no request. */
+  get hasRowsAtHand(): boolean {
+    return this.backend.outline !== undefined;
+  }
+
+  /** By row, the statuses of all the rows below it. For showing. */
+  async statusesBelow(ids: string[]): Promise<Map<string, string[]>> {
+    const outline = ids.length > 0 ? await this.ask(async () => this.backend.outline?.()) : undefined;
+    const below = async (id: string): Promise<ListedRow[]> => {
+      if (!outline) {
+        const row = await this.get(id);
+        return row ? (await this.family(row)).descendants.map((each) => each.row) : [];
+      }
+      const found = new Set(outline.get(id));
+      // A set's iterator also visits what is added on the way.
+      for (const row of found) for (const child of outline.get(row.id) ?? []) found.add(child);
+      return [...found].filter((row) => row.id !== id);
+    };
+    return new Map(
+      await mapInParallel(ids, async (id) => [id, (await below(id)).map(({ status }) => status)] as const),
+    );
+  }
+
   /** Every row below this one, parents first. One that is damaged may be open, so it is thrown. */
   async descendants(row: Row): Promise<Row[]> {
     const { descendants, damaged } = await this.family(row);

@@ -11,6 +11,7 @@ import { FolderBackend } from './folder/backend.js';
 import { cacheName, checkFolder } from './folder/place.js';
 import { withoutCredentials } from './git/address.js';
 import { GitBackend } from './git/backend.js';
+import type { FrontPage } from './git/front-page.js';
 import { GitHubBackend } from './github/backend.js';
 import { githubHost } from './github/host.js';
 import { serverAt, serverLabel } from './mcp/address.js';
@@ -23,6 +24,7 @@ export interface Opening {
   stateFolder: string;
   patience: Patience;
   dryRun: boolean;
+  frontPage?: FrontPage | undefined;
   onProgress: ((message: string) => void) | undefined;
 }
 
@@ -47,7 +49,8 @@ export const FOLDER: Scheme = {
 };
 
 const GIT: Scheme = {
-  open: (location, { repo, patience, dryRun }) => new GitBackend(location, repo, { patience, dryRun }),
+  open: (location, { repo, patience, dryRun, frontPage }) =>
+    new GitBackend(location, repo, { patience, dryRun, frontPage }),
   check: (location) => (/^git:\/\//i.test(location) ? void serverAt(location) : checkRemote(location, /^git:[^\s#-]/i)),
   label: withoutCredentials,
   isFar(location, remotes) {

@@ -1,9 +1,9 @@
 // Findings as GitHub Actions shows them.
 import { codeSpan } from '../base/code-span.js';
 import { oneLine, printable } from '../base/text.js';
+import { markdownText } from '../pkb/markdown-text.js';
 import type { Drift } from '../plan/drift/finding.js';
 import type { Review } from '../plan/drift/review.js';
-import { markdownText } from './markdown-text.js';
 import { reviewMarkdown } from './review.js';
 
 export type Annotation = Drift & { file: string; line: number };

@@ -1,9 +1,10 @@
 import { oneLine } from '../base/text.js';
 import type { FileProgress } from '../plan/files/file-progress.js';
 import type { ProofState } from '../plan/proof/proof.js';
-import type { Holder, Progress, RowSummary } from '../run/rows/describe-row.js';
+import { PROOF_WORDS } from '../plan/proof/proof.js';
+import type { Progress } from '../plan/rows/progress.js';
+import type { Holder, RowSummary } from '../run/rows/describe-row.js';
 import type { Colors } from './colors.js';
-import { PROOF_WORDS } from './proof.js';
 import { cutTo, holderWords, widthOf } from './rows.js';
 
 export interface Board {

@@ -1,7 +1,8 @@
 import { printable } from '../base/text.js';
 import type { ProofState } from '../plan/proof/proof.js';
+import { PROOF_WORDS } from '../plan/proof/proof.js';
 import type { Colors } from './colors.js';
-import { type CheckReport, checkLines, PROOF_WORDS } from './proof.js';
+import { type CheckReport, checkLines } from './proof.js';
 
 export type Field = [label: string, lines: (string | false | null | undefined)[]];
 

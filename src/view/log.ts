@@ -1,10 +1,10 @@
 import { groupBy } from '../base/collections.js';
 import { compareText, printable } from '../base/text.js';
 import type { LogEntry } from '../devlog/summary.js';
+import { markdownText, markdownUrl } from '../pkb/markdown-text.js';
 import type { ProofState } from '../plan/proof/proof.js';
+import { PROOF_WORDS } from '../plan/proof/proof.js';
 import type { Colors } from './colors.js';
-import { markdownText, markdownUrl } from './markdown-text.js';
-import { PROOF_WORDS } from './proof.js';
 import { taskLine } from './tasks.js';
 
 /** In markdown, an entry also tells what its row's hand-off said. */

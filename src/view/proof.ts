@@ -2,14 +2,6 @@ import { codeSpan } from '../base/code-span.js';
 import type { CheckResult } from '../pkb/history/read.js';
 import { type MissingCheck, type Proof, type ProofState, stateOfProof } from '../plan/proof/proof.js';
 
-export const PROOF_WORDS: Record<ProofState, string> = {
-  passed: 'check passed',
-  waived: 'check waived',
-  failed: 'check failed',
-  pending: 'not verified',
-  none: 'no check',
-};
-
 export interface CheckReport {
   command: string;
   state: Exclude<ProofState, 'none'>;

@@ -1,9 +1,9 @@
 import { codeSpan } from '../base/code-span.js';
 import { printable } from '../base/text.js';
+import { markdownText } from '../pkb/markdown-text.js';
 import type { Named, Review } from '../plan/drift/review.js';
 import { trailerFor } from '../plan/drift/trailers.js';
-import { markdownText } from './markdown-text.js';
-import { PROOF_WORDS } from './proof.js';
+import { PROOF_WORDS } from '../plan/proof/proof.js';
 
 const MOST_IN_A_LIST = 100;
 

@@ -61,6 +61,14 @@ export class FolderBackend implements Backend {
     return this.reader.glance(ids);
   }
 
+  outline(): Promise<Map<string, ListedRow[]>> {
+    return this.reader.outline();
+  }
+
+  paths(): Promise<Map<string, string>> {
+    return this.reader.paths();
+  }
+
   list(query: RowQuery): Promise<RowList> {
     return this.reader.list(query);
   }

@@ -7,6 +7,7 @@ import { compareText } from '../../base/text.js';
 import type { ListedRow, RowList, RowQuery } from '../backend.js';
 import { holdsWords, matches } from '../query.js';
 import { listField, type Row, rowOf, textField } from '../row.js';
+import { FRONT_PAGE, isFrontPage } from './front-page.js';
 import { IgnoreRules } from './ignored.js';
 import { IndexCache } from './index-cache.js';
 import type { Indexed } from './index-columns.js';
@@ -33,15 +34,20 @@ function namesOf({ row, file }: StoredRow): string[] {
   return namesOfFile({ id: row.id, path: file.path, permalink: textField(file.fields, 'permalink') });
 }
 
-/** The rows, each with its parent's id, by whatever name and from whichever side the two are tied. */
-function withParentIds(rows: Indexed[], all: Indexed[]): Indexed[] {
+/** Gives the id of the row that goes by a name, or else the name. */
+function idFinder(all: Indexed[]): (name: string) => string {
   const ids = new Set(all.map(({ id }) => id));
   let byName: Map<string, string> | undefined;
-  const idOf = (name: string): string => {
+  return (name) => {
     if (ids.has(name)) return name;
     byName ??= new Map(all.flatMap((row) => namesOfFile(row).map((each) => [each, row.id])));
     return byName.get(name.toLowerCase()) ?? name;
   };
+}
+
+/** The rows, each with its parent's id, by whatever name and from whichever side the two are tied. */
+function withParentIds(rows: Indexed[], all: Indexed[]): Indexed[] {
+  const idOf = idFinder(all);
   const listedBy = new Map(all.flatMap(({ id, children }) => children.map((name) => [idOf(name), id])));
   return rows.map((row) => {
     const parent = row.parent === null ? (listedBy.get(row.id) ?? null) : idOf(row.parent);
@@ -157,6 +163,20 @@ export class FolderReader {
     return found;
   }
 
+  async outline(): Promise<Map<string, ListedRow[]>> {
+    const { rows } = await this.indexed();
+    const [idOf, byId] = [idFinder(rows), new Map(rows.map((row) => [row.id, row]))];
+    const outline = groupBy(byId.values(), ({ parent }) => (parent === null ? '' : idOf(parent)));
+    for (const { id, children } of rows.filter((row) => row.children.length > 0))
+      outline.set(id, [...(outline.get(id) ?? []), ...children.flatMap((name) => byId.get(idOf(name)) ?? [])]);
+    return outline;
+  }
+
+  /** By id, relative to the root. */
+  async paths(): Promise<Map<string, string>> {
+    return new Map((await this.indexed()).rows.map(({ id, path }) => [id, path]));
+  }
+
   async list(query: RowQuery): Promise<RowList> {
     const { words = [] } = query;
     this.checkReachable();
@@ -210,7 +230,7 @@ export class FolderReader {
     if (this.ignored.ignores(relativePath)) return null;
     const path = `${this.root}/${relativePath}`;
     const text = this.disk.readText(path, path, true);
-    if (text === null) return null;
+    if (text === null || (relativePath === FRONT_PAGE && isFrontPage(text))) return null;
     const known = this.parsed.get(path);
     if (known?.text === text) return known.stored;
     const file = parseRowFile(text, path, (yaml) => this.index?.fieldsOf(relativePath, yaml));

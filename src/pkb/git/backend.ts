@@ -6,12 +6,14 @@ import type { FolderBackend } from '../folder/backend.js';
 import type { Row } from '../row.js';
 import { withoutCredentials } from './address.js';
 import { Copy, type Project } from './copy.js';
+import type { FrontPage } from './front-page.js';
 import { Unreached } from './remote.js';
 import { GitTransactions } from './transactions.js';
 
 export interface GitBackendOptions {
   patience: Patience;
   dryRun: boolean;
+  frontPage?: FrontPage | undefined;
 }
 
 /** How long a run that only shows rows waits for news, when it has a copy to show. */
@@ -61,6 +63,10 @@ export class GitBackend implements Backend {
 
   glance(ids: string[]): Promise<Map<string, ListedRow>> {
     return this.read((rows) => rows.glance(ids));
+  }
+
+  outline(): Promise<Map<string, ListedRow[]>> {
+    return this.read((rows) => rows.outline());
   }
 
   async list(query: RowQuery): Promise<RowList> {
@@ -117,6 +123,7 @@ export class GitBackend implements Backend {
   private async fetch(): Promise<Copy> {
     const { patience } = this.options;
     const copy = await Copy.open(this.location, this.repo);
+    copy.frontPage = this.options.frontPage;
     this.copy = copy;
     const fallback = this.acceptsOldCopy ? copy.last : null;
     const deadline = fallback ? Date.now() + Math.min(patience.left / 2, READER_PATIENCE_MS) : patience.deadline;

@@ -8,6 +8,7 @@ import type { Repo } from '../../git/repo.js';
 import { runGit } from '../../git/run.js';
 import { FolderBackend } from '../folder/backend.js';
 import { type Address, addressOf, badLocation, placeOf, pushUrlNotice, withoutCredentials } from './address.js';
+import { type FrontPage, renewFrontPage } from './front-page.js';
 import { LastTip } from './last-tip.js';
 import { type Loss, lostHistory } from './lost-history.js';
 import { rejoin } from './rejoin.js';
@@ -26,6 +27,7 @@ export class Copy {
   rows: FolderBackend;
   /** Null while the branch does not exist. */
   tip: string | null = null;
+  frontPage: FrontPage | undefined;
   private wasMended = false;
 
   private constructor(
@@ -119,7 +121,8 @@ export class Copy {
     this.rows = rowsIn(this.tree);
   }
 
-  commit(message: string): Promise<string> {
+  async commit(message: string): Promise<string> {
+    if (this.frontPage) await renewFrontPage(this.tree, this.rows, this.frontPage);
     return this.tree.commit(this.tip, message, this.identity);
   }
 

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { attempt, SyncError } from '../../base/errors.js';
 import { decode, eolOf } from '../../base/text.js';
 import type { FieldChanges } from '../fields.js';
+import { isFrontPage } from '../folder/front-page.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from '../folder/row-file.js';
 import { isClosed, rowOf } from '../row.js';
 import { checkRowFits } from '../row-size.js';
@@ -72,7 +73,7 @@ function mergeRows(base: RowFile, ours: RowFile, theirs: RowFile): string | null
 
 /** Writes mostly append. Where both sides rewrote the text, both versions are kept. */
 function mergeBodies(base: string, ours: string, theirs: string): string {
-  if (ours === theirs) return ours;
+  if (ours === theirs || (isFrontPage(ours) && isFrontPage(theirs))) return theirs;
   if (theirs.startsWith(base)) return ours + theirs.slice(base.length);
   return ours.startsWith(base) ? theirs + ours.slice(base.length) : ours + eolOf(ours) + theirs;
 }

@@ -55,7 +55,8 @@ export class WorkTree {
   readonly ref: string;
   private readonly folder: string;
   private readonly index: string;
-  private removedLinks: string[] = [];
+  /** On the branch, but not among the files. */
+  removedLinks: string[] = [];
   /** The commit that the files are equal to. Null for none yet, and undefined when they may be anything. */
   private at: string | null | undefined;
 

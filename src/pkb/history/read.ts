@@ -44,6 +44,8 @@ export interface PastRelease extends Recorded {
   status: string;
   /** We handed the row off to the merge of its tick, and not to a person. */
   awaitsMerge: boolean;
+  /** Of a tick that was handed off. */
+  author: string | null;
   summary: string | null;
   reason: string | null;
   pr: string | null;
@@ -139,6 +141,7 @@ function releaseOf(text: string, recorded: Recorded): PastRelease {
     kind: 'release',
     status,
     awaitsMerge: recorded.receipt !== null && (status === 'merge_ready' || standsIn),
+    author: lastMatch(rest, '^Author: (.*)\\nCommit: '),
     // With no summary given, a release only repeats the title.
     summary: summary === '' || summary.startsWith(RELEASED) || summary.startsWith(TICKED) ? null : summary,
     reason,

@@ -22,6 +22,8 @@ export interface Evidence {
   receipt: string;
   commit?: string | null | undefined;
   branch?: string | null | undefined;
+  /** Who handed it off. A task that was only ticked has no claim to tell. */
+  author?: string | null | undefined;
   /** The trunk's commit, where a merge brought the tick. */
   trunk?: string | undefined;
   /** A few words on what sent the tick. */
@@ -57,6 +59,7 @@ export function tickEvidence({
   receipt,
   commit,
   branch,
+  author,
   trunk,
   occasion,
   notes,
@@ -69,6 +72,7 @@ export function tickEvidence({
     checkLines(checks),
     lines(
       trunk && `Trunk: ${trunk}`,
+      awaitsMerge && author && `Author: ${oneLine(author)}`,
       `Commit: ${commit ?? 'not yet committed'}`,
       `Branch: ${branch ?? 'detached HEAD'}`,
       RECEIPT + receipt,

@@ -35,3 +35,8 @@ export function sentBackTo(row: Row): string | null {
   const isBack = isClaimed(row) && release?.awaitsMerge && row.claim?.branch === release.branch;
   return isBack ? release.branch : null;
 }
+
+/** Who did the work, or does it now. */
+export function authorOf(row: Row): string | null {
+  return (isClaimed(row) ? null : lastRelease(row)?.author) ?? row.claim?.by ?? null;
+}

@@ -1,7 +1,7 @@
 // What a tick must prove, and how far it has.
 import { codeSpan } from '../../base/code-span.js';
 import type { CheckResult, RowEvent } from '../../pkb/history/read.js';
-import type { Row } from '../../pkb/row.js';
+import { isClosed, type Row } from '../../pkb/row.js';
 import { isReadyToMerge, lastRelease } from '../completion/hand-off.js';
 import { closes } from '../completion/receipt.js';
 
@@ -30,6 +30,14 @@ export interface Proof {
 
 export type ProofState = 'passed' | 'waived' | 'failed' | 'pending' | 'none';
 
+export const PROOF_WORDS: Record<ProofState, string> = {
+  passed: 'check passed',
+  waived: 'check waived',
+  failed: 'check failed',
+  pending: 'not verified',
+  none: 'no check',
+};
+
 export const NO_CHECKS: Proof = { results: [], isUnrecorded: false, missing: [] };
 
 export function stateOfProof({ results, missing }: Pick<Proof, 'results' | 'missing'>): ProofState {
@@ -47,7 +55,7 @@ export function recordedResults(row: Row, receipts: string[]): CheckResult[] {
 }
 
 /** Of the completion that a done row rests on. */
-export function closingResults({ status, history }: Row): CheckResult[] {
+function closingResults({ status, history }: Row): CheckResult[] {
   const last = history.events.findLast((event) => event.kind !== 'note' || event.withdraws !== null);
   const counts = status === 'done' && last && (closes(last) || (last.kind === 'release' && last.awaitsMerge));
   return counts ? last.checks : [];
@@ -57,4 +65,10 @@ export function whyMissing({ missing }: Pick<Proof, 'missing'>): string {
   const keeper = ({ keptBy, command }: MissingCheck): string =>
     keptBy ? ` ${codeSpan(command)} is gone here, but still counts, since ${keptBy} has it.` : '';
   return missing.map((check) => check.why + keeper(check)).join(' ');
+}
+
+/** From the row alone: what closed it, or what it was handed off with. */
+export function proofOnRow(row: Row): Proof {
+  const results = isClosed(row) ? closingResults(row) : row.status === 'merge_ready' ? lastRelease(row)?.checks : [];
+  return { ...NO_CHECKS, results: results ?? [] };
 }

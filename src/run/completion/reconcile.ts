@@ -198,6 +198,7 @@ class Sender {
       receipt: intent.evidence.receipt || newReceipt(),
       commit: await this.commits.get(link),
       branch: this.branch,
+      author: link.archived?.entry.meta.author ?? this.context.author,
       occasion: this.occasion.note,
       notes: this.tree.notesOf(link),
     };

@@ -1,19 +1,12 @@
 // What `show`, `board`, `log` and `context` say of a task's checks.
 import { attempt, SyncError } from '../../base/errors.js';
 import { isClosed, type Row } from '../../pkb/row.js';
-import { lastRelease } from '../../plan/completion/hand-off.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { closingResults, NO_CHECKS, type Proof } from '../../plan/proof/proof.js';
+import { NO_CHECKS, type Proof, proofOnRow } from '../../plan/proof/proof.js';
 import { workOfRow } from '../../plan/proof/work.js';
 import { mayHoldCheck } from '../../todo/checks.js';
 import type { Context } from '../context.js';
 import { proverFor } from './unproved.js';
-
-/** From the row alone: what closed it, or what it was handed off with. */
-export function proofOnRow(row: Row): Proof {
-  const results = isClosed(row) ? closingResults(row) : row.status === 'merge_ready' ? lastRelease(row)?.checks : [];
-  return { ...NO_CHECKS, results: results ?? [] };
-}
 
 /** For an open row, also what this checkout knows. */
 export async function proofOfRow(context: Context, tree: Tree | null | undefined, row: Row): Promise<Proof> {

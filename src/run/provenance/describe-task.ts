@@ -4,13 +4,13 @@ import type { PastRelease } from '../../pkb/history/read.js';
 import { goalOf, isClosed, type Row } from '../../pkb/row.js';
 import { type HandOff, lastHandOff } from '../../plan/completion/hand-off.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { NO_CHECKS, type Proof, recordedResults } from '../../plan/proof/proof.js';
+import { NO_CHECKS, type Proof, proofOnRow, recordedResults } from '../../plan/proof/proof.js';
 import { type Work, workOfEntry, workOfLine } from '../../plan/proof/work.js';
 import { type FoundTask, notesOfFound } from '../../plan/provenance/resolutions.js';
 import { notesOf, type RowNote } from '../../plan/rows/row-notes.js';
 import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
-import { proofOfRow, proofOnRow } from '../proof/describe-proof.js';
+import { proofOfRow } from '../proof/describe-proof.js';
 import { proverFor } from '../proof/unproved.js';
 import type { Trace } from './tracer.js';
 

@@ -2,12 +2,11 @@
 import { mapInParallel } from '../../base/collections.js';
 import { compareText } from '../../base/text.js';
 import type { LogEntry } from '../../devlog/summary.js';
-import { dayOf } from '../../pkb/query.js';
-import { isClosed, type Row } from '../../pkb/row.js';
-import { isReadyToMerge } from '../../plan/completion/hand-off.js';
-import { type ProofState, stateOfProof } from '../../plan/proof/proof.js';
+import { isClosed } from '../../pkb/row.js';
+import { authorOf, isReadyToMerge } from '../../plan/completion/hand-off.js';
+import { type ProofState, proofOnRow, stateOfProof } from '../../plan/proof/proof.js';
+import { dayFinished } from '../../plan/rows/day-finished.js';
 import type { Context } from '../context.js';
-import { proofOnRow } from '../proof/describe-proof.js';
 import { movedRows } from './moved-rows.js';
 import { Repositories } from './repository.js';
 import type { RowReader } from './row-reader.js';
@@ -30,7 +29,7 @@ export async function finishedRows(
       date: dayFinished(row),
       title: row.title,
       pkbId: id,
-      author: row.claim?.by ?? null,
+      author: authorOf(row),
       by: null,
       repo,
     };
@@ -40,12 +39,4 @@ export async function finishedRows(
   });
   const entries = found.flat().sort((a, b) => compareText(a.date, b.date) || compareText(a.title, b.title));
   return { entries, warnings: [...listing.warnings, ...moved.warnings()] };
-}
-
-/** A note or a new title changes a row too, so its last change counts only where no ending is recorded. */
-function dayFinished({ history, modified, status }: Row): string {
-  const ending = history.events.findLast((event) =>
-    status === 'cancelled' ? event.kind === 'note' : event.kind !== 'note',
-  );
-  return dayOf(ending?.at ?? modified ?? '');
 }

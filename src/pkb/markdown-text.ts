@@ -1,7 +1,7 @@
 // Users' text in markdown that a host renders: a board, release notes, a pull request's comment.
 import { codeSpan } from '../base/code-span.js';
 import { oneLine } from '../base/text.js';
-import { quiet } from '../pkb/github/text.js';
+import { quiet } from './github/text.js';
 
 /** Hosts make a link of an address whatever is escaped in it, but not in a code span. */
 const ADDRESS = /(?<![\w.+-])((?:[\w.+-]+:\/\/|www\.)[^\s`|]*[^\s`|.,;:!?)]|[\w.+-]+@[\w-]+\.[\w.-]*\w)/i;

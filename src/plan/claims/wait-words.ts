@@ -1,6 +1,6 @@
 // Why a task is not ready, in words.
-import { listOf, oneLine, plural } from '../base/text.js';
-import type { Need, Wait } from '../plan/claims/readiness.js';
+import { listOf, oneLine, plural } from '../../base/text.js';
+import type { Need, Wait } from './readiness.js';
 
 const needWords = ({ id, branch }: Need): string => (branch ? `${id} (on ${branch})` : id);
 

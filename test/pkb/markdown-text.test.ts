@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { oneLine } from '../../src/base/text.js';
-import { markdownText, markdownUrl } from '../../src/view/markdown-text.js';
+import { markdownText, markdownUrl } from '../../src/pkb/markdown-text.js';
 
 const markdown = new MarkdownIt({ html: true });
 const PIECES = [
