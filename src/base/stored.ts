@@ -14,6 +14,7 @@ export const FORMAT_VERSIONS = {
   checks: 1,
   reminder: 1,
   errand: 1,
+  localClaims: 1,
 } as const;
 type Format = keyof typeof FORMAT_VERSIONS;
 

@@ -29,7 +29,7 @@ const renew = (context: Context): Promise<void> => renewScripts(context, PACKAGE
 async function prePush(): Promise<number> {
   const early = readInput();
   const verdict = await withContext(
-    { early, mayBeBare: true, onProgress: showProgress, onStep: showStep, startRun },
+    { early, asksHost: true, mayBeBare: true, onProgress: showProgress, onStep: showStep, startRun },
     async (context) => {
       await renew(context);
       const sent = await attempt(() => doErrands(context));
@@ -45,7 +45,7 @@ async function prePush(): Promise<number> {
 
 /** After a merge or a rebase that moved HEAD from `before`. That is empty after a checkout. */
 async function landTicks([before = 'ORIG_HEAD']: string[]): Promise<number> {
-  const options = { early: readInput(), patience: COMMIT_PATIENCE_MS, startRun };
+  const options = { early: readInput(), asksHost: true, patience: COMMIT_PATIENCE_MS, startRun };
   const [lines, warnings] = await withContext(options, async (context): Promise<[string[], string[]]> => {
     const landsSince = context.pkb && before !== '' ? ((await context.commits.resolve(before)) ?? 'all') : null;
     const { warnings: undone } = leftUndone(context);

@@ -14,6 +14,7 @@ import { driverInstallSteps, hookInstallSteps } from '../setup/install.js';
 import { driverFiles } from '../setup/merge-driver.js';
 import { jjProblems, probeHooks } from '../setup/probe.js';
 import { applySteps, problemsOf, type Step } from '../setup/step.js';
+import { unrecordedWarnings } from '../setup/team-remote.js';
 import type { Colors } from '../view/colors.js';
 import type { Command } from './command.js';
 
@@ -117,7 +118,10 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
     ok: checks.every(({ ok }) => ok),
     checks,
     changes: [...new Set(changes)],
-    warnings: await doubtsOnPkb(context),
+    warnings: [
+      ...(await doubtsOnPkb(context)),
+      ...(config instanceof SyncError ? [] : await unrecordedWarnings(context)),
+    ],
   };
 }
 

@@ -18,7 +18,7 @@ export async function execute<Input, Result extends object>(
   input: Input,
   options: RunOptions,
 ): Promise<Result> {
-  const opening = { ...options, ...command.prepare?.(input) };
+  const opening = { ...options, asksHost: true, ...command.prepare?.(input) };
   return command.runAlone?.(input, opening) ?? withContext(opening, (context) => runIn(context, command, input));
 }
 

@@ -16,7 +16,10 @@ import { findHookSite } from '../setup/hook-site.js';
 import { findSpecFiles, untrackedWarnings } from '../setup/spec-tools.js';
 import { unpinSteps } from '../setup/switch-pkb.js';
 import { configSteps, TEAM_DEVLOG, teamConfig, teamSteps } from '../setup/team.js';
+import { choiceWarnings } from '../setup/team-remote.js';
 import { testCommand } from '../setup/test-script.js';
+import { FORGES } from '../setup/workflow.js';
+import type { Forge } from '../setup/workflow-text.js';
 import { subtree } from '../todo/parse.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import type { Colors } from '../view/colors.js';
@@ -31,6 +34,8 @@ interface InitInput {
   devlog?: string | undefined;
   agents?: boolean | undefined;
   team?: boolean | undefined;
+  remote?: string | undefined;
+  ci?: Forge | undefined;
 }
 
 export interface InitResult extends SetupResult {
@@ -55,6 +60,13 @@ export const init: Command<InitInput, InitResult> = {
     devlog: { type: 'text', value: 'path', help: 'the devlog; may hold {user}, {branch}, {month} and {entry}' },
     agents: { type: 'flag', help: "also write agents' instruction files, hooks and MCP settings" },
     team: { type: 'flag', help: 'for pull requests: tasks turn done on the merge, and branches do not conflict' },
+    remote: { type: 'text', value: 'name', help: "with --team: the remote of the team's repository (default: origin)" },
+    ci: {
+      type: 'text',
+      value: 'host',
+      choices: FORGES,
+      help: "with --team: whose workflow to write, where the remote's URL does not tell",
+    },
   },
   access: 'writes',
   needsNoConfig: true,
@@ -70,6 +82,12 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       `Add it, or leave the flag out for ${TEAM_DEVLOG}.`,
     );
   }
+  if ((input.remote ?? input.ci) !== undefined && !input.team)
+    throw new SyncError(
+      'usage',
+      `--${input.ci ? 'ci' : 'remote'} is for a team's set-up.`,
+      'Add --team, or leave it out.',
+    );
   const specFiles = await findSpecFiles(bare);
   const todo = input.todo === undefined ? undefined : pathOfFlag(bare, 'todo', input.todo);
   const kept = (input.keep ?? []).map((path) => pathOfFlag(bare, 'keep', path));
@@ -80,7 +98,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   );
   const unkept = chooseConfig(bare, named ? { ...input, todo: undefined } : input, bare.hasConfig ? bare.config : null);
   const chosen = withKept(unkept, keeps);
-  const config = input.team ? await teamConfig(bare, chosen) : chosen;
+  const config = input.team ? await teamConfig(bare, chosen, input.remote) : chosen;
   const context = bare.under(config).at(bare.hasConfig && keeps.length === 0 ? bare.file : defaultFile(config));
   const tree = await context.files.read('work');
   const moving = tree.todos.filter(({ isKept }) => !isKept);
@@ -98,6 +116,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
       ...noTaskWarnings(tree, [...adopted, ...kept, ...(todo === undefined ? [] : [todo])], isCreated),
       ...untrackedWarnings(context, specFiles),
+      ...(chosen.repository || input.remote ? [] : await choiceWarnings(context)),
     ]),
   ];
   const own = context.choice?.location ?? null;
@@ -115,7 +134,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     ...(await missingFileSteps(context)),
     ...(given === null ? builtInPkbSteps() : []),
     ...(input.team
-      ? await teamSteps(context)
+      ? await teamSteps(context, input.ci)
       : bare.hasConfig && keeps.length > 0
         ? configSteps(context, (await bare.checkout.readText(CONFIG_FILE)) ?? '')
         : []),

@@ -7,6 +7,7 @@ import { driverInstallSteps, hookInstallSteps, pinSteps } from '../setup/install
 import { jjProblems } from '../setup/probe.js';
 import { isShared } from '../setup/shared-hooks.js';
 import { applySteps, problemsOf, type Step } from '../setup/step.js';
+import { teamRemoteSteps } from '../setup/team-remote.js';
 import { changesOr } from '../view/tasks.js';
 import type { Command } from './command.js';
 
@@ -34,9 +35,11 @@ export async function installWith(
   first: Step[],
 ): Promise<SetupResult> {
   const { disk } = context;
+  const ofTeam = await teamRemoteSteps(context);
   const steps = [
     ...first,
     ...pinSteps(context, location),
+    ...ofTeam,
     ...(await hookInstallSteps(context, site)),
     ...(await driverInstallSteps(context, site)),
   ];
@@ -45,7 +48,8 @@ export async function installWith(
     disk.dryRun,
   );
   const warnings = [...problemsOf(steps.filter((step) => step.isRepair || step.advice)), ...jjProblems(context)];
-  if (context.choice?.refusal) warnings.push(context.choice.refusal.message);
+  // The steps for the team's remote have mended that, or say how to.
+  if (context.choice?.refusal && ofTeam.length === 0) warnings.push(context.choice.refusal.message);
   if (location === null) warnings.push(NO_PKB);
   else if (location === context.choice?.location && isFolder(location) && !existsSync(location)) {
     warnings.push(

@@ -9,9 +9,9 @@ import { aliasRemovalSteps } from '../setup/agents/alias.js';
 import { removeUneditedInstructions } from '../setup/agents/instructions.js';
 import { removeAgentSettings } from '../setup/agents/settings.js';
 import { uninstallSteps } from '../setup/install.js';
+import { scriptRemovalSteps } from '../setup/manifest.js';
 import { applySteps } from '../setup/step.js';
-import { prepareRemovalSteps } from '../setup/team.js';
-import { WORKFLOW } from '../setup/workflow.js';
+import { findWorkflow } from '../setup/workflow.js';
 import { changesOr } from '../view/tasks.js';
 import type { Command } from './command.js';
 import type { SetupResult } from './install.js';
@@ -28,18 +28,14 @@ export const uninstall: Command<object, Omit<SetupResult, 'pkb'>> = {
 
 async function run(context: Context): Promise<Omit<SetupResult, 'pkb'>> {
   const changes = await applySteps(
-    [
-      ...(await uninstallSteps(context)),
-      ...(await aliasRemovalSteps(context)),
-      ...(await prepareRemovalSteps(context)),
-    ],
+    [...(await uninstallSteps(context)), ...(await aliasRemovalSteps(context)), ...(await scriptRemovalSteps(context))],
     context.disk.dryRun,
   );
   changes.push(...(await removeAgentSettings(context)));
   const instructions = await removeUneditedInstructions(context);
   const warnings = [...instructions.warnings, ...(await waitingWarnings(context))];
-  if ((await context.checkout.readText(WORKFLOW)) !== null)
-    warnings.push(`${WORKFLOW} still runs on GitHub. Delete it if the whole team is leaving pkb-sync.`);
+  const workflow = await findWorkflow(context);
+  if (workflow) warnings.push(`${workflow.path} still runs in CI. Delete it if the whole team is leaving pkb-sync.`);
   return { changes: [...changes, ...instructions.changes], warnings };
 }
 

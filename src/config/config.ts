@@ -19,6 +19,8 @@ export interface Config extends TaskPatterns {
   /** When a tick completes its row. Absent means `commit`. */
   done?: 'commit' | 'merge';
   trunk?: string;
+  /** The team's repository as `host/path`, and then the names that it had before. */
+  repository?: string[];
   /** The PKB that the team shares. */
   pkb?: string;
   /** The repository's check, which every tick needs. */
@@ -109,6 +111,12 @@ export function parseConfig(source: string): Config {
       if (typeof name !== 'string' || !/^[^\s~^:?*[\\-][^\s~^:?*[\\]*$/.test(name))
         return fail(at, '"trunk" is not the name of a branch.', 'Give one, such as main.');
       config.trunk = name;
+    } else if (key === 'repository') {
+      const names: unknown[] = isSeq(value) ? value.toJSON() : [value];
+      const plain = names.map((name) => String(name).replace(/^https?:\/\/|(?:\.git)?\/?$/gi, ''));
+      if (plain.length === 0 || !plain.every(isRepositoryName))
+        return fail(at, '"repository" is not a host and a path.', 'Give one, such as github.com/acme/api.');
+      config.repository = plain;
     } else if (key === 'pkb') {
       if (typeof value !== 'string' || !parseSharedPkb(value))
         return fail(
@@ -144,7 +152,7 @@ export function parseConfig(source: string): Config {
       fail(
         at,
         `unknown key "${key}".`,
-        'The keys are version, todo, keep, devlog, old-devlogs, done, trunk, pkb, verify, quiet-after and drift.',
+        'The keys are version, todo, keep, devlog, old-devlogs, done, trunk, repository, pkb, verify, quiet-after and drift.',
       );
     }
   }
@@ -164,6 +172,11 @@ export function parseConfig(source: string): Config {
   if (policyOf(config, first) && devlogsOf(config).includes(first))
     fail(lastPathAt, '"todo" and "devlog" name one file.', 'Give each its own.');
   return config;
+}
+
+/** Its path becomes part of a URL, so nothing in it may lead elsewhere or pass for an option. */
+export function isRepositoryName(name: string): boolean {
+  return /^\w[\w.-]*(?:\/(?!-|\.\.?(?:\/|$))(?:[\p{L}\p{N}_.~+-]|%20)+)+$/u.test(name);
 }
 
 /** The devlog's path, and those that it had before. */
@@ -217,6 +230,7 @@ export function formatConfig({
   oldDevlogs,
   done,
   trunk,
+  repository,
   pkb,
   verify,
 }: Omit<Config, 'drift'>): string {
@@ -231,6 +245,7 @@ export function formatConfig({
       'old-devlogs': old,
       done,
       trunk,
+      repository: repository?.length === 1 ? repository[0] : repository,
       pkb,
       verify,
     },

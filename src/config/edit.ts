@@ -1,4 +1,4 @@
-import { isMap, isScalar, type Node, parseDocument, stringify } from 'yaml';
+import { isMap, isScalar, isSeq, type Node, parseDocument, stringify } from 'yaml';
 import { eolOf, splitBom, withEol } from '../base/text.js';
 import { cleanYaml } from './config.js';
 
@@ -15,7 +15,8 @@ function withKey(text: string, key: string, value: unknown): string {
   const old = document.get(key, true) as Node | undefined;
   const written = stringify(value, { lineWidth: 0, collectionStyle: Array.isArray(value) ? 'flow' : 'any' }).trimEnd();
   if (isMap(top) && !top.flow) {
-    if (isScalar(old) && old.range) return text.slice(0, old.range[0]) + written + text.slice(old.range[1]);
+    if ((isScalar(old) || (isSeq(old) && old.flow)) && old.range)
+      return text.slice(0, old.range[0]) + written + text.slice(old.range[1]);
     if (!old && top.range?.[0] === text.lastIndexOf('\n', top.range?.[0]) + 1 && !document.directives?.docEnd)
       return `${text.replace(/(?<=[^\n])$/, '\n')}${key}: ${written}\n`;
   }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Patience } from '../base/time.js';
+import { LocalClaims } from './local-claims.js';
 import { Pkb } from './pkb.js';
 import { type Opening, schemeOf } from './schemes.js';
 
@@ -7,6 +8,8 @@ export interface OpenOptions {
   dryRun?: boolean | undefined;
   /** How long the PKB may take in all, in milliseconds. */
   patience?: number | undefined;
+  /** Claims that the store denies for want of write access are kept in this clone. */
+  mayStayLocal?: boolean | undefined;
   frontPage?: Opening['frontPage'];
   /** Called for each step of long work. It shows as few of them as it likes. */
   onStep?: ((message: string) => void) | undefined;
@@ -20,5 +23,6 @@ export function openPkb(location: string, repo: Opening['repo'], options: OpenOp
   const stateFolder = join(repo.commonDir, 'pkb-sync');
   const { onProgress, frontPage } = options;
   const backend = open(location, { repo, stateFolder, patience, dryRun, onProgress, frontPage });
-  return new Pkb(backend, { label: label(location), patience, dryRun });
+  const local = options.mayStayLocal ? new LocalClaims(join(stateFolder, 'local-claims.json'), backend) : undefined;
+  return new Pkb(backend, { label: label(location), patience, dryRun, local });
 }

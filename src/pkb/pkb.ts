@@ -17,6 +17,7 @@ import type {
   WholeFile,
 } from './backend.js';
 import { storedFields } from './fields.js';
+import { type LocalClaims, ReadOnlyAccess } from './local-claims.js';
 import { type Row, rowOf } from './row.js';
 
 export interface Descendant {
@@ -36,6 +37,7 @@ export interface PkbOptions {
   /** Once it has run out, nothing more is asked. */
   patience: Patience;
   dryRun: boolean;
+  local?: LocalClaims | undefined;
 }
 
 export function outOfTime(label: string): SyncError {
@@ -74,7 +76,7 @@ export class Pkb implements RowSource {
   }
 
   async get(id: string): Promise<Row | null> {
-    const row = this.pretended.get(id) ?? (await this.ask(() => this.backend.get(id)));
+    const row = this.pretended.get(id) ?? (await this.ask(() => this.read(id)));
     // The row may be newer than the copy.
     if (!row && this.backend.oldBecause) throw this.backend.oldBecause;
     return row;
@@ -83,7 +85,9 @@ export class Pkb implements RowSource {
   /** Some of these rows, as a listing has them. The others must be read, which also tells of an outage. */
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const rows = ids.length > 0 && (await attempt(() => this.ask(async () => this.backend.glance?.(ids))));
-    return rows instanceof Map ? rows : new Map();
+    if (!(rows instanceof Map)) return new Map();
+    for (const id of this.options.local?.ids ?? []) rows.delete(id);
+    return rows;
   }
 
   /** For a run that only shows rows. What decides anything must not call this. */
@@ -96,7 +100,7 @@ export class Pkb implements RowSource {
   }
 
   warnings(): string[] {
-    return this.backend.warnings?.() ?? [];
+    return [...(this.backend.warnings?.() ?? []), ...(this.options.local?.warnings() ?? [])];
   }
 
   /**
@@ -105,7 +109,14 @@ export class Pkb implements RowSource {
    */
   transaction<T>(work: () => Promise<T>): Promise<T> {
     const { transactions } = this.backend;
-    return transactions && !this.options.dryRun ? this.ask(() => transactions.run(work)) : work();
+    const { local, dryRun } = this.options;
+    if (!transactions || dryRun || local?.refusal) return work();
+    return this.ask(() =>
+      transactions.run(work).catch((error) => {
+        if (!local || !(error instanceof ReadOnlyAccess)) throw error;
+        return transactions.run(() => local.keep(error, work));
+      }),
+    );
   }
 
   /** Runs `effect` once the store has the writes made so far. Most stores have them already. */
@@ -124,8 +135,14 @@ export class Pkb implements RowSource {
     throw new SyncError('usage', `The PKB at ${this.label} has no task ${id}.`, 'Check the id: letter case counts.');
   }
 
-  list(query: RowQuery): Promise<RowList> {
-    return this.ask(() => this.backend.list(query));
+  async list(query: RowQuery): Promise<RowList> {
+    const listing = await this.ask(() => this.backend.list(query));
+    for (const id of this.options.local?.ids ?? []) {
+      const at = listing.rows.findIndex((row) => row.id === id);
+      const row = at < 0 ? null : await this.get(id);
+      if (row) listing.rows.splice(at, 1, ...(query.statuses?.includes(row.status) === false ? [] : [row]));
+    }
+    return listing;
   }
 
   /** The user's account in the store, where it has one that it will tell. */
@@ -198,6 +215,9 @@ export class Pkb implements RowSource {
   }
 
   async create(row: NewRow): Promise<Row> {
+    const refusal = this.options.local?.refusal;
+    if (refusal)
+      throw new SyncError('refused', refusal.problem, 'Write the task as a plain line, for the team to link.');
     if (!this.options.dryRun) return this.ask(() => this.backend.create(row));
     return this.pretend(rowOf(row.id, storedFields({ ...row, status: 'queued' }), ''));
   }
@@ -238,7 +258,13 @@ export class Pkb implements RowSource {
     const changes = Object.entries(changesIn(write)).filter(([, value]) => value !== undefined);
     const outcome: Row = { ...row, ...Object.fromEntries(changes) };
     if (this.options.dryRun) return this.pretend(outcome).status;
+    if (this.options.local?.refusal) return this.options.local.write(row, write).then(() => outcome.status);
     return (await this.ask(() => this.backend.write(row, write))) ?? outcome.status;
+  }
+
+  private async read(id: string): Promise<Row | null> {
+    const row = await this.backend.get(id);
+    return row && this.options.local ? this.options.local.over(row) : row;
   }
 
   private pretend(row: Row): Row {

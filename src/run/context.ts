@@ -27,9 +27,10 @@ import { Outbox } from '../store/outbox.js';
 import { PushNote } from '../store/push-note.js';
 import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
-import { choosePkb } from './choose-pkb.js';
+import { choosePkb, locator, readSharedConfig } from './choose-pkb.js';
 import type { Host, PkbChoice } from './host.js';
 import { invocation } from './invocation.js';
+import { followRename } from './trunk/team.js';
 import { Trunk } from './trunk/trunk.js';
 
 export interface RunOptions extends OpenOptions, RepoOptions {
@@ -42,6 +43,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   isCheck?: boolean | undefined;
   /** Starts the detached run in a worktree. Only git's hooks can. */
   startRun?: ((worktree: string, args: string[]) => void) | undefined;
+  /** The host may be asked whether the team's repository was renamed. No commit waits for that. */
+  asksHost?: boolean | undefined;
   /** The call came over MCP. */
   isAgent?: boolean | undefined;
   /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
@@ -246,14 +249,22 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     now: () => new Date(),
   };
   const opened: Pkb[] = [];
-  const open = (location: string, refusal?: SyncError): Pkb => {
-    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(location, repo, options);
+  const open = ({ location, here = location, mayStayLocal, refusal }: PkbChoice): Pkb => {
+    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(here, repo, { ...options, mayStayLocal });
     opened.push(pkb);
     return pkb;
   };
   try {
-    const choice = await choosePkb(ports, options.pkb);
-    const host: Host = { ...ports, choice, pkb: choice && open(choice.location, choice.refusal), openPkb: open };
+    const shared = await readSharedConfig(ports);
+    const config = shared instanceof SyncError ? null : shared;
+    if (options.asksHost)
+      await followRename(ports, config, (options.patience ?? Infinity) / 2, !options.dryRun && !options.onlyLooks);
+    const choice = await choosePkb(ports, shared, options.pkb);
+    // No hook opens another PKB than the chosen one.
+    const locate = options.early ? undefined : await locator(ports, config);
+    const openOther = (location: string): Pkb =>
+      open(location === choice?.location && !choice.refusal ? choice : (locate?.(location) ?? { location }));
+    const host: Host = { ...ports, choice, pkb: choice && open(choice), openPkb: openOther };
     return await work(await Context.on(host, options));
   } finally {
     ports.objects.close();

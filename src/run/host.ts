@@ -11,6 +11,10 @@ import type { Pkb } from '../pkb/pkb.js';
 
 export interface PkbChoice {
   location: string;
+  /** The same in this clone's own names, as `git:upstream` for `git:origin` in a fork's. */
+  here?: string;
+  /** Claims that it denies for want of write access are kept in this clone. */
+  mayStayLocal?: boolean;
   /** The tracked config chose it. */
   isShared?: boolean;
   /** Why it must not be contacted. */

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { CONFIG_FILE } from '../config/config.js';
 import { withKeys } from '../config/edit.js';
 import { isFolder, labelOf, PKB_SETTING } from '../pkb/location.js';
-import { isOwnRemote } from '../pkb/shared.js';
 import type { Context } from '../run/context.js';
 import type { Step } from './step.js';
+import { isShareable, withRepository } from './team-remote.js';
 import { workflowSwitchSteps } from './workflow.js';
 
 export function folderSteps(location: string): Step[] {
@@ -23,11 +23,14 @@ export function unpinSteps({ repo, settings }: Context, location: string): Step[
 /** A PKB on one of the clone's remotes goes into the tracked config. Git config names it too, for branches that lack that. */
 export async function switchSteps(context: Context, location: string): Promise<Step[]> {
   const { checkout, config, repo, settings } = context;
-  const isShareable = isOwnRemote(location, await settings.remotes(), context.env);
-  if (isShareable && config.pkb === location) return unpinSteps(context, location);
+  const mayShare = await isShareable(context, location);
+  if (mayShare && config.pkb === location) return unpinSteps(context, location);
   const steps: Step[] = [];
-  if (isShareable) {
-    const text = withKeys((await checkout.readText(CONFIG_FILE)) ?? '', [['pkb', location]]);
+  if (mayShare) {
+    // Without it, a fork's clone would start a PKB of its own.
+    const [repository] = (!config.repository && (await withRepository(context, config)).repository) || [];
+    const keys = Object.entries({ ...(repository && { repository }), pkb: location });
+    const text = withKeys((await checkout.readText(CONFIG_FILE)) ?? '', keys);
     const change = `Set pkb: ${location} in ${CONFIG_FILE}. Commit and push that, so that every clone uses it`;
     // First, since a run that finds the config switched does not come here.
     steps.push(...(await workflowSwitchSteps(context, location)));

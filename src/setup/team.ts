@@ -1,27 +1,23 @@
-import { applyEdits, modify } from 'jsonc-parser';
 import { parseDocument } from 'yaml';
-import { messageOf, SyncError } from '../base/errors.js';
-import { eolOf, splitBom } from '../base/text.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, devlogsOf, formatConfig, parseConfig } from '../config/config.js';
 import { withKeys } from '../config/edit.js';
 import { builtInFolder } from '../pkb/location.js';
 import type { Fields } from '../pkb/row.js';
-import { isOwnRemote } from '../pkb/shared.js';
 import type { Context } from '../run/context.js';
 import { editTodo } from '../run/files/edit-files.js';
 import { withClosingLine, withSpacedTasks } from '../todo/insert.js';
 import type { Todo } from '../todo/parse.js';
+import { manifestSteps } from './manifest.js';
 import type { Step } from './step.js';
+import { isShareable, withRepository } from './team-remote.js';
 import { workflowSteps } from './workflow.js';
+import type { Forge } from './workflow-text.js';
 
 export const TEAM_DEVLOG = 'devlog/{month}/{entry}.md';
 
-const MANIFEST = 'package.json';
-/** `npm install --omit=dev` has no such program, and a build image may have no git. `exit 0` works in cmd.exe too. */
-const PREPARE = 'pkb-sync install || exit 0';
-
 /** The config for work that goes through pull requests. A devlog that has a file for each checkpoint stays. */
-export async function teamConfig(context: Context, config: Config): Promise<Config> {
+export async function teamConfig(context: Context, chosen: Config, remote?: string): Promise<Config> {
+  const config = await withRepository(context, chosen, remote);
   const { repo, files, trunk } = context.under(config);
   const devlog = config.devlog.includes('{entry}') ? config.devlog : TEAM_DEVLOG;
   const hasEntries = [...(await files.read('work')).files.devlogs.keys()].length > 0 || context.hasConfig;
@@ -31,11 +27,11 @@ export async function teamConfig(context: Context, config: Config): Promise<Conf
   const isBuiltIn =
     (context.choice?.location ?? builtInFolder()) === builtInFolder() && context.options.pkb === undefined;
   const named = context.options.pkb;
-  const shares = !config.pkb && isBuiltIn && (await context.settings.remotes()).has('origin');
+  const shares = !config.pkb && isBuiltIn && (await isShareable(context.under(config), 'git:origin'));
   return {
     ...config,
     ...(shares && { pkb: 'git:origin' }),
-    ...(named && isOwnRemote(named, await context.settings.remotes(), context.env) && { pkb: named }),
+    ...(named && (await isShareable(context.under(config), named)) && { pkb: named }),
     devlog,
     done: 'merge',
     ...(oldDevlogs.length > 0 && { oldDevlogs }),
@@ -53,7 +49,7 @@ export function configSteps({ checkout, config }: Context, old: string): Step[] 
 }
 
 /** Runs under the team's config, after the steps that create what is missing. */
-export async function teamSteps(context: Context): Promise<Step[]> {
+export async function teamSteps(context: Context, forge?: Forge): Promise<Step[]> {
   const { checkout, config, files } = context;
   const steps = configSteps(
     context,
@@ -68,69 +64,5 @@ export async function teamSteps(context: Context): Promise<Step[]> {
     for (const [edit, change] of edits.filter(([each]) => each(todo).text !== todo.text))
       steps.push({ problem: null, change, apply: async () => void (await editTodo(context.at(todo.name), edit)) });
   }
-  return [
-    ...steps,
-    ...(await prepareSteps(
-      context,
-      withPrepare,
-      'Extended the prepare script, so that `npm install` sets a teammate up',
-    )),
-    ...(await dependencySteps(context)),
-    ...(await workflowSteps(context)),
-  ];
-}
-
-/** Ours goes last, since another hook manager may write the hooks anew. Nothing can follow `;`, `&` or a comment. */
-function withPrepare(script = ''): string {
-  if (script.includes('pkb-sync install')) return script;
-  if (script.trim() === '') return PREPARE;
-  return /[;&\n]\s*$|(?:^|\s)#/.test(script) ? `(${PREPARE}) && ${script}` : `${script} && (${PREPARE})`;
-}
-
-/** The prepare script says nothing when the program is missing, so this is the time to say it. */
-async function dependencySteps({ checkout }: Context): Promise<Step[]> {
-  const manifest = await checkout.readText(MANIFEST);
-  if (manifest !== null && /"pkb-sync"\s*:/.test(manifest)) return [];
-  const [problem, advice] =
-    manifest === null
-      ? [
-          `There is no ${MANIFEST} at the root, so nothing installs the program for teammates or CI.`,
-          'Install it there yourself, and have each teammate run `pkb-sync install`.',
-        ]
-      : [`${MANIFEST} does not list pkb-sync, so teammates and CI will not get it.`, 'Add it to the devDependencies.'];
-  return [{ problem, advice, change: '', apply() {} }];
-}
-
-/** Or the next `npm install` would wire the hooks again. */
-export function prepareRemovalSteps(context: Context): Promise<Step[]> {
-  const without = (script?: string): string | undefined =>
-    script === PREPARE ? undefined : script?.replace(` && (${PREPARE})`, '').replace(`(${PREPARE}) && `, '');
-  return prepareSteps(context, without, 'Took pkb-sync out of the prepare script');
-}
-
-async function prepareSteps(
-  { checkout }: Context,
-  edit: (script?: string) => string | undefined,
-  change: string,
-): Promise<Step[]> {
-  const [bom, text] = splitBom((await checkout.readText(MANIFEST)) ?? '');
-  if (text === '') return [];
-  let scripts: Record<string, string>;
-  try {
-    scripts = JSON.parse(text).scripts ?? {};
-  } catch (error) {
-    if (edit() === undefined) return [];
-    throw new SyncError(
-      'unreadable',
-      `${MANIFEST} cannot be read: ${messageOf(error)}.`,
-      'Correct it, then try again.',
-    );
-  }
-  const script = edit(scripts.prepare);
-  if (script === scripts.prepare) return [];
-  const path = script === undefined && Object.keys(scripts).length === 1 ? ['scripts'] : ['scripts', 'prepare'];
-  const indent = /^[ \t]+/m.exec(text)?.[0] ?? '  ';
-  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length, eol: eolOf(text) };
-  const result = bom + applyEdits(text, modify(text, path, script, { formattingOptions }));
-  return [{ problem: null, change, apply: () => checkout.writeWork(MANIFEST, result) }];
+  return [...steps, ...(await manifestSteps(context)), ...(await workflowSteps(context, forge))];
 }

@@ -2,9 +2,10 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { Sandbox, snapshot, threeTasks } from '../support/sandbox.js';
+import { lacks, Sandbox, snapshot, threeTasks } from '../support/sandbox.js';
 
 const WORKFLOW = '.github/workflows/pkb-sync.yml';
+const BASE = `"\${QUEUE_BASE:-origin/$GITHUB_BASE_REF}"`;
 const manifest = (fields = {}) =>
   `${JSON.stringify({ name: 'app', ...fields, devDependencies: { 'pkb-sync': '*' } }, null, '\t')}\n`;
 
@@ -81,16 +82,80 @@ test('a new repository on GitHub gets a workflow for its own trunk', () => {
     stderr: expect.stringContaining('package.json does not list pkb-sync'),
   });
   const { on, permissions, jobs } = parse(repo.read(WORKFLOW));
-  expect(on).toEqual({ pull_request: null, push: { branches: ['master'] } });
+  expect(on).toEqual({ pull_request: null, push: { branches: ['master'] }, merge_group: null });
   expect(permissions).toEqual({ contents: 'write' });
   expect(jobs.tasks.steps.filter(({ run }) => run).map(({ run, env }) => [run, Object.keys(env ?? {})])).toEqual([
     ['npm ci', []],
-    ['npx --no pkb-sync check --base "origin/$GITHUB_BASE_REF"', []],
+    [`npx --no pkb-sync check --base ${BASE}`, []],
     ['npx --no pkb-sync sync', []],
   ]);
   repo.append(WORKFLOW, '# ours\n');
   expect(repo.json('init', '--team').changes).toEqual([]);
   expect(repo.ok('uninstall')).toContain(`${WORKFLOW} still runs`);
+});
+
+function hostedAt(url, files = {}) {
+  const repo = new Sandbox().emptyRepo();
+  repo.git('remote', 'set-url', 'origin', url);
+  for (const [name, text] of Object.entries({ 'package.json': manifest(), ...files })) repo.write(name, text);
+  return repo;
+}
+
+test.each([
+  ['https://gitea.example.com/us/app', {}, '.gitea/workflows/pkb-sync.yml', 'ubuntu-latest'],
+  ['git@codeberg.org:us/app.git', {}, '.forgejo/workflows/pkb-sync.yml', 'docker'],
+  ['git@codeberg.org:us/app.git', { '.github/workflows/test.yml': '' }, WORKFLOW, 'docker'],
+])('%s gets a workflow where it hides no other', (url, files, path, runner) => {
+  const repo = hostedAt(url, files);
+  repo.ok('init', '--team');
+  const { on, jobs } = parse(repo.read(path));
+  expect([Object.keys(on), jobs.tasks['runs-on']]).toEqual([['pull_request', 'push'], runner]);
+});
+
+test('a host that is not known gets no workflow, and a word on CI', () => {
+  const repo = hostedAt('git@code.example.com:us/app.git');
+  repo.sh(/`(.*--ci.*)`/.exec(repo.ok('init', '--team'))[1]);
+  expect([repo.has('.gitea/workflows/pkb-sync.yml'), repo.ok('init', '--team')]).toEqual([
+    true,
+    'Everything is set up already.\n',
+  ]);
+});
+
+test.skipIf(lacks('actionlint'))('actionlint finds no fault in a workflow', () => {
+  const repo = hostedAt('git@github.com:us/app.git');
+  for (const pkb of ['git:origin', 'github:us/app', repo.box.pkb]) {
+    repo.sh('rm -rf .github .pkb-sync.yaml');
+    repo.ok('init', '--team', '--pkb', pkb);
+    expect(repo.trySh(`actionlint ${WORKFLOW}`), pkb).toMatchObject({ code: 0, out: '' });
+  }
+});
+
+test.each([
+  ['git+file:///home/me/pkb-sync', 2, true],
+  ['file:../pkb-sync.tgz', 0, true],
+  ['file:ignored/pkb-sync.tgz', 0, true],
+  ['file:vendor/pkb-sync.tgz', 0, false],
+])('an install from %s', (source, code, isNamed) => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write('package.json', manifest().replace('*', source));
+  repo.write('.gitignore', 'ignored/\n');
+  const result = repo.cli('init', '--team');
+  expect([result.code, result.out.includes(source), repo.has('todo.md')]).toEqual([code, isNamed, code === 0]);
+});
+
+test('under Yarn 4 the script is postinstall, unless that would be published', () => {
+  const repo = new Sandbox().emptyRepo();
+  repo.write('yarn.lock', '__metadata:\n  version: 8\n');
+  repo.write('package.json', manifest());
+  expect([repo.ok('init', '--team'), repo.read('package.json')]).toEqual([
+    expect.stringContaining('wires no hooks'),
+    manifest(),
+  ]);
+  repo.write('package.json', manifest({ private: true }));
+  repo.ok('init', '--team');
+  expect(Object.keys(JSON.parse(repo.read('package.json')).scripts)).toEqual(['postinstall']);
+  repo.ok('uninstall');
+  expect(repo.read('package.json')).toBe(manifest({ private: true }));
 });
 
 test('checks run in a job that has no secret and cannot write, and an unedited workflow of 0.2.0 gets that job', () => {
@@ -131,10 +196,7 @@ jobs:
   expect([repo.json('init', '--team').changes, /[^\r]\n/.test(repo.read(WORKFLOW))]).toEqual([[], false]);
   const { verify } = parse(repo.read(WORKFLOW)).jobs;
   expect([verify.permissions, verify.steps[0].with['persist-credentials']]).toEqual([{ contents: 'read' }, false]);
-  expect(verify.steps.flatMap(({ run }) => run ?? [])).toEqual([
-    'npm ci',
-    'npx --no pkb-sync verify --base "origin/$GITHUB_BASE_REF"',
-  ]);
+  expect(verify.steps.flatMap(({ run }) => run ?? [])).toEqual(['npm ci', `npx --no pkb-sync verify --base ${BASE}`]);
   expect(JSON.stringify(verify)).not.toMatch(/secrets|"env"/);
 });
 

@@ -129,11 +129,7 @@ export class FolderBackend implements Backend {
   async close(): Promise<void> {}
 
   private async edit(file: RowFile, changes: FieldChanges, section?: string): Promise<void> {
-    const now = new Date();
-    const { modified, last_modified } = timestamps(now);
-    const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };
-    const stamp = `**${now.toISOString().slice(0, 16).replace('T', ' ')} UTC**`;
-    this.save(file.path, editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`));
+    this.save(file.path, editedText(file, changes, section, new Date()));
     await this.reader.remember(file.path.slice(this.root.length + 1));
   }
 
@@ -151,6 +147,13 @@ export class FolderBackend implements Backend {
       'Check that folder.',
     );
   }
+}
+
+export function editedText(file: RowFile, changes: FieldChanges, section: string | undefined, now: Date): string {
+  const { modified, last_modified } = timestamps(now);
+  const times = 'last_modified' in file.fields ? { modified, last_modified } : { modified };
+  const stamp = `**${now.toISOString().slice(0, 16).replace('T', ' ')} UTC**`;
+  return editRowFile(file, { ...changes, ...times }, section && `${stamp}\n\n${section}`);
 }
 
 function timestamps(now: Date): { modified: string; last_modified: string } {

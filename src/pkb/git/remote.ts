@@ -2,6 +2,7 @@ import { SyncError } from '../../base/errors.js';
 import { oneLine, shorten } from '../../base/text.js';
 import { DAY_MS } from '../../base/time.js';
 import { type ApartResult, runGitApart } from '../../git/run.js';
+import { ReadOnlyAccess } from '../local-claims.js';
 import { outOfTime } from '../pkb.js';
 import { type Address, type ConfigEntries, pushUrlNotice, withoutCredentials } from './address.js';
 import type { Store } from './store.js';
@@ -12,6 +13,9 @@ const PROGRESS =
   /^(?:remote: *)?(?:$|Total |Delta compression|[A-Z][a-z]+ (?:objects|deltas):|To |From |hint:|Warning:)/;
 const NO_LOGIN = /terminal prompts disabled|Authentication failed|Permission denied \(|Host key verification/;
 const NO_RIGHT = /\[remote rejected\]|error: 403|[Pp]ermission to .* denied|read.only|not allowed to/;
+/** To the whole repository, as GitHub, GitLab, Gitea and Forgejo put it. A rule on one branch reads otherwise. */
+const ONLY_READS =
+  /error: 403|[Pp]ermission to .* denied|permission denied for writing|not authorized to write|Write access to repository not granted|not allowed to (?:push code to this project|upload code)/;
 const NO_CONNECTION = /Could not read from remote repository|unable to access '/;
 const LONGEST_REASON = 400;
 /** Another push had the branch at that moment. */
@@ -85,11 +89,13 @@ export class Remote {
     if (result.exitCode === 0) return null;
     const isBusy = BUSY.test(result.stderr);
     const notice = pushUrlNotice(this.address);
-    if (!isBusy && !NO_RIGHT.test(result.stderr))
+    if (!isBusy && !NO_RIGHT.test(result.stderr) && !ONLY_READS.test(result.stderr))
       return { kind: 'unknown', error: this.failure(result, deadline, notice) };
     const problem = `The PKB at ${this.options.label} did not take the change: ${refusalIn(result)}.`;
     if (isBusy) return { kind: 'busy', error: new SyncError('unreachable', problem, 'Try again in a moment.') };
     const next = `Check that you may push to ${branch} there.`;
+    if (ONLY_READS.test(result.stderr))
+      return { kind: 'refused', error: new ReadOnlyAccess(joined(problem, notice), next) };
     return { kind: 'refused', error: new SyncError('refused', joined(problem, notice), next) };
   }
 

@@ -22,7 +22,8 @@ async function mayDetach({ choice, env, settings, options }: Context): Promise<b
   if (!choice || choice.refusal || !options.startRun || isCi(env)) return false;
   const { isFar } = schemeOf(choice.location);
   return (
-    isFar !== undefined && (await attempt(async () => isFar(choice.location, await settings.remotes(), env))) === true
+    isFar !== undefined &&
+    (await attempt(async () => isFar(choice.here ?? choice.location, await settings.remotes(), env))) === true
   );
 }
 

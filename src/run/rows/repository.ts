@@ -9,9 +9,14 @@ import type { Context } from '../context.js';
 const NONE: string[] = [];
 const REPO_SETTING = 'pkb-sync.repo';
 
-async function naming({ repo, settings }: Context): Promise<{ names: string[]; isFromFolder: boolean }> {
+async function naming(context: Context): Promise<{ names: string[]; isFromFolder: boolean }> {
+  const { repo, settings } = context;
+  const recorded = (!repo.isBare && context.hasSoundConfig && context.config.repository) || [];
   const urls = [...(await settings.remotes())].sort(([a], [b]) => Number(b === 'origin') - Number(a === 'origin'));
-  const remotes = urls.flatMap(([, url]) => parseRemote(url) ?? []);
+  // The team's names come first, so that its forks, and clones from before and after a rename, give one tag.
+  const remotes = [...recorded.map((name) => `https://${name}`), ...urls.map(([, url]) => url)].flatMap(
+    (url) => parseRemote(url) ?? [],
+  );
   // The main worktree holds `.git`, or `.bare`. A bare clone and a submodule are named by their git directory.
   const folder = basename(basename(repo.commonDir).startsWith('.') ? dirname(repo.commonDir) : repo.commonDir);
   const setting = repo.settings.get(REPO_SETTING) || undefined;

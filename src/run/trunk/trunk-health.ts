@@ -2,6 +2,7 @@ import { shellQuote } from '../../base/text.js';
 import { CONFIG_FILE } from '../../config/config.js';
 import { mayLand } from '../../plan/completion/ledger.js';
 import type { Context } from '../context.js';
+import { missingTeam, teamOf } from './team.js';
 
 function needsTrunk({ config, ledger }: Context): boolean {
   return config.done === 'merge' || ledger.read().data.echoes.some(mayLand);
@@ -12,6 +13,8 @@ export async function missingTrunk(context: Context): Promise<string[]> {
   if (!needsTrunk(context)) return [];
   const { name, remote, tip } = await context.trunk.choice();
   if (tip !== null || context.repo.head === null) return [];
+  const team = await teamOf(context, context.config);
+  if (team?.isMissing) return [missingTeam(await context.settings.remotes(), team).message];
   const naming = `name the right branch as "trunk" in ${CONFIG_FILE}`;
   if (remote === null) return [`There is no branch ${name}, so no tick can land. Create it, or ${naming}.`];
   const fetch = `git fetch ${shellQuote(remote)} ${shellQuote(`+refs/heads/*:refs/remotes/${remote}/*`)}`;

@@ -2,6 +2,7 @@ import { debug } from '../../base/debug.js';
 import type { Config } from '../../config/config.js';
 import type { Ref } from '../../git/commits.js';
 import { parseRemote } from '../../git/remote.js';
+import { pathIn } from '../../git/team.js';
 import type { Row } from '../../pkb/row.js';
 import { isReadyToMerge, lastRelease } from '../../plan/completion/hand-off.js';
 import type { Stage } from '../../plan/completion/intent.js';
@@ -13,6 +14,7 @@ import type { Files } from '../../store/files.js';
 import type { LedgerStore } from '../../store/ledger.js';
 import { readRevisions } from '../files/revisions.js';
 import type { Host } from '../host.js';
+import { teamOf } from './team.js';
 
 /** Where a tick was read. */
 export interface Place {
@@ -43,11 +45,14 @@ export class Trunk {
   }
 
   choice(): Promise<TrunkChoice> {
-    this.chosen ??= Promise.all([this.branches(), this.context.settings.remotes()]).then(([branches, remotes]) => {
-      const choice = chooseTrunk(branches, [...remotes.keys()], this.context.config.trunk);
-      debug(`the trunk is ${choice.name} of ${choice.remote ?? 'this clone'}, at ${choice.tip ?? 'no commit'}`);
-      return choice;
-    });
+    this.chosen ??= Promise.all([this.branches(), this.context.settings.remotes()]).then(
+      async ([branches, remotes]) => {
+        const team = await teamOf(this.context, this.context.config);
+        const choice = chooseTrunk(branches, team ? [team.remote] : [...remotes.keys()], this.context.config.trunk);
+        debug(`the trunk is ${choice.name} of ${choice.remote ?? 'this clone'}, at ${choice.tip ?? 'no commit'}`);
+        return choice;
+      },
+    );
     return this.chosen;
   }
 
@@ -134,6 +139,7 @@ export class Trunk {
     const [{ name, remote }, request] = [await this.choice(), lastRelease(row)?.pr];
     if (!request || row.branch !== name) return false;
     const own = parseRemote((await this.context.settings.remotes()).get(remote ?? '') ?? '');
-    return !own || !parseRemote(request)?.path.toLowerCase().startsWith(`${own.path.toLowerCase()}/`);
+    const paths = [...(own ? [own.path] : []), ...(this.context.config.repository ?? []).map(pathIn)];
+    return !paths.some((path) => parseRemote(request)?.path.toLowerCase().startsWith(`${path.toLowerCase()}/`));
   }
 }
