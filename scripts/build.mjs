@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-/** The MCP SDK, Octokit and husky stay in files of their own, which are loaded only when used. */
+/** The MCP SDK, Octokit, undici and husky stay in files of their own, which are loaded only when used. */
 const sdkApart = {
   name: 'sdk-apart',
   setup({ onResolve }) {
@@ -86,6 +86,7 @@ await Promise.all([
   bundle('setup/husky-sdk.ts', 'husky-sdk.cjs'),
   bundle('pkb/mcp/client-sdk.ts', 'client-sdk.cjs'),
   bundle('pkb/github/octokit-sdk.ts', 'octokit-sdk.cjs'),
+  bundle('pkb/github/proxy-sdk.ts', 'proxy-sdk.cjs'),
   bundle('cli/server-sdk.ts', 'server-sdk.cjs'),
   bundle('index.ts', 'index.js', {
     format: 'esm',

@@ -17,6 +17,10 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[]
 
 const PARALLEL_TASKS = 8;
 
-export function mapInParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  return pMap(items, (item) => work(item), { concurrency: PARALLEL_TASKS });
+export function mapInParallel<T, R>(
+  items: readonly T[],
+  work: (item: T) => Promise<R>,
+  concurrency = PARALLEL_TASKS,
+): Promise<R[]> {
+  return pMap(items, (item) => work(item), { concurrency });
 }

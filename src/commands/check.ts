@@ -73,7 +73,7 @@ async function run(context: Context, input: CheckInput): Promise<CheckResult> {
         'There is no PKB to ask, and --require-pkb needs one.',
         'Set PKB_SYNC_PKB, or add --pkb <location>.',
       );
-    await pkb.get('pkb-sync-check');
+    await pkb.ping();
   }
   const since = head && input.base !== undefined ? await rangeSince(context, head, input.base) : null;
   const range = head && (since?.range ?? (await context.commits.unpushed(head)));

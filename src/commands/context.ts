@@ -75,6 +75,7 @@ async function brief(context: Context): Promise<Briefing> {
   const answers = await mapInParallel(
     ids.filter((id) => id === boundId || !openRows.has(id)),
     async (id) => [id, await attempt(() => context.pkb?.get(id))] as const,
+    context.pkb?.readsAtOnce,
   );
   const rows = new Map(
     answers.flatMap(([id, row]) => (row && !(row instanceof SyncError) ? [[id, row] as const] : [])),

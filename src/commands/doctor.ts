@@ -99,7 +99,7 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
     );
   }
   await check('pkb', context.pkb ? `The PKB at ${context.pkb.label} answers.` : NO_PKB, async () => {
-    await context.pkb?.get('pkb-sync-doctor');
+    await context.pkb?.ping();
     return [];
   });
   if (!(config instanceof SyncError)) {

@@ -57,7 +57,7 @@ async function run(context: Context, input: MigrateInput): Promise<MigrateResult
   const changes = await applySteps(created, context.disk.dryRun);
   const target = context.openPkb(location);
   const copied = source && (await copy(context, source, target, input.all, context.disk.dryRun && created.length > 0));
-  if (!copied) await target.get('pkb-sync-migrate');
+  if (!copied) await target.ping();
   const { copies = [], warnings = [], ofOthers = [], moved = [] } = copied ?? {};
 
   const fresh = copies.filter(({ isNew }) => isNew).length;

@@ -1,16 +1,17 @@
-import { groupBy, mapInParallel } from '../base/collections.js';
+import { groupBy } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { stateOfRow } from '../plan/completion/decide.js';
 import { closingReceipt } from '../plan/completion/receipt.js';
 import { checkpointWorkTree, type SyncReport } from '../run/checkpoint/by-hand.js';
 import { logVanishedTicks, vanishedTicks } from '../run/checkpoint/vanished-ticks.js';
+import { openRows } from '../run/completion/old-ticks.js';
 import { reconcile } from '../run/completion/reconcile.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { editTodo, readRecovered } from '../run/files/edit-files.js';
 import { readRevisions } from '../run/files/revisions.js';
 import { type Retitling, syncTitles } from '../run/rows/sync-titles.js';
-import { land, openRows } from '../run/trunk/land.js';
+import { land } from '../run/trunk/land.js';
 import { setState } from '../todo/edit.js';
 import { isResolved } from '../todo/states.js';
 import { box, echoFailures, movementLines, title } from '../view/sync.js';
@@ -126,7 +127,7 @@ async function takeInClosedRows(context: Context): Promise<{ takenIn: TakenIn[];
   const open = tree
     .links(tree.linked.keys())
     .filter((link) => link.inTodo.length === 1 && !isResolved(link.task.state));
-  const found = await mapInParallel(open, async ({ row: pkbId, task }): Promise<TakenIn[]> => {
+  const found = await pkb.inParallel(open, async ({ row: pkbId, task }): Promise<TakenIn[]> => {
     const row = await attempt(() => pkb.get(pkbId));
     if (row instanceof SyncError) failures.add(row.message);
     if (!row || row instanceof SyncError || (closingReceipt(row, ledger) && !tree.tickOf(pkbId))) return [];

@@ -126,6 +126,12 @@ export interface Backend extends RowSource {
   login?(): Promise<string | null>;
   /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
+  /** For a store that knows an id to be none of its own without being asked. */
+  ping?(): Promise<void>;
+  /** How many rows to ask for at the same time, where the store reads those in one request. */
+  readonly readsAtOnce?: number;
+  /** What became of a row that `get` did not find, and what to do, where the store can tell. */
+  whyMissing?(id: string): string | undefined;
   /** A hint that these rows, and probably no others, will be asked for soon. */
   expect?(ids: string[]): void;
   /** A hint that a listing or a glance will be asked for soon. */

@@ -80,6 +80,25 @@ export class Pkb implements RowSource {
     return row;
   }
 
+  /** Throws unless the store answers. */
+  async ping(): Promise<void> {
+    await (this.backend.ping ? this.ask(async () => this.backend.ping?.()) : this.get('pkb-sync-ping'));
+  }
+
+  get readsAtOnce(): number | undefined {
+    return this.backend.readsAtOnce;
+  }
+
+  /** For work that reads a row for each item. */
+  inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+    return mapInParallel(items, work, this.readsAtOnce);
+  }
+
+  /** See `Backend.whyMissing`. */
+  whyMissing(id: string): string | undefined {
+    return this.backend.whyMissing?.(id);
+  }
+
   /** Some of these rows, as a listing has them. The others must be read, which also tells of an outage. */
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const rows = ids.length > 0 && (await attempt(() => this.ask(async () => this.backend.glance?.(ids))));
@@ -121,6 +140,8 @@ export class Pkb implements RowSource {
   async require(id: string): Promise<Row> {
     const row = await this.get(id);
     if (row) return row;
+    const why = this.whyMissing(id);
+    if (why) throw new SyncError('usage', why, '');
     throw new SyncError('usage', `The PKB at ${this.label} has no row ${id}.`, 'Check the id: letter case counts.');
   }
 
@@ -142,7 +163,7 @@ export class Pkb implements RowSource {
     const seen = new Set([root.id]);
     const visit = async (parent: Row): Promise<void> => {
       const ids = (await this.childIds(parent)).filter((id) => !seen.has(id) && seen.add(id));
-      for (const row of await mapInParallel(ids, (id) => attempt(() => this.get(id)))) {
+      for (const row of await this.inParallel(ids, (id) => attempt(() => this.get(id)))) {
         if (row instanceof SyncError) {
           if (row.kind === 'unreachable') throw row;
           family.damaged.push(row);

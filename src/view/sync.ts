@@ -27,8 +27,10 @@ const OUTCOMES: Record<Outcome, string> = {
   failed: 'waiting, not yet marked done',
 };
 
-const wordsFor = (decision: Decision): string =>
-  decision.outcome === 'handed-off' && mayLand(decision) ? 'done once merged' : OUTCOMES[decision.outcome];
+function wordsFor(decision: Decision): string {
+  if (decision.outcome === 'no-row' && decision.detail) return 'no longer in your PKB';
+  return decision.outcome === 'handed-off' && mayLand(decision) ? 'done once merged' : OUTCOMES[decision.outcome];
+}
 
 export function box(state: TaskState, colors: Colors): string {
   if (state === 'unknown') return '[?]';
@@ -127,6 +129,7 @@ function tickLines(
 export function echoFailures(echoes: EchoReport[]): string[] {
   const causes = echoes.flatMap(({ outcome, detail }) => {
     if (outcome === 'open-children' || !detail) return [];
+    if (outcome === 'no-row') return detail;
     return `${detail} ${outcome === 'unverified' ? 'Run `pkb-sync verify`.' : 'Each commit and push tries again.'}`;
   });
   return [...new Set(causes)];

@@ -1,7 +1,7 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { endpoints, findToken, githubHost } from '../../src/pkb/github/host.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { endpoints, findToken, githubHost, proxyOf } from '../../src/pkb/github/host.js';
 import { noteText } from '../../src/pkb/history/write.js';
 import { goalOf } from '../../src/pkb/row.js';
 import { lastHandOff } from '../../src/plan/completion/hand-off.js';
@@ -57,6 +57,11 @@ test("the token is found as gh finds it, and github.com's is for no other host",
   await expect(find({ GH_TOKEN: 'sec\nret' })).rejects.toThrow(/^There is no usable token for github.com/);
   writeFileSync(join(PATH, 'gh'), '#!/bin/sh\necho "$1-$2-$4"\n', { mode: 0o755 });
   expect(await find({ GH_HOST: 'git.test' })).toBe('auth-token-git.test');
+  // A GUI's PATH lacks it.
+  const HOME = newFolder();
+  mkdirSync(join(HOME, '.local/bin'), { recursive: true });
+  renameSync(join(PATH, 'gh'), join(HOME, '.local/bin/gh'));
+  expect(await find({ GH_HOST: 'git.test', HOME })).toBe('auth-token-git.test');
   expect(() => githubHost({ GITHUB_API_URL: 'http://git.test' })).toThrow('not an https address');
 });
 
@@ -204,6 +209,7 @@ test('without write access nothing is written, and a dropped label is an error',
 test.each([
   [/comments/, 403, { 'retry-after': '0' }, { message: 'You have exceeded a secondary rate limit.' }],
   [/comments/, 429, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '1' }, {}],
+  [/comments/, 422, { 'retry-after': '0' }, { errors: [{ message: 'was submitted too quickly' }] }],
   [/graphql/, 200, { 'retry-after': '0' }, { errors: [{ type: 'RATE_LIMITED', message: '' }] }],
 ])('a short rate limit on %s (%i) is waited for, and a long one is an outage', async (where, status, headers, data) => {
   const { hub, issue, run } = await start();
@@ -321,3 +327,72 @@ test("GitHub's assignees are the row's, and you are your login", async () => {
   await pkb.patch(await pkb.get('GH-3'), { assignees: ['ann'] });
   expect([issue.assignees, await readyIds(run())]).toEqual([['bob'], ['GH-3', 'GH-2']]);
 });
+
+/** A run whose waits are noted, in seconds, and take no time. */
+function unhurried(run) {
+  const waits = [];
+  return { waits, pkb: run('ann', { sleep: async (ms) => waits.push(Math.round(ms / 1000)) }) };
+}
+
+test('after ten writes, each is a second after the one before', async () => {
+  const { run } = await start();
+  const { pkb, waits } = unhurried(run);
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  for (let count = 0; count < 13; count++) await pkb.note(await pkb.get('GH-1'), `Note ${count}`);
+  // The clock stands still.
+  expect(waits).toEqual([1, 2, 3]);
+});
+
+test.each([
+  [403, {}, 'You have exceeded a secondary rate limit.', [60, 120]],
+  [422, {}, 'Validation Failed: was submitted too quickly', [60, 120]],
+  [429, { 'retry-after': '5' }, '', [5, 10, 20, 40]],
+  [422, {}, 'Validation Failed', []],
+])('a refusal that goes on (%i, %j, %s) is waited for longer each time', async (status, headers, message, wanted) => {
+  const { hub, run } = await start();
+  const { pkb, waits } = unhurried(run);
+  for (let count = 0; count < 9; count++) hub.trap(/comments/, () => ({ status, headers, data: { message } }));
+  await expect(complete(pkb)).rejects.toThrow(wanted.length > 0 ? /Try again at \d/ : 'Correct that');
+  expect(waits).toEqual(wanted);
+});
+
+test.each([
+  ['a 101st child', 100, (hub) => hub.add({ parent: hub.issue(1) }).parent],
+  ['a ninth level', 7, (hub) => hub.add({ parent: hub.issues.at(-1) })],
+])('%s is a child all the same', async (_, count, grow) => {
+  const { hub, run } = await start();
+  const top = Array.from({ length: count }, () => grow(hub)).at(-1);
+  const [parent, other] = [`GH-${top.number}`, hub.add()];
+  const moved = `GH-${hub.add({ parent: other }).number}`;
+  const pkb = run();
+  const { id } = await pkb.create({ ...DRAFT, parent });
+  expect(await run().create({ ...DRAFT, parent })).toMatchObject({ id, parent });
+  await pkb.patch(await pkb.get(moved), { parent });
+  const childrenOf = async (each) => run().childIds(await run().get(each));
+  expect([(await childrenOf(parent)).slice(-2), await childrenOf(`GH-${other.number}`)]).toEqual([[moved, id], []]);
+  await pkb.patch(await pkb.get(id), { parent: `GH-${other.number}` });
+  expect([(await childrenOf(parent)).at(-1), hub.issues.at(-1).parent]).toEqual([moved, other]);
+});
+
+test('a 51st dependency is kept', async () => {
+  const { hub, run } = await start(52);
+  const ids = hub.issues.map(({ number }) => `GH-${number}`);
+  const pkb = run();
+  const row = await pkb.create({ ...DRAFT, dependsOn: ids.slice(0, 51) });
+  await pkb.patch(row, { dependsOn: ids.slice(1) });
+  expect([row.dependsOn, (await pkb.get(row.id)).dependsOn]).toEqual([ids.slice(0, 51), ids.slice(1)]);
+});
+
+test.each([
+  [
+    { HTTPS_PROXY: 'proxy.test:3128', NO_PROXY: 'a.test' },
+    { url: 'http://proxy.test:3128', except: 'a.test' },
+  ],
+  [
+    { https_proxy: 'https://a.test', HTTPS_PROXY: 'b.test' },
+    { url: 'https://a.test', except: '' },
+  ],
+  [{ HTTPS_PROXY: 'proxy.test', GITHUB_API_URL: 'http://127.0.0.1:1' }, null],
+  [{ HTTP_PROXY: 'proxy.test' }, null],
+])('the proxy of %j', (env, proxy) => expect(proxyOf(env)).toEqual(proxy));

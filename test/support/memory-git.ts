@@ -57,6 +57,8 @@ export class Database {
 /** `state` has a worktree's `index`, `head`, `branches` and `remotes`. */
 export function gitPorts(database, state, workFiles = () => [], readWork = () => '') {
   const resolve = (name) => {
+    const [, tip, back] = /^(.+)~(\d+)$/.exec(name) ?? [];
+    if (back) return database.ancestry(resolve(tip))[Number(back)] ?? null;
     if (name.endsWith('^')) return database.commits.get(resolve(name.slice(0, -1)))?.parent ?? null;
     return name === 'HEAD'
       ? state.head

@@ -5,12 +5,14 @@ import { messageOf, SyncError } from '../../base/errors.js';
 import { oneLine, printable } from '../../base/text.js';
 import { localTime, type Patience } from '../../base/time.js';
 import { outOfTime } from '../pkb.js';
-import { type Env, endpoints, findToken, githubHost, signInAdvice } from './host.js';
+import { type Env, endpoints, findToken, githubHost, proxyOf, signInAdvice } from './host.js';
+import { limitWait, MINUTE_MS, writeWait } from './pace.js';
 
 export interface ApiOptions {
   env: Env;
   patience: Patience;
   onProgress?: ((message: string) => void) | undefined;
+  sleep?: (ms: number) => Promise<unknown>;
 }
 
 export interface Reply<T = unknown> {
@@ -24,11 +26,8 @@ export interface Answer<T> {
   errors?: { type?: string; message: string; path?: unknown[] }[];
 }
 
-const MINUTE_MS = 60_000;
 const REQUEST_MS = 30_000;
 const LONGEST_WAIT_MS = 2 * MINUTE_MS;
-/** GitHub allows 80. */
-const WRITES_A_MINUTE = 75;
 const MOST_ATTEMPTS = 5;
 
 export class Api {
@@ -36,6 +35,7 @@ export class Api {
   readonly writes: number[] = [];
   readonly label: string;
   private token: Promise<string> | undefined;
+  private proxiedFetch: Promise<unknown> | undefined;
 
   constructor(
     readonly repository: string,
@@ -50,9 +50,14 @@ export class Api {
     throw new SyncError('unreachable', 'The PKB location names no repository.', 'Write it as github:<owner>/<repo>.');
   }
 
+  /** Whatever the status. */
+  get<T>(path: string): Promise<Reply<T>> {
+    return this.send<T>('GET', this.url + path);
+  }
+
   /** Null for a status that is `expected`. */
   async read<T>(path: string, expected: number[] = []): Promise<T | null> {
-    const reply = await this.send<T>('GET', this.url + path);
+    const reply = await this.get<T>(path);
     return expected.includes(reply.status) ? null : this.checked(reply, 'unreachable');
   }
 
@@ -81,9 +86,10 @@ export class Api {
 
   /** Never sent twice unless GitHub turned it away: a write whose reply is lost may have happened. */
   async write<T>(method: string, path: string, body?: object): Promise<T> {
-    const wait = (this.writes.at(-WRITES_A_MINUTE) ?? 0) + MINUTE_MS - Date.now();
-    if (wait > 0) await this.pause(wait);
-    this.writes.push(Date.now());
+    const wait = writeWait(this.writes, Date.now());
+    if (wait >= this.options.patience.left) throw outOfTime(this.label);
+    this.writes.push(Date.now() + wait);
+    if (wait > 0) await (this.options.sleep ?? sleep)(wait);
     const reply = await this.send<T>(method, this.url + path, body);
     return method === 'DELETE' && reply.status === 404 ? reply.data : this.checked(reply, 'refused');
   }
@@ -107,10 +113,12 @@ export class Api {
   }
 
   private async send<T>(method: string, start: string, body?: object, isRead = method === 'GET'): Promise<Reply<T>> {
-    let url = start;
+    let [url, lastWait]: [string, number | null] = [start, null];
     for (let attempt = 1; ; attempt++) {
       const reply = await this.sendOnce<T>(method, url, body);
-      const [wait, isLast] = [limitWait(reply), attempt === MOST_ATTEMPTS];
+      const wait = limitWait(reply, lastWait, Date.now());
+      const isLast = attempt === MOST_ATTEMPTS;
+      lastWait = wait ?? lastWait;
       if (wait !== null) await this.pause(wait, isLast);
       // By hand, since fetch would turn a POST into a GET.
       else if (reply.status >= 301 && reply.status <= 308 && reply.headers.location && !isLast)
@@ -128,21 +136,25 @@ export class Api {
     if (patience.left <= 0) throw outOfTime(this.label);
     this.token ??= findToken(env, timeLeft());
     const [token, { request }] = await Promise.all([this.token, import('./octokit-sdk.js')]);
+    const proxy = proxyOf(env);
+    if (proxy) this.proxiedFetch ??= import('./proxy-sdk.js').then((sdk) => sdk.fetchThrough(proxy.url, proxy.except));
+    const fetch = await this.proxiedFetch;
     const signal = AbortSignal.timeout(timeLeft());
     const headers = {
       authorization: `Bearer ${token}`,
       'user-agent': 'pkb-sync',
       'x-github-api-version': '2022-11-28',
     };
-    const options = { signal, redirect: 'manual' as const, log: { warn: () => {} } };
+    const options = { fetch, signal, redirect: 'manual' as const, log: { warn: () => {} } };
     try {
       return (await request(`${method} ${url}`, { headers, request: options, ...(data && { data }) })) as Reply<T>;
     } catch (error) {
       const { response } = error as { response?: Reply<T> };
       if (response) return response;
       if (signal.aborted) throw outOfTime(this.label);
-      const problem = `Cannot reach ${home}: ${messageOf(error).replaceAll(token, '…') || 'no connection'}.`;
-      throw new SyncError('unreachable', problem, 'Check the connection, then try again.');
+      const problem = `Cannot reach ${home}: ${causeOf(error).replaceAll(token, '…') || 'no connection'}.`;
+      const what = proxy ? 'the connection, HTTPS_PROXY and NO_PROXY' : 'the connection';
+      throw new SyncError('unreachable', problem, `Check ${what}, then try again.`);
     }
   }
 
@@ -152,20 +164,12 @@ export class Api {
       throw new SyncError('unreachable', `The rate limit of ${this.label} is used up.`, `Try again at ${time}.`);
     }
     this.options.onProgress?.(`Waiting ${Math.ceil(ms / 1000)} s for GitHub's rate limit`);
-    await sleep(ms);
+    await (this.options.sleep ?? sleep)(ms);
   }
 }
 
-/** How long a rate limit asks us to wait. Null when none was hit. */
-function limitWait({ status, headers, data }: Reply): number | null {
-  const { message, errors } = (data ?? {}) as Answer<unknown> & { message?: string };
-  const [after, isSpent] = [headers['retry-after'], headers['x-ratelimit-remaining'] === '0'];
-  const isLimited =
-    status === 429 ||
-    (status === 403 && (isSpent || after !== undefined || /rate limit/i.test(message ?? ''))) ||
-    (status === 200 && errors?.some((each) => /^RATE_LIMIT/.test(each.type ?? '') || /rate limit/i.test(each.message)));
-  if (!isLimited) return null;
-  const reset = isSpent ? Number(headers['x-ratelimit-reset']) * 1000 - Date.now() : Number.NaN;
-  const wait = after === undefined ? reset : Number(after) * 1000;
-  return Number.isNaN(wait) ? MINUTE_MS : Math.max(0, wait);
+/** Each layer wraps the one below, and a proxy's refusal is at the bottom. */
+function causeOf(error: unknown): string {
+  const below = (error as Error | undefined)?.cause;
+  return (below instanceof Error && causeOf(below)) || messageOf(error).replace(/\.$/, '');
 }

@@ -3,7 +3,7 @@ import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { shorten } from '../../base/text.js';
 import { DAY_MS } from '../../base/time.js';
-import type { AnyWrite, Backend, NewRow, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
+import type { AnyWrite, Backend, ListedRow, NewRow, RowChange, RowList, RowPatch, RowQuery } from '../backend.js';
 import { newIntro, patchBody } from '../body.js';
 import { NOTE_HEADING } from '../history/words.js';
 import { matches } from '../query.js';
@@ -12,10 +12,12 @@ import { patchStillDue, storedWrite } from '../stored-write.js';
 import { Api, type ApiOptions } from './api.js';
 import { Drafts } from './drafts.js';
 import { Editor } from './editor.js';
+import { whyGone } from './gone.js';
 import { rowFrom } from './history.js';
 import { type Issue, idOf, numberOf } from './issue.js';
 import { fitsLabel, isHandOffLabel, labelsOf, statusOf } from './labels.js';
-import { Reader } from './reader.js';
+import { isFull, isNoRoom, MOST_BLOCKERS, moreChildrenSince } from './overflow.js';
+import { MOST_WHOLE, Reader } from './reader.js';
 import { bodyText, checkFits, issueTitle, quiet, splitBody, splitComment } from './text.js';
 import { Writers } from './writers.js';
 
@@ -32,10 +34,15 @@ const LONGEST_SUMMARY = 4000;
 
 /** A PKB in the issues of one repository. */
 export class GitHubBackend implements Backend {
+  readonly readsAtOnce = MOST_WHOLE;
   private readonly api: Api;
   private readonly reader: Reader;
   private readonly editor: Editor;
   private readonly drafts: Drafts;
+  /** By id, for each issue that was not found. */
+  private readonly gone = new Map<string, string | null>();
+  /** In a run that only shows rows, what was read. */
+  private shown: Map<string, Promise<Row | null>> | undefined;
 
   /** `location` is `github:<owner>/<repo>`. */
   constructor(
@@ -49,17 +56,49 @@ export class GitHubBackend implements Backend {
     this.drafts = new Drafts(this.api, writers, options.stateFolder);
   }
 
-  async get(id: string): Promise<Row | null> {
+  get(id: string): Promise<Row | null> {
+    const row = this.shown?.get(id) ?? this.read(id);
+    this.shown?.set(id, row);
+    return row;
+  }
+
+  private async read(id: string): Promise<Row | null> {
     const number = numberOf(id);
     const issue = number && (await this.reader.issue(number));
-    return issue ? this.rowOf(issue) : null;
+    if (issue) return this.rowOf(issue);
+    if (number && !this.gone.has(id)) this.gone.set(id, await whyGone(this.api, number));
+    return null;
+  }
+
+  async ping(): Promise<void> {
+    await this.reader.issue(1);
+  }
+
+  whyMissing(id: string): string | undefined {
+    return this.gone.get(id) ?? undefined;
+  }
+
+  warnings(): string[] {
+    return [...this.gone.values()].filter((why) => why !== null);
+  }
+
+  /** There is no copy to fall back on, but such a run need read no row twice. */
+  acceptOldCopy(): void {
+    this.shown ??= new Map();
+  }
+
+  async glance(ids: string[]): Promise<Map<string, ListedRow>> {
+    const issues = await this.reader.glance([...new Set(ids)].flatMap((id) => numberOf(id) ?? []));
+    return new Map(issues.filter((issue) => !mayBeSpent(issue)).map((issue) => [idOf(issue.number), rowFrom(issue)]));
   }
 
   async childIds(row: Row): Promise<string[]> {
-    const { children } = await this.current(row);
-    if (children) return children.map(idOf);
-    const all = await this.reader.issues({ states: ['OPEN', 'CLOSED'], withComments: false });
-    return all.sort(byAge).flatMap((issue) => (rowFrom(issue).parent === row.id ? idOf(issue.number) : []));
+    const parent = await this.current(row);
+    const [linked, since] = [parent.children?.map(idOf), moreChildrenSince(parent) ?? undefined];
+    if (linked && !since) return linked;
+    const all = await this.reader.issues({ states: ['OPEN', 'CLOSED'], since, withComments: false });
+    const named = all.sort(byAge).flatMap((issue) => (rowFrom(issue).parent === row.id ? idOf(issue.number) : []));
+    return [...new Set([...(linked ?? []), ...named])];
   }
 
   async list(query: RowQuery): Promise<RowList> {
@@ -69,10 +108,9 @@ export class GitHubBackend implements Backend {
     const from = since && new Date(Date.parse(since) - DAY_MS).toISOString().replace(/\.\d+/, '');
     const issues =
       states.length > 0 ? await this.reader.issues({ states, since: from, withComments: words.length > 0 }) : [];
-    // Only its events tell whether a hand-off still stands, and only its comments until when a row is deferred.
+    // Only its comments tell until when a row is deferred.
     const isInDoubt = (issue: Issue): boolean =>
-      (issue.wasReopened && issue.labels.some(isHandOffLabel)) ||
-      (query.isForPlanning === true && statusOf(issue) === 'paused');
+      mayBeSpent(issue) || (query.isForPlanning === true && statusOf(issue) === 'paused');
     const rows = await mapInParallel(issues.sort(byAge), async (issue) =>
       rowFrom((words.length === 0 && isInDoubt(issue) && (await this.reader.issue(issue.number))) || issue),
     );
@@ -87,7 +125,7 @@ export class GitHubBackend implements Backend {
     checkFits(row.description ?? '', 'description');
     const { parent, blockers } = await this.linked(row);
     // Only a read tells whether the token may write. Without that right, GitHub would make the issue and drop its labels.
-    if (!parent && this.api.writes.length === 0) await this.reader.issue(1);
+    if (!parent && this.api.writes.length === 0) await this.ping();
     const labels = [
       ...(row.type === 'epic' ? ['type:epic'] : []),
       ...(row.priority === undefined ? [] : [`priority:${row.priority}`]),
@@ -100,9 +138,10 @@ export class GitHubBackend implements Backend {
     // An earlier attempt may have stopped anywhere, and GitHub drops in silence what it will not take.
     const writes = this.api.writes.length;
     await this.editor.relabel(issue, [], labels);
-    if (parent && issue.parent === null) await this.editor.setParent(issue, parent);
     if (issue.blockers) await this.editor.block(issue, blockers);
-    if (row.assignees?.length) await this.edit(issue, { assignees: row.assignees });
+    const isUnplaced = parent && rowFrom(issue).parent === null;
+    if (isUnplaced || row.assignees?.length)
+      await this.edit(issue, { parent: isUnplaced ? row.parent : undefined, assignees: row.assignees });
     return this.rowOf(writes === this.api.writes.length ? issue : await this.editor.existing(idOf(issue.number)));
   }
 
@@ -146,10 +185,15 @@ export class GitHubBackend implements Backend {
   private async edit(issue: Issue, patch: RowPatch): Promise<void> {
     const { title, goal, priority, tags, dependsOn, assignees } = patch;
     const { parent, blockers } = await this.linked(patch);
-    if (parent && issue.parent !== undefined) await this.editor.setParent(issue, parent);
+    const isSubIssue = parent !== null && issue.parent !== undefined && (await this.editor.setParent(issue, parent));
+    const overflows = parent !== null && issue.parent !== undefined && !isSubIssue;
+    if (overflows) await this.editor.expectMoreChildren(parent);
     if (dependsOn && issue.blockers) {
+      // Adding comes first where there is room, so that the row never looks ready in between.
+      const mustMakeRoom = issue.blockers.length + blockers.length > MOST_BLOCKERS;
+      if (mustMakeRoom) await this.editor.unblock(issue, blockers);
       await this.editor.block(issue, blockers);
-      await this.editor.unblock(issue, blockers);
+      if (!mustMakeRoom) await this.editor.unblock(issue, blockers);
     }
     if (priority !== undefined)
       await this.editor.relabel(issue, labelsOf(issue.labels, 'priority'), [`priority:${priority}`]);
@@ -157,14 +201,21 @@ export class GitHubBackend implements Backend {
     const wanted = tags?.filter((tag) => fitsLabel(tag) || tagged.includes(tag));
     if (wanted) await this.editor.relabel(issue, tagged, wanted);
     const { data, text } = splitBody(issue.body);
-    const hidden = { ...data, ...this.hidden({ ...patch, tags: tags?.filter((tag) => !tagged.includes(tag)) }) };
+    const hidden = {
+      ...data,
+      ...this.hidden({ ...patch, tags: tags?.filter((tag) => !tagged.includes(tag)) }, isSubIssue),
+    };
     if (assignees) hidden.assignee = (await this.editor.assign(issue, assignees)).join(', ') || undefined;
-    if (title === undefined && goal === undefined && JSON.stringify(hidden) === JSON.stringify(data ?? {})) return;
-    const body = bodyText(hidden, patchBody(text, '', { goal: goal && quiet(goal) }));
-    await this.editor.write('PATCH', `/${issue.number}`, { title: title && issueTitle(title), body });
+    if (title !== undefined || goal !== undefined || JSON.stringify(hidden) !== JSON.stringify(data ?? {})) {
+      const body = bodyText(hidden, patchBody(text, '', { goal: goal && quiet(goal) }));
+      await this.editor.write('PATCH', `/${issue.number}`, { title: title && issueTitle(title), body });
+    }
+    if (overflows) await this.editor.leaveParent(issue);
   }
 
   lockFolder(): string {
+    // A write is near, and it decides from the row as it is now.
+    this.shown = undefined;
     return join(this.options.stateFolder, 'locks');
   }
 
@@ -182,29 +233,36 @@ export class GitHubBackend implements Backend {
   private async linked({ parent, dependsOn = [] }: RowPatch): Promise<{ parent: Issue | null; blockers: Issue[] }> {
     return {
       parent: parent ? await this.editor.existing(parent) : null,
-      blockers: await mapInParallel([...new Set(dependsOn)], (id) => this.editor.existing(id)),
+      blockers: await mapInParallel([...new Set(dependsOn)].slice(0, MOST_BLOCKERS), (id) => this.editor.existing(id)),
     };
   }
 
   /** What this host has no place for, and so goes in the body's marker. Undefined removes a key. */
-  private hidden({ title, parent, tags, dependsOn }: RowPatch): Fields {
-    const { subIssues, blockers } = this.reader.has;
+  private hidden({ title, parent, tags, dependsOn }: RowPatch, isSubIssue: boolean): Fields {
+    const room = this.reader.has.blockers ? MOST_BLOCKERS : 0;
     const some = (items: string[]): string[] | undefined => (items.length > 0 ? items : undefined);
     return {
       ...(title && { title }),
-      ...(parent && { parent: subIssues ? undefined : parent }),
+      ...(parent && { parent: isSubIssue ? undefined : parent }),
       ...(tags && { tags: some(tags.filter((tag) => !fitsLabel(tag))) }),
-      ...(dependsOn && { depends_on: blockers ? undefined : some(dependsOn) }),
+      ...(dependsOn && { depends_on: some([...new Set(dependsOn)].slice(room)) }),
     };
   }
 
-  private async open(row: NewRow, labels: string[], parent: Issue | null): Promise<Issue> {
+  private async open(
+    row: NewRow,
+    labels: string[],
+    parent: Issue | null,
+    hasRoom = !parent || !isFull(parent),
+  ): Promise<Issue> {
+    if (parent && !hasRoom) await this.editor.expectMoreChildren(parent);
+    const isSubIssue = hasRoom && this.reader.has.subIssues;
     const reply = await attempt(() =>
       this.editor.write('POST', '', {
         title: issueTitle(row.title),
-        body: bodyText({ draft: row.id, project: row.project, ...this.hidden(row) }, quiet(newIntro(row))),
+        body: bodyText({ draft: row.id, project: row.project, ...this.hidden(row, isSubIssue) }, quiet(newIntro(row))),
         labels,
-        parent_issue_id: this.reader.has.subIssues ? parent?.databaseId : undefined,
+        parent_issue_id: isSubIssue ? parent?.databaseId : undefined,
       }),
     );
     if (!(reply instanceof SyncError)) {
@@ -212,10 +270,16 @@ export class GitHubBackend implements Backend {
       return this.editor.existing(idOf(reply.number));
     }
     this.drafts.doubt();
-    const made = reply.kind === 'unreachable' ? await this.drafts.find(row.id) : undefined;
-    if (made === undefined) throw reply;
-    return this.editor.existing(idOf(made));
+    // GitHub does not say whether it keeps an issue whose parent it refuses.
+    const lacksRoom = hasRoom && isNoRoom(reply);
+    const made = reply.kind === 'unreachable' || lacksRoom ? await this.drafts.find(row.id) : undefined;
+    if (made !== undefined) return this.editor.existing(idOf(made));
+    if (lacksRoom) return this.open(row, labels, parent, false);
+    throw reply;
   }
 }
 
 const byAge = (a: Issue, b: Issue): number => a.number - b.number;
+
+/** Only its events tell whether its hand-off still stands. */
+const mayBeSpent = (issue: Issue): boolean => issue.wasReopened && issue.labels.some(isHandOffLabel);

@@ -6,9 +6,10 @@ import type { Api } from './api.js';
 import { historyOf, type Marker } from './history.js';
 import { type Issue, idOf, lastEventOf, numberOf } from './issue.js';
 import { labelsOf, spentLabels, statusLabels, statusOf, without } from './labels.js';
+import { isFull, isNoRoom, MORE_CHILDREN, moreChildrenSince } from './overflow.js';
 import type { Reader } from './reader.js';
 import { fromRest, namesOf, type RestIssue } from './rest.js';
-import { commentText, piecesOf, splitComment, unquiet } from './text.js';
+import { bodyText, commentText, piecesOf, splitBody, splitComment, unquiet } from './text.js';
 
 export type Change = Pick<Marker, 'fields' | 'isAside'> & { status: string; text: string };
 
@@ -103,9 +104,26 @@ export class Editor {
       await this.write('DELETE', `/${issue.number}/labels/${encodeURIComponent(label)}`);
   }
 
-  async setParent(issue: Issue, parent: Issue): Promise<void> {
-    if (issue.parent === parent.number) return;
-    await this.write('POST', `/${parent.number}/sub_issues`, { sub_issue_id: issue.databaseId, replace_parent: true });
+  /** False where GitHub has no room for it there. */
+  async setParent(issue: Issue, parent: Issue): Promise<boolean> {
+    if (issue.parent === parent.number) return true;
+    if (isFull(parent)) return false;
+    const link = { sub_issue_id: issue.databaseId, replace_parent: true };
+    const reply = await attempt(() => this.write('POST', `/${parent.number}/sub_issues`, link));
+    if (reply instanceof SyncError && !isNoRoom(reply)) throw reply;
+    return !(reply instanceof SyncError);
+  }
+
+  async leaveParent({ parent, databaseId }: Issue): Promise<void> {
+    if (parent) await this.write('DELETE', `/${parent}/sub_issue`, { sub_issue_id: databaseId });
+  }
+
+  /** Comes before the first child that only its own marker ties to this parent, so that none is ever overlooked. */
+  async expectMoreChildren(parent: Issue): Promise<void> {
+    if (moreChildrenSince(parent)) return;
+    const { data, text } = splitBody(parent.body);
+    const body = bodyText({ ...data, [MORE_CHILDREN]: parent.updatedAt }, text);
+    await this.write('PATCH', `/${parent.number}`, { body });
   }
 
   async block(issue: Issue, blockers: Issue[]): Promise<void> {

@@ -1,5 +1,6 @@
 // Which GitHub, and with which token. Only the environment has a say in either.
-import { SyncError } from '../../base/errors.js';
+import { join } from 'node:path';
+import { errorCode, SyncError } from '../../base/errors.js';
 import { isLoopback } from '../../base/loopback.js';
 
 export type Env = Record<string, string | undefined>;
@@ -30,6 +31,16 @@ export function endpoints(env: Env): { rest: string; graphql: string } {
   return { rest, graphql: `${rest.replace(/\/api\/v3$/, '/api')}/graphql` };
 }
 
+/** Plain http is only ever to this machine, and would show a proxy the token. */
+export function proxyOf(env: Env): { url: string; except: string } | null {
+  const value = (env.https_proxy || env.HTTPS_PROXY)?.trim();
+  if (!value || !endpoints(env).rest.startsWith('https:')) return null;
+  const url = value.includes('://') ? value : `http://${value}`;
+  if (/^https?:/i.test(url) && URL.canParse(url)) return { url, except: env.no_proxy || env.NO_PROXY || '' };
+  // The value may hold a password.
+  throw new SyncError('unreachable', 'HTTPS_PROXY is not an http or https address.', 'Correct or unset it.');
+}
+
 function tokenVariables(host: string): string[] {
   return isCloud(host) ? ['GH_TOKEN', 'GITHUB_TOKEN'] : ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
 }
@@ -44,15 +55,46 @@ export async function findToken(env: Env, timeout: number): Promise<string> {
   const names = [...tokenVariables(host), ...(urlIn(env, 'GITHUB_API_URL') ? tokenVariables('github.com') : [])];
   const given = names.map((name) => env[name]?.trim());
   const token = given.find(Boolean) ?? (await askGh(env, host, timeout));
+  if (token === null)
+    throw new SyncError(
+      'unreachable',
+      `There is no token for ${host}, and no gh to ask for one.`,
+      `Install gh and run \`gh auth login --hostname ${host}\`, or set ${names[0]}.`,
+    );
   // The error of a bad header would quote it.
   if (/^[!-~]+$/.test(token)) return token;
   throw new SyncError('unreachable', `There is no usable token for ${host}.`, signInAdvice(host));
 }
 
-async function askGh(env: Env, host: string, timeout: number): Promise<string> {
+/** Where installers put gh. A GUI's PATH often lacks these, and its commits run our hooks. */
+function usualFolders({ HOME, ProgramFiles, LOCALAPPDATA }: Env): string[] {
+  if (process.platform === 'win32')
+    return [
+      ProgramFiles && join(ProgramFiles, 'GitHub CLI'),
+      LOCALAPPDATA && join(LOCALAPPDATA, 'Microsoft', 'WinGet', 'Links'),
+    ].flatMap((folder) => folder || []);
+  const own = HOME ? ['.local/bin', '.nix-profile/bin', '.local/share/mise/shims'].map((each) => join(HOME, each)) : [];
+  return [
+    ...own,
+    '/opt/homebrew/bin',
+    '/usr/local/bin',
+    '/opt/local/bin',
+    '/home/linuxbrew/.linuxbrew/bin',
+    '/snap/bin',
+  ];
+}
+
+/** Null where there is no gh. */
+async function askGh(env: Env, host: string, timeout: number): Promise<string | null> {
   const { execFile } = await import('node:child_process');
-  return new Promise((resolve) => {
-    const args = ['auth', 'token', '--hostname', host];
-    execFile('gh', args, { env, timeout, killSignal: 'SIGKILL' }, (error, out) => resolve(error ? '' : out.trim()));
-  });
+  const options = { env, timeout, killSignal: 'SIGKILL', windowsHide: true } as const;
+  for (const gh of ['gh', ...usualFolders(env).map((folder) => join(folder, 'gh'))]) {
+    const token = await new Promise<string | null>((resolve) =>
+      execFile(gh, ['auth', 'token', '--hostname', host], options, (error, out) =>
+        resolve(errorCode(error) === 'ENOENT' ? null : error ? '' : out.trim()),
+      ),
+    );
+    if (token !== null) return token;
+  }
+  return null;
 }

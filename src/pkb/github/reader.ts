@@ -1,4 +1,5 @@
 // Reads through GraphQL, where one request gives an issue with its links and comments.
+import { batched } from '../../base/batch.js';
 import { mapInParallel } from '../../base/collections.js';
 import { SyncError } from '../../base/errors.js';
 import { printable } from '../../base/text.js';
@@ -52,6 +53,7 @@ interface Repository {
   viewerPermission: string | null;
   issue: IssueNode | null;
   issues: Page<IssueNode>;
+  [byNumber: `i${number}`]: IssueNode | null;
 }
 
 const LINKED = 'number state repository{nameWithOwner}';
@@ -63,6 +65,10 @@ const EVENT = [
   '...on LabeledEvent{createdAt label{name}} ...on UnlabeledEvent{createdAt label{name}}',
 ].join(' ');
 const HISTORY = `comments(first:100){${COMMENTS}} timelineItems(last:100,itemTypes:[${EVENTS}]){nodes{${EVENT}}}`;
+
+/** Issues in one request, with their comments and without. */
+export const MOST_WHOLE = 50;
+const MOST_BRIEF = 100;
 
 const nodesOf = <T>(page: Page<T>): T[] => page.nodes.filter((node) => node !== null);
 
@@ -77,17 +83,36 @@ export class Reader {
     private readonly writers: Writers,
   ) {}
 
+  private readonly whole = batched(MOST_WHOLE, (numbers: number[]) => this.numbered(numbers, true));
+  private readonly brief = batched(MOST_BRIEF, (numbers: number[]) => this.numbered(numbers, false));
+
+  /** Issues that are asked for at the same time share a request. */
   async issue(number: number): Promise<Issue | null> {
-    const found = await this.ask('$number:Int!', () => `issue(number:$number){${this.fields(true)}}`, { number });
-    const issue = found ? found.issue && (await this.fromNode(found.issue, found)) : await restIssue(this.api, number);
-    return issue?.number === number ? this.vetted(issue) : null;
+    const issue = await this.whole(number);
+    return issue ? this.vetted(issue) : null;
+  }
+
+  /** Without their comments and events. A host with no GraphQL gives none. */
+  async glance(numbers: number[]): Promise<Issue[]> {
+    return (await Promise.all(numbers.map(this.brief))).filter((issue) => issue !== undefined);
+  }
+
+  private async numbered(numbers: number[], isWhole: boolean): Promise<Map<number, Issue>> {
+    const query = (): string => numbers.map((number) => `i${number}:issue(number:${number}){...Row}`).join(' ');
+    const found = await this.ask('', query, {}, () => `fragment Row on Issue{${this.fields(isWhole)}}`);
+    const issues = await mapInParallel(numbers, async (number) => {
+      const node = found?.[`i${number}`];
+      const issue = found ? node && (await this.fromNode(node, found)) : isWhole && (await restIssue(this.api, number));
+      return issue && issue.number === number ? [[number, issue] as const] : [];
+    });
+    return new Map(issues.flat());
   }
 
   async issues(selection: Selection): Promise<Issue[]> {
     const { states, since, withComments } = selection;
     const params = '$states:[IssueState!],$filter:IssueFilters,$after:String';
     const query = (): string =>
-      `issues(first:${withComments ? 50 : 100},states:$states,filterBy:$filter,after:$after){${PAGE} nodes{${this.fields(withComments)}}}`;
+      `issues(first:${withComments ? MOST_WHOLE : MOST_BRIEF},states:$states,filterBy:$filter,after:$after){${PAGE} nodes{${this.fields(withComments)}}}`;
     const issues: Issue[] = [];
     for (let after: string | undefined, isLast = false; !isLast; ) {
       const found = await this.ask(params, query, { states, after, filter: since && { since, states } });
@@ -110,10 +135,16 @@ export class Reader {
   }
 
   /** Null on a host with no GraphQL. */
-  private async ask(params: string, fields: () => string, variables: object): Promise<Repository | null> {
+  private async ask(
+    params: string,
+    fields: () => string,
+    variables: object,
+    fragment = (): string => '',
+  ): Promise<Repository | null> {
     if (!this.has.graphql) return null;
-    const asked = fields();
-    const query = `query($owner:String!,$name:String!,${params}){repository(owner:$owner,name:$name){viewerPermission ${asked}}}`;
+    const text = (): string =>
+      `query($owner:String!,$name:String!,${params}){repository(owner:$owner,name:$name){viewerPermission ${fields()}}}${fragment()}`;
+    const query = text();
     const answer = await this.api.query<{ repository: Repository | null }>(query, variables);
     if (!answer) {
       Object.assign(this.has, { graphql: false, subIssues: false, blockers: false });
@@ -124,7 +155,7 @@ export class Reader {
     const unknown = errors.map(({ message }) => /^Field '(\w+)' doesn't exist/.exec(message)?.[1]);
     if (unknown.includes('parent') || unknown.includes('subIssues')) this.has.subIssues = false;
     if (unknown.includes('blockedBy')) this.has.blockers = false;
-    if (fields() !== asked) return this.ask(params, fields, variables);
+    if (text() !== query) return this.ask(params, fields, variables, fragment);
 
     // A link to an issue that the token cannot see is left out.
     const fault = errors.find(

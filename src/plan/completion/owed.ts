@@ -19,6 +19,8 @@ export interface Scope {
   range?: Snapshot;
   /** The ticks of these rows, in a tree of the trunk. They may be a teammate's. */
   landed?: string[];
+  /** `landed` is all that the trunk has ever had. */
+  isWholeTrunk?: boolean;
   /** Every tick, a teammate's included, but for one row. */
   all?: { except?: string };
   /** Rows to read even where the ledger has their ticks as settled. It only saves requests, and the row may have moved. */

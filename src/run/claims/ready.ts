@@ -1,5 +1,4 @@
 // Gathers the facts for the rule of what is ready.
-import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { ListedRow, PlannedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
@@ -118,7 +117,7 @@ function linesOf(tree: Tree | null): ReadinessFacts['lines'] {
 
 /** A row that is missing or damaged is left out, and hides no other. */
 async function readAll(pkb: Pkb, ids: string[]): Promise<Row[]> {
-  const rows = await mapInParallel([...new Set(ids)], async (id) => {
+  const rows = await pkb.inParallel([...new Set(ids)], async (id) => {
     const row = await attempt(() => pkb.get(id));
     // An old copy cannot tell that a row is missing, and still lists the others.
     if (row instanceof SyncError && row.kind === 'unreachable' && !pkb.isOldCopy) throw row;

@@ -1,4 +1,3 @@
-import { mapInParallel } from '../../base/collections.js';
 import { debug } from '../../base/debug.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { Evidence } from '../../pkb/history/write.js';
@@ -18,6 +17,7 @@ import type { Context } from '../context.js';
 import type { Prover } from '../proof/prover.js';
 import { proverFor } from '../proof/unproved.js';
 import { type Changed, changeRow, debugHold } from './change-row.js';
+import { ticksWorthSending } from './old-ticks.js';
 
 export interface EchoReport extends Omit<Decision, 'closedRow'> {
   pkbId: string;
@@ -57,9 +57,13 @@ export async function reconcile(
   const known = context.ledger.read();
   const { ticks, debts } = owed(tree, known, scope);
   const ledger = await noteDebts(context, debts, occasion);
-  const due: Link[] = [];
+  const isUnknown = (link: Link): boolean => !ledger.recordFor(link);
+  const isSweep = scope.all !== undefined || scope.isWholeTrunk;
+  const tip = occasion.commit ?? context.repo.head;
+  const due = isSweep ? await ticksWorthSending(context, ticks, isUnknown, tip, scope.doubted) : [];
   for (const link of ticks) {
     const record = ledger.recordFor(link);
+    if (!record && isSweep) continue;
     const isDue = !record || !isSettled(record.outcome) || occasion.isAsked || scope.doubted?.has(link.row);
     if (isDue || (mayLand(record) && (await context.trunk.holds(link)))) due.push(link);
     else debug(`tick on ${link.row}: not sent, since this clone has it as ${record.outcome}`);
@@ -99,7 +103,8 @@ export async function reconcile(
     // An earlier run may have written the row and lost the reply. Otherwise somebody else closed it.
     const isOurs = isWritten || (closedRow && record?.outcome === 'failed');
     const outcome = decision.outcome === 'completed' && !isOurs ? 'already-done' : decision.outcome;
-    return { pkbId: link.row, title: link.task.title, ...decision, outcome };
+    const why = outcome === 'no-row' && pkb.whyMissing(link.row);
+    return { pkbId: link.row, title: link.task.title, ...decision, outcome, ...(why && { detail: why }) };
   });
 }
 
@@ -140,7 +145,7 @@ class Sender {
     const claimant = context.claimant();
     const byRow = new Map(ticks.map((link) => [link.row, link]));
     const rows = new Map(
-      await mapInParallel(ticks, async ({ row }) => [row, failure ?? (await attempt(() => pkb.get(row)))] as const),
+      await pkb.inParallel(ticks, async ({ row }) => [row, failure ?? (await attempt(() => pkb.get(row)))] as const),
     );
     const answers = new Map<string, Sent>();
 

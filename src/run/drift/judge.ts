@@ -116,8 +116,11 @@ export async function findDrift(
       (mayBeGone ? findableTickOf(facts.row, ledger) : null) ?? (leavesRevertsToTrunk ? concern.undoneReceipt : null);
     return facts && receipt ? { ...facts, whereabouts: await findTick(facts.row, receipt) } : facts;
   };
-  const answers = await mapInParallel(concerns, async (concern) =>
-    pkb && concern.suspicions.some((kind) => isSought(concern, kind)) ? attempt(() => ask(pkb, concern)) : undefined,
+  const answers = await mapInParallel(
+    concerns,
+    async (concern) =>
+      pkb && concern.suspicions.some((kind) => isSought(concern, kind)) ? attempt(() => ask(pkb, concern)) : undefined,
+    pkb?.readsAtOnce,
   );
   const ofRows = concerns.flatMap(
     (concern, index) =>

@@ -1,5 +1,5 @@
 // Keeps the titles of lines and rows together.
-import { groupBy, mapInParallel } from '../../base/collections.js';
+import { groupBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { itemOf } from '../../devlog/entry.js';
 import type { Row } from '../../pkb/row.js';
@@ -130,7 +130,7 @@ async function compare(context: Context, tree: Tree, links: Link[]): Promise<Tit
   const { pkb, titles } = context;
   const report = { retitled: [] as Retitling[], warnings: [] as string[], failed: [] as string[] };
   if (!pkb) return report;
-  const rows = await mapInParallel(links, ({ row }) => attempt(() => pkb.get(row)));
+  const rows = await pkb.inParallel(links, ({ row }) => attempt(() => pkb.get(row)));
   for (const [at, { row: pkbId, task, inTodo, archived }] of links.entries()) {
     const todo = archived && inTodo.length === 0 ? itemOf(archived.entry).todo : tree.at(task.file).todo;
     const settle = async (row: Row | null | undefined, isHeld = false): Promise<void> => {

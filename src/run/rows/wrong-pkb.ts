@@ -22,7 +22,7 @@ export async function wrongPkbWarnings(
   for (const { id } of seen) unseen.delete(id);
   if (unseen.size * 2 <= ids.length) return [];
   const rows = await mapInParallel([...unseen], (id) => attempt(() => pkb.get(id)));
-  const missing = rows.filter((row) => row === null).length;
+  const missing = [...unseen].filter((id, at) => rows[at] === null && !pkb.whyMissing(id)).length;
   if (missing * 2 <= ids.length) return [];
   const next =
     config.pkb && choice?.location !== config.pkb

@@ -3,13 +3,26 @@ import type { Entry } from '../../devlog/entry.js';
 import { isClosed } from '../../pkb/row.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { changeRow, orRefuse } from '../completion/change-row.js';
+import type { OpenRows } from '../completion/old-ticks.js';
 import type { Context } from '../context.js';
 import type { Landed } from './landed.js';
 
-/** Carries out the decisions to cancel that these entries have brought to the trunk, children first. */
-export async function cancelDecided(context: Context, tree: Tree, entries: Entry[], landed: Landed): Promise<void> {
+/** A listing leaves out subtasks, and can lag. */
+const ALWAYS_READ = 5;
+
+/** Carries out the decisions to cancel that these entries have brought to the trunk, children first. `open` saves reading the rows of old ones. */
+export async function cancelDecided(
+  context: Context,
+  tree: Tree,
+  entries: Entry[],
+  landed: Landed,
+  open?: OpenRows,
+): Promise<void> {
   const pkb = context.requirePkb();
-  const all = tree.decisions().filter(({ entry }) => entries.includes(entry));
+  const brought = tree.decisions().filter(({ entry }) => entries.includes(entry));
+  const all = brought.filter(
+    ({ row }, at) => !open || open.mayLack || open.has(row) || at >= brought.length - ALWAYS_READ,
+  );
   if (all.length === 0) return;
   const notYet = (id: string, { problem }: SyncError): string =>
     `${id} is not cancelled yet. ${problem} Run \`pkb-sync sync\` once that is mended.`;

@@ -1,11 +1,10 @@
-import { attempt, SyncError } from '../../base/errors.js';
 import type { Entry } from '../../devlog/entry.js';
-import { OPEN_STATUSES } from '../../pkb/row.js';
 import { mayHoldResolved } from '../../plan/checkpoint/past-ticks.js';
 import { mayLand } from '../../plan/completion/ledger.js';
 import { lostEntries } from '../../plan/drift/concerns.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { keyOf } from '../../todo/key.js';
+import { openRows } from '../completion/old-ticks.js';
 import { reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { cancelDecided } from './cancel-decided.js';
@@ -35,8 +34,10 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const befores = await Promise.all(starts.map((start) => (start === 'all' ? undefined : trunk.treeAt(start))));
     const fresh = [...new Set(befores.flatMap((before) => tree.history.addedSince(before ? [before.history] : [])))];
     for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed);
+    const isWholeTrunk = starts.includes('all');
+    const open = isWholeTrunk ? await openRows(context) : undefined;
     // Before the ticks, since a parent waits for its cancelled children too.
-    await cancelDecided(context, tree, fresh, landed);
+    await cancelDecided(context, tree, fresh, landed, open);
     const bare = starts.length === 0 ? [] : bareTicks(tree);
     const brought = [
       ...tree.rowsIn(fresh),
@@ -46,18 +47,17 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
     const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
     const rows = [...new Set([...brought, ...own.map(({ row }) => row).filter(mayHaveLanded)])];
-    const doubted = starts.includes('all') ? await openRows(context) : new Set(brought);
+    const doubted = open ?? new Set(brought);
     const occasion = { commit: tip, branch: await trunk.name() };
-    landed.echoes = await reconcile(context, tree, { landed: rows, doubted, waiting: 'parents' }, occasion);
+    landed.echoes = await reconcile(
+      context,
+      tree,
+      { landed: rows, isWholeTrunk, doubted, waiting: 'parents' },
+      occasion,
+    );
   }
   if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
   return landed;
-}
-
-/** One listing, in place of reading the row of every old tick. A failure shows where a row is really needed. */
-export async function openRows({ pkb }: Context): Promise<Set<string>> {
-  const listing = await attempt(() => pkb?.list({ statuses: OPEN_STATUSES }));
-  return new Set(listing instanceof SyncError ? [] : listing?.rows.map(({ id }) => id));
 }
 
 /** The ticks that no hook archived, and so have no entry. */

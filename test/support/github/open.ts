@@ -23,8 +23,11 @@ export function newFolder() {
 }
 
 /** One run, by default on a machine of its own. */
-export function openHub(env, { name = 'acme/api', ms = Infinity, stateFolder = newFolder(), wrap = (it) => it } = {}) {
+export function openHub(
+  env,
+  { name = 'acme/api', ms = Infinity, stateFolder = newFolder(), wrap = (it) => it, sleep = async (_) => {} } = {},
+) {
   const patience = new Patience(ms);
-  const backend = new GitHubBackend(`github:${name}`, { env, patience, stateFolder });
+  const backend = new GitHubBackend(`github:${name}`, { env, patience, stateFolder, sleep });
   return new Pkb(wrap(backend), { label: name, patience, dryRun: false });
 }

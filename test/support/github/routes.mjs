@@ -5,16 +5,25 @@ const MISSING = [404, { message: 'Not Found' }];
 const invalid = (message) => [422, { message, documentation_url: '' }];
 const ISSUE = '/issues/{issue_number}';
 
+const depthOf = (issue) => (issue ? 1 + depthOf(issue.parent) : 0);
+
+function noRoom(hub, parent) {
+  if (depthOf(parent) >= 8) return invalid('You can’t add more than 7 layers of sub-issues.');
+  const isFull = parent && hub.issues.filter((each) => each.parent === parent).length >= 100;
+  return isFull && invalid('Parent cannot have more than 100 sub-issues');
+}
+
 export const ROUTES = {
   'GET /issues': ({ hub, query, paged }) => {
     const isWanted = ({ state, at }) => ['all', state].includes(query.get('state')) && at >= (query.get('since') ?? '');
-    const listed = hub.issues.slice(0, hub.issues.length - hub.lag);
+    const listed = hub.issues.slice(0, hub.issues.length - hub.lag).filter(({ gone }) => !gone);
     return paged(listed.filter(isWanted).reverse(), (each) => restIssue(hub, each));
   },
   'POST /issues': ({ hub, body, viewer }) => {
     if ([...body.title].length > 256 || body.labels.some((name) => name.length > 50)) return invalid('Too long');
     const labels = hub.dropsLabels ? [] : body.labels;
     const parent = hub.byId(body.parent_issue_id);
+    if (noRoom(hub, parent)) return noRoom(hub, parent);
     return [201, restIssue(hub, hub.add({ title: body.title, body: body.body, labels, parent, author: viewer }))];
   },
   [`GET ${ISSUE}`]: ({ hub, issue }) => [200, restIssue(hub, issue)],
@@ -58,13 +67,21 @@ export const ROUTES = {
     const child = hub.byId(body.sub_issue_id);
     if (!child || hub.lacks.includes('subIssues')) return MISSING;
     if (child.parent === issue || (child.parent && !body.replace_parent)) return invalid('It has a parent');
+    if (noRoom(hub, issue)) return noRoom(hub, issue);
     child.parent = issue;
     return [201, restIssue(hub, issue)];
+  },
+  [`DELETE ${ISSUE}/sub_issue`]: ({ hub, issue, body }) => {
+    const child = hub.byId(body.sub_issue_id);
+    if (child?.parent !== issue) return MISSING;
+    child.parent = undefined;
+    return [200, restIssue(hub, issue)];
   },
   [`POST ${ISSUE}/dependencies/blocked_by`]: ({ hub, issue, body }) => {
     const blocker = hub.byId(body.issue_id);
     if (!blocker || hub.lacks.includes('blockedBy')) return MISSING;
     if (issue.blockers.includes(blocker)) return invalid('It is blocked by that already');
+    if (issue.blockers.length >= 50) return invalid('Too many blockers');
     issue.blockers.push(blocker);
     return [201, restIssue(hub, issue)];
   },

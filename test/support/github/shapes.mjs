@@ -98,12 +98,12 @@ export function graphRoot(hub, viewer) {
     viewerPermission: (hub.roles[viewer] ?? 'read').toUpperCase(),
     issue({ number }) {
       const issue = hub.issue(number);
-      if (!issue || issue.isPull) throw notFound(`an Issue with the number of ${number}`);
+      if (!issue || issue.isPull || issue.gone) throw notFound(`an Issue with the number of ${number}`);
       return node(issue);
     },
     issues({ states, filterBy, ...args }) {
-      const isWanted = ({ isPull, state, at }) =>
-        !isPull && states.includes(state.toUpperCase()) && at >= (filterBy?.since ?? '');
+      const isWanted = ({ isPull, gone, state, at }) =>
+        !isPull && !gone && states.includes(state.toUpperCase()) && at >= (filterBy?.since ?? '');
       return page(hub.issues.filter(isWanted), node)(args);
     },
   };

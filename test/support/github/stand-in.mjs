@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { ROUTES } from './routes.mjs';
 import { execute, restFaults } from './schemas.mjs';
-import { graphRoot } from './shapes.mjs';
+import { graphRoot, restIssue } from './shapes.mjs';
 
 const MISSING = { status: 404, data: { message: 'Not Found' } };
 
@@ -112,12 +112,20 @@ export class GitHubStandIn {
       const location = this.url + url.replace(this.oldName, this.name);
       return { status: method === 'PATCH' ? 307 : 301, headers: { location }, data: { message: 'Moved' } };
     }
+    // An issue's `gone` is `deleted`, or its new place as `owner/repo/issues/7`.
+    const moved = this.issues.find(({ gone }) => pathname === `/repos/${gone}`);
+    if (moved) {
+      const [name, number] = moved.gone.split('/issues/');
+      return { status: 200, data: restIssue({ ...this, name }, { ...moved, number: Number(number) }) };
+    }
     for (const [key, handle] of Object.entries(ROUTES)) {
       const pattern = key.replace(' ', ` /repos/${this.name}`).replace(/\{\w+\}/g, '([^/]+)');
       const match = new RegExp(`^${pattern}$`).exec(`${method} ${pathname}`);
       if (!match) continue;
       const issue = this.issue(Number(match[1]));
       if (key.includes('{issue_number}') && !issue) return MISSING;
+      if (issue?.gone === 'deleted') return { status: 410, data: { message: 'This issue was deleted' } };
+      if (issue?.gone) return { status: 301, headers: { location: `${this.url}/repos/${issue.gone}` }, data: {} };
       const reply = { headers: {} };
       const paged = (items, shape) => {
         const [page, size] = [Number(query.get('page') ?? 1), Number(query.get('per_page') ?? 30)];
