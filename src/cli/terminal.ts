@@ -134,7 +134,10 @@ export async function runAndPrint(command: Command, input: object, { json, ...op
 
 function withStandardInput({ params }: Command, input: object): object {
   const [name] = Object.entries(input).find(([key, value]) => value === '-' && params[key]?.readsStdin) ?? [];
-  return name ? { ...input, [name]: decode(readStandardInput(), 'Standard input') } : input;
+  if (!name) return input;
+  const other = params[name]?.readsStdin;
+  const text = decode(readStandardInput(), 'Standard input');
+  return { ...input, [name]: undefined, [typeof other === 'string' ? other : name]: text };
 }
 
 export function printJsonError(kind: string, message: string, details?: object): Promise<void> {

@@ -11,6 +11,7 @@ import type { Command } from '../commands/command.js';
 import { agentContext } from '../commands/context.js';
 import { doctor } from '../commands/doctor.js';
 import { edit } from '../commands/edit.js';
+import { importTasks } from '../commands/import.js';
 import { link } from '../commands/link.js';
 import { list } from '../commands/list.js';
 import { log } from '../commands/log.js';
@@ -116,6 +117,7 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       .optional()
       .describe('The same alternatives: make the calls in order, then run the `git` line in a shell if there is one'),
   });
+  const tally = many({ kind: text, count: number });
   const verdict = { ok: flag, drift, notes: texts };
   const changes = { changes: texts, warnings: texts.optional() };
   const archiving = {
@@ -176,6 +178,19 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       entry: object({ file: text, date: text, state: text, author: textOrNull, notes: texts }).nullable(),
     }),
     tool(add, { ...maybeListed, warnings: texts.optional() }),
+    tool(importTasks, {
+      format: text,
+      from: text,
+      rows: many({ ...named, from: text, status: text }),
+      already: number,
+      came: tally,
+      asText: tally,
+      leftOut: tally,
+      badLinks: texts,
+      lines: object({ file: text, count: number }).nullable(),
+      leftovers: many({ place: text, how: text }),
+      warnings: texts,
+    }),
     tool(edit, { ...changes, pkbId: textOrNull }),
     tool(note, { ...named, note: text }),
     tool(cancel, { ...changes, pkbId: textOrNull }),

@@ -7,6 +7,7 @@ import type { Command } from './command.js';
 import { agentContext } from './context.js';
 import { doctor } from './doctor.js';
 import { edit } from './edit.js';
+import { importTasks } from './import.js';
 import { init } from './init.js';
 import { install } from './install.js';
 import { instructions } from './instructions.js';
@@ -34,7 +35,7 @@ import { why } from './why.js';
 export const COMMANDS = {
   'Set-up': [init, install, uninstall, doctor, migrate],
   'Keeping in step': [status, verify, checkpoint, sync, check, resolve],
-  Planning: [board, ready, search, show, add, edit, note, cancel],
+  Planning: [board, ready, search, show, add, importTasks, edit, note, cancel],
   Tasks: [list, link, done, defer, supersede, absorb, reopen, log, why],
   Sessions: [pull, release, unbind],
   Agents: [agentContext, instructions],

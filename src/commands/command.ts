@@ -13,8 +13,8 @@ export interface Param {
   value?: string;
   /** The row is only read, so a title may name one of another repository. */
   anyRepository?: boolean;
-  /** On the command line, the value `-` stands for standard input. */
-  readsStdin?: boolean;
+  /** On the command line, the value `-` stands for standard input. A name gives that text to another param. */
+  readsStdin?: boolean | string;
   choices?: readonly string[];
   /** For completion, where other words are taken too. */
   suggestions?: readonly string[];

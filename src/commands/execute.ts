@@ -62,7 +62,7 @@ function hasTaskFiles(context: Context): boolean {
 /** Turns the lines and titles in `given` into ids, and gives back the context of the file that the command is about. */
 async function findSubjects(
   opened: Context,
-  command: Pick<Command, 'params' | 'reachesDevlog'>,
+  command: Pick<Command, 'params' | 'reachesDevlog' | 'access'>,
   given: Record<string, unknown>,
 ): Promise<Context> {
   let context = opened;
@@ -74,7 +74,7 @@ async function findSubjects(
     if (value !== 'id' || queries === undefined) continue;
     given[name] = await (Array.isArray(queries)
       ? idsFor(context, queries, anyRepository)
-      : idFor(context, queries, anyRepository));
+      : idFor(context, queries, anyRepository, command.access === 'reads'));
   }
   if (command.params.task?.type === 'task' && !command.params.task.value && given.task !== undefined) {
     const { reachesDevlog = false } = command;

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
-import { SyncError } from '../base/errors.js';
-import { plural, printable } from '../base/text.js';
+import { attempt, SyncError } from '../base/errors.js';
+import { plural, printable, shellQuote } from '../base/text.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, formatConfig, parseConfig } from '../config/config.js';
 import { DEFAULT_TODO, defaultFile, matchesPattern, patternsOf, specPatternFor } from '../config/task-files.js';
+import { labelOf } from '../pkb/import/tracker.js';
+import { trackersIn } from '../pkb/import/trackers.js';
 import { builtInFolder } from '../pkb/location.js';
 import { planArchive } from '../plan/checkpoint/archive.js';
 import type { Context } from '../run/context.js';
@@ -42,6 +44,8 @@ export interface InitResult extends SetupResult {
   keepCommand?: string;
   /** The project's test command, where the config has no check. */
   suggestedCheck?: string;
+  /** Other trackers whose files are here. */
+  trackers?: { name: string; path: string }[];
 }
 
 export const init: Command<InitInput, InitResult> = {
@@ -140,6 +144,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       ? await renewInstructions(context)
       : { changes: [], warnings: [] };
   const suggestedCheck = config.verify === undefined && testCommand(context);
+  const trackers = await attempt(() => trackersIn(context.repo.root, context.disk));
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
@@ -149,6 +154,10 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     willArchive: archived.flatMap(subtree).map(summarize),
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
     ...(suggestedCheck && { suggestedCheck }),
+    ...(Array.isArray(trackers) &&
+      trackers.length > 0 && {
+        trackers: trackers.map(({ name, path }) => ({ name, path: labelOf(context.cwd, path) })),
+      }),
   };
 }
 
@@ -217,6 +226,8 @@ function initLines(result: InitResult, colors: Colors): string[] {
       '',
       `To count a tick only once your tests pass, add \`verify: ${result.suggestedCheck}\` to ${CONFIG_FILE}.`,
     );
+  for (const { name, path } of changes.length > 0 ? (result.trackers ?? []) : [])
+    lines.push('', printable(`To bring in your tasks from ${name}, run \`pkb-sync import ${shellQuote(path)}\`.`));
   if (changes.length > 0)
     lines.push('', printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`));
   return lines;

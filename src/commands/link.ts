@@ -11,6 +11,7 @@ import { ancestorsOf } from '../run/claims/relatives.js';
 import type { Context } from '../run/context.js';
 import { editTodo, readRecovered } from '../run/files/edit-files.js';
 import { findAnywhere, taskFileAt } from '../run/files/focus.js';
+import { LinkOrder } from '../run/import/link-order.js';
 import { betterThanPart, idOf } from '../run/rows/find-row.js';
 import { createRow, createRows, defaultParent, type Wanted } from '../run/rows/new-row.js';
 import { Repositories } from '../run/rows/repository.js';
@@ -71,7 +72,8 @@ async function run(context: Context, input: LinkInput): Promise<LinkResult> {
   const tree = await readRecovered(context);
   const { wanted, warnings } = input.all
     ? await allToLink(context, tree)
-    : { wanted: await namedToLink(context, tree, queries), warnings: [] };
+    : { wanted: await namedToLink(context, tree, queries), warnings: [] as string[] };
+  const order = await LinkOrder.of(context, tree, wanted);
   const epics = new Map<string, { pkbId: string; title: string; file: string }>();
   for (const file of new Set(input.epic ? wanted.map((task) => task.file) : []))
     epics.set(file, await epicOf(context, tree.at(file).todo, input.parent));
@@ -83,11 +85,13 @@ async function run(context: Context, input: LinkInput): Promise<LinkResult> {
     parent
       ? ((isOptional ? undefined : (parent.pkbId ?? made.get(nameOf(parent))?.id)) ?? rowAbove(parent, made))
       : undefined;
-  const requests = wanted.map(
+  const idIn = (made: Map<string, Row>) => (task: Task) => task.pkbId ?? made.get(nameOf(task))?.id;
+  const requests = order.sorted(wanted).map(
     (task): Wanted => ({
       name: nameOf(task),
       request: (made) => ({
-        title: task.title,
+        title: order.titleOf(task),
+        dependsOn: order.dependenciesOf(task, idIn(made)),
         type: 'task',
         parent: rowAbove(task, made) ?? epics.get(task.file)?.pkbId ?? input.parent ?? defaultParent(context),
       }),
@@ -96,10 +100,12 @@ async function run(context: Context, input: LinkInput): Promise<LinkResult> {
   const linksOf = (made: Map<string, Row>): [Task, string][] =>
     wanted.flatMap((task) => (made.has(nameOf(task)) ? [[task, made.get(nameOf(task))?.id as string]] : []));
   const writeLines = async (made: Map<string, Row>): Promise<void> => {
+    await order.complete(context, idIn(made), (task) => made.get(nameOf(task))?.dependsOn ?? []);
     for (const [file, links] of groupBy(linksOf(made), ([task]) => task.file))
       await editTodo(context.at(file), (now) => withLinks(now, links));
   };
   const made = wanted.length > 0 ? await createRows(context, requests, writeLines) : new Map();
+  warnings.push(...order.warnings);
   const linked = linksOf(made).map(([task, pkbId]) => ({ ...summarize(task), pkbId }));
   return { linked, ...(input.epic && { epics: [...epics.values()] }), ...(warnings.length > 0 && { warnings }) };
 }

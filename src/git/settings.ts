@@ -15,6 +15,10 @@ export class Settings {
     return new Map(urls.map(([key, url]) => [key.slice('remote.'.length, -'.url'.length), url]));
   }
 
+  matching(pattern: string): Promise<Map<string, string>> {
+    return readSettings(this.root, pattern);
+  }
+
   write(key: string, value: string | null): Promise<void> {
     return writeSetting(this.root, key, value);
   }

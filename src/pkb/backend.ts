@@ -111,6 +111,14 @@ export interface RowSource {
   readFile?(id: string): Promise<WholeFile | null>;
 }
 
+/** What a store asks of a new row. */
+export interface Limits {
+  /** Each task needs one, and an epic does not. */
+  needsParent?: boolean;
+  /** In characters, of a description or a note. */
+  longestText?: number;
+}
+
 /**
  * A store of rows. It checks nothing: `transition` decides each change of status, once for all back ends.
  * A write that it turns down is a `SyncError` of the kind `refused`.
@@ -133,6 +141,7 @@ export interface Backend extends RowSource {
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */
   lockFolder(): string | null;
   readonly transactions?: Transactions;
+  readonly limits?: Limits;
   /** From now on, reads may be answered from an old copy when the store is away. */
   acceptOldCopy?(): void;
   /** The outage that makes this run's answers old ones. */

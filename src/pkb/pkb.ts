@@ -7,6 +7,7 @@ import type {
   AnyWrite,
   Backend,
   Effect,
+  Limits,
   ListedRow,
   NewRow,
   RowList,
@@ -89,6 +90,10 @@ export class Pkb implements RowSource {
   /** For a run that only shows rows. What decides anything must not call this. */
   acceptOldCopy(): void {
     this.backend.acceptOldCopy?.();
+  }
+
+  get limits(): Limits {
+    return this.backend.limits ?? {};
   }
 
   get isOldCopy(): boolean {
@@ -184,7 +189,7 @@ export class Pkb implements RowSource {
   }
 
   /** Copies a row as its file. Null where either store has no files, or the name is taken. */
-  async copyFile(source: RowSource, row: Row): Promise<Row | null> {
+  async copyFile(source: Pick<RowSource, 'readFile'>, row: Row): Promise<Row | null> {
     const file = this.backend.addFile && (await source.readFile?.(row.id));
     if (!file) return null;
     return this.options.dryRun

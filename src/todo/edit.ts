@@ -12,6 +12,7 @@ import {
   withoutLink,
   withSuccessor,
 } from './link.js';
+import { orderNotesIn } from './order-note.js';
 import { readTodo, type Task, type Todo } from './parse.js';
 import { rewrite, type Source } from './rewrite.js';
 import { type KnownState, TASK_STATUSES } from './states.js';
@@ -79,7 +80,7 @@ export function retitleTask(todo: Todo, task: Task, whole: string): Todo {
     // A link may have the first line to itself.
     const lead = first !== '' && leadingLink(first) === first ? `${first} ` : leadingLink(first);
     const kept = splitWording(first.slice(lead.length), row).trimmings.filter(
-      (each) => !title.split(' ').includes(each),
+      (each) => !` ${title} `.includes(` ${each} `) && !(orderNotesIn(each)[0] && orderNotesIn(title)[0]),
     );
     const words = (/[^\w\s]\s*$/.test(lead) ? lead : lead && `${lead.trimEnd()} — `) + asPlainText(title);
     const line = [words, ...kept].join(' ') + rest.replace(/^(?=\S)/, ' ');

@@ -45,7 +45,7 @@ export function insertItem(todo: Todo, item: string, place: Place = {}): Todo {
   const kept: Source[] = todo.lines.map((_, index) => index);
   for (const spot of spotsFor(todo, place)) {
     const bullet = spot.sibling && /^[*+]/.exec(textFromMarker(todo, spot.sibling))?.[0];
-    const lines = splitLines(bullet ? item.replace(/^-/, bullet) : item).map((line) =>
+    const lines = splitLines(bullet ? item.replace(/^-|(?<=\n)-(?= \[)/g, bullet) : item).map((line) =>
       isBlank(line) ? (spot.indent + withoutEol(line)).trimEnd() : spot.indent + withoutEol(line),
     );
     const blank = [spot.indent.trimEnd()];

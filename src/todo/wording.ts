@@ -1,11 +1,13 @@
 // A title's own words, apart from what people and their tools hang on a line.
 import { escapeRegExp, oneLine } from '../base/text.js';
 import { readTaskText } from './link.js';
+import { ORDER_NOTE } from './order-note.js';
 import type { Task, Todo } from './parse.js';
 
 const CODE = '(`+)(?!`)[\\s\\S]*?(?<!`)\\1(?!`)';
 const TRIMMINGS = [
   '<!--[\\s\\S]*?-->',
+  ORDER_NOTE,
   // A number alone names an issue, and is part of the words.
   '(?<!\\S)\\\\?#(?!\\d+\\b)[\\p{L}\\p{N}_/-]+',
   '(?<!\\S)\\^[A-Za-z0-9-]+\\s*$',

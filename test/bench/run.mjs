@@ -138,6 +138,39 @@ function growth() {
   measureCommand('link --all, 2,000 lines', dir, 'link --all', 1);
 }
 
+/** Every tenth task is the parent of the next nine, each of which waits for the one before. A third are closed. */
+function importing() {
+  const link = (n, type) => ({ depends_on_id: `b-${n}`, type });
+  const task = (_, n) => ({
+    id: `b-${n}`,
+    title: `Task number ${n}`,
+    description: 'A few lines on what this task is for.\n'.repeat(8),
+    status: n < 1660 ? 'closed' : 'open',
+    dependencies: [
+      ...(n % 10 ? [link(n - (n % 10), 'parent-child')] : []),
+      ...(n % 10 > 1 ? [link(n - 1, 'blocks')] : []),
+    ],
+  });
+  const backlog = Array.from({ length: 5000 }, (_, n) => `${JSON.stringify(task(_, n))}\n`).join('');
+  const folder = makePkb(1, 'import-pkb');
+  for (const [name, pkb] of Object.entries({ folder, git: 'git:origin' })) {
+    const dir = makeRepo(`import-${name}`, { lines: 0, pkb });
+    put(join(dir, '.beads/issues.jsonl'), backlog);
+    const trace = join(root, `import-${name}.trace`);
+    put(trace, '');
+    const row = `import of 5,000 tasks, ${name} PKB`;
+    const memory = memoryOf((extra) =>
+      measureOnce(row, 1, () => time(dir, tool('import --closed'), { ...extra, GIT_TRACE: trace })),
+    );
+    const pushes = readFileSync(trace, 'utf8').split('built-in: git push').length - 1;
+    Object.assign(table[row], memory, { pushes });
+    measureCommand(`the same again, ${name} PKB`, dir, 'import --closed', 1);
+    const files = pkb === folder ? `ls '${folder}/tasks'` : `git -C ../import-git.git ls-tree -r --name-only pkb`;
+    const count = Number(sh(dir, `${files} | grep -c task-number`)) - Number(pkb === folder);
+    if (count !== 5000) throw new Error(`${row}: it has ${count} rows`);
+  }
+}
+
 function refusals() {
   const nested = Array.from({ length: 40 }, (_, depth) => `${'  '.repeat(depth)}- [ ] Deep\n`).join('');
   const line = '- [ ] PKB task_12345678 — An ordinary task line\n';
@@ -173,6 +206,7 @@ const GROUPS = {
   team,
   files,
   growth,
+  import: importing,
   refusals,
   requests: countRequests,
   backlog: measureBacklog,

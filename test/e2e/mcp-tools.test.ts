@@ -87,6 +87,7 @@ test('every tool gives what its outputSchema says, and its hints are true', asyn
   const calls = Object.entries({
     add: { title: 'Four', goal: 'A goal' },
     link: { all: true },
+    import: { text: '- [ ] Dig\n- [ ] Plant (after: Dig)\n' },
     edit: { task: 't-1', priority: 1 },
     note: { task: 't-1', text: 'Mind this' },
     pull: { id: 't-1' },

@@ -144,7 +144,11 @@ class Worktree {
         pkb,
         choice: pkb && { location: '/world/pkb' },
         openPkb: (location) => (location === '/world/pkb' ? box : box.others.get(location)).open(options.dryRun),
-        settings: { remotes: async () => this.remotes, write: async (key, value) => settings.set(key, value) },
+        settings: {
+          remotes: async () => this.remotes,
+          matching: async (pattern) => new Map([...settings].filter(([key]) => key.match(pattern))),
+          write: async (key, value) => settings.set(key, value),
+        },
         env: this.env,
         now: () => new Date(),
         ...gitPorts(

@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Disk } from '../../base/disk.js';
 import { SyncError } from '../../base/errors.js';
-import { eolOf, slug } from '../../base/text.js';
-import { localTime } from '../../base/time.js';
+import { eolOf } from '../../base/text.js';
 import type { AnyWrite, Backend, ListedRow, NewRow, RowList, RowQuery, WholeFile } from '../backend.js';
-import { newBody, patchBody } from '../body.js';
+import { patchBody } from '../body.js';
 import { type FieldChanges, storedFields } from '../fields.js';
 import { listField, type Row, textField } from '../row.js';
 import { checkRowFits } from '../row-size.js';
 import { patchStillDue, storedWrite } from '../stored-write.js';
+import { newRowFile, timestamps } from './new-file.js';
 import { FolderReader, type StoredRow } from './reader.js';
 import { editRowFile, parseRowFile, type RowFile, withBody } from './row-file.js';
 
@@ -66,25 +66,12 @@ export class FolderBackend implements Backend {
   }
 
   async create(row: NewRow): Promise<Row> {
-    const { id, title, type } = row;
     this.reader.checkReachable();
-    const folder = existsSync(join(this.root, 'tasks')) ? 'tasks/' : '';
-    const name = `${folder}${[id, slug(title)].filter(Boolean).join('-')}.md`;
-    const path = join(this.root, name);
-    const { modified, last_modified } = timestamps(new Date());
-    const fields = {
-      id,
-      title,
-      type,
-      created: modified,
-      modified,
-      last_modified,
-      status: 'queued',
-      ...storedFields(row),
-    };
-    this.save(path, editRowFile(parseRowFile('', path), fields, newBody(row)));
+    const file = newRowFile(row, new Date());
+    const name = (existsSync(join(this.root, 'tasks')) ? 'tasks/' : '') + file.name;
+    this.save(join(this.root, name), file.text);
     await this.reader.remember(name);
-    return (await this.existing(id)).row;
+    return (await this.existing(row.id)).row;
   }
 
   async write(seen: Row, write: AnyWrite): Promise<undefined> {
@@ -143,10 +130,4 @@ export class FolderBackend implements Backend {
       'Check that folder.',
     );
   }
-}
-
-function timestamps(now: Date): { modified: string; last_modified: string } {
-  const east = -now.getTimezoneOffset();
-  const zone = (east < 0 ? '-' : '+') + new Date(Math.abs(east) * 60_000).toISOString().slice(11, 16);
-  return { modified: now.toISOString().replace('Z', '+00:00'), last_modified: localTime(now) + zone };
 }

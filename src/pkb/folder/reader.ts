@@ -94,6 +94,7 @@ export class FolderReader {
     // Not found: the row has no id line, or its file is damaged, which reading it now will tell.
     const named = this.listing
       .all()
+      .filter((path) => path.includes(id))
       .filter((path) => stemOf(path).startsWith(id) && /^(?:[-_]|$)/.test(stemOf(path).slice(id.length)));
     for (const path of [...paths, ...named]) {
       const stored = this.read(path);

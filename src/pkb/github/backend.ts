@@ -16,7 +16,7 @@ import { rowFrom } from './history.js';
 import { type Issue, idOf, numberOf } from './issue.js';
 import { fitsLabel, isHandOffLabel, labelsOf, statusOf } from './labels.js';
 import { Reader } from './reader.js';
-import { bodyText, checkFits, issueTitle, quiet, splitBody, splitComment } from './text.js';
+import { bodyText, checkFits, issueTitle, LONGEST_TEXT, quiet, splitBody, splitComment } from './text.js';
 import { Writers } from './writers.js';
 
 export interface GitHubOptions extends ApiOptions {
@@ -32,6 +32,7 @@ const LONGEST_SUMMARY = 4000;
 
 /** A PKB in the issues of one repository. */
 export class GitHubBackend implements Backend {
+  readonly limits = { longestText: LONGEST_TEXT };
   private readonly api: Api;
   private readonly reader: Reader;
   private readonly editor: Editor;

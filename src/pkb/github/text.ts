@@ -6,7 +6,7 @@ const MARKER = '<!-- pkb-sync (\\{[^\\n>]*\\}) -->';
 const AT_START = new RegExp(`^${MARKER}\\s*`);
 const ANYWHERE = new RegExp(`\\s*^${MARKER}`, 'm');
 const LONGEST_TITLE = 256;
-const LONGEST_TEXT = 40_000;
+export const LONGEST_TEXT = 40_000;
 
 /** A zero-width space keeps `@name` from notifying anybody. */
 export const quiet = (text: string): string => text.replace(/(?<![a-z0-9])@(?=[\w\u200b])/gi, '@\u200b');

@@ -35,6 +35,7 @@ const FRAME_BYTES = 200;
 
 /** `pkb mcp` of `nicsuzor/mem`, in both of its generations. */
 export class McpBackend implements Backend {
+  readonly limits = { needsParent: true };
   private readonly replies = new Map<string, Reply>();
   private refreshed: Promise<unknown> | undefined;
 
@@ -70,7 +71,9 @@ export class McpBackend implements Backend {
     }
     checkRoom({ id, body: '' }, newBody(draft));
     const isSafe = [...tags, ...dependsOn, assignees.join(', ') || 'nobody'].every((item) => SAFE_UNQUOTED.test(item));
-    const lists = Object.entries(storedFields({ tags, dependsOn, assignees })).filter(([, items]) => isSafe && items);
+    // The safe tags go with the row in any case: one of them may say that a copy is unfinished.
+    const first = isSafe ? { tags, dependsOn, assignees } : { tags: tags.filter((tag) => SAFE_UNQUOTED.test(tag)) };
+    const lists = Object.entries(storedFields(first)).filter(([, items]) => items);
     const result = await this.call(
       'create_task',
       { id, title, type, status: 'queued', parent, priority, body: newBody(draft), ...Object.fromEntries(lists) },

@@ -12,6 +12,7 @@ import type { Task, Todo } from '../../todo/parse.js';
 import { findTask, matchTasks, noSuchTask, titledExactly } from '../../todo/select.js';
 import type { Context } from '../context.js';
 import { findAnywhere } from '../files/focus.js';
+import { rowWithOldId } from '../import/earlier-rows.js';
 import { copyLine } from './copy-rows.js';
 import { Repositories } from './repository.js';
 
@@ -26,8 +27,14 @@ export async function treeIfAny(context: Context): Promise<Tree | null> {
  * The id that a user means: an id itself, else a line or a title in todo.md, else a title in the PKB.
  * One word that matches nothing is given back, for the command to say what it makes of such an id.
  * A title reaches another repository's row only with `anyRepository`, which is for rows that are not changed.
+ * A number is mostly a line's, so it is taken for an id of another tracker only by a command that `onlyReads`.
  */
-export async function idFor(context: Context, query: string, anyRepository = false): Promise<string> {
+export async function idFor(
+  context: Context,
+  query: string,
+  anyRepository = false,
+  onlyReads = false,
+): Promise<string> {
   if (query.trim() === '') throw new SyncError('usage', 'The id is empty.', 'Give an id, a line number or a title.');
   const { pkb } = context;
   const isWord = /^\S+$/.test(query);
@@ -39,6 +46,9 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (exact) return query;
   const whole = line ? undefined : await titledWithNoLine(context, tree, query, anyRepository);
   if (whole) return idOf(whole);
+  const mayBeOldId = isWord && !line && (/\w[-./]\w/.test(query) || (onlyReads && /^\d+$/.test(query)));
+  const imported = pkb && mayBeOldId ? await rowWithOldId(context, query) : undefined;
+  if (imported) return imported;
   const task = line ?? (tree && findAnywhere(context, tree, query));
   if (task?.pkbId) return task.pkbId;
   const row = line || !pkb ? undefined : await byTitle(context, query);
