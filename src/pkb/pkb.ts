@@ -126,7 +126,7 @@ export class Pkb implements RowSource {
   async require(id: string): Promise<Row> {
     const row = await this.get(id);
     if (row) return row;
-    throw new SyncError('usage', `The PKB at ${this.label} has no row ${id}.`, 'Check the id: letter case counts.');
+    throw new SyncError('usage', `The PKB at ${this.label} has no task ${id}.`, 'Check the id: letter case counts.');
   }
 
   list(query: RowQuery): Promise<RowList> {
@@ -159,6 +159,29 @@ export class Pkb implements RowSource {
     };
     await visit(root);
     return family;
+  }
+
+  /** A read of a row costs no request. */
+  get hasRowsAtHand(): boolean {
+    return this.backend.outline !== undefined;
+  }
+
+  /** By row, the statuses of all the rows below it. For showing. */
+  async statusesBelow(ids: string[]): Promise<Map<string, string[]>> {
+    const outline = ids.length > 0 ? await this.ask(async () => this.backend.outline?.()) : undefined;
+    const below = async (id: string): Promise<ListedRow[]> => {
+      if (!outline) {
+        const row = await this.get(id);
+        return row ? (await this.family(row)).descendants.map((each) => each.row) : [];
+      }
+      const found = new Set(outline.get(id));
+      // A set's iterator also visits what is added on the way.
+      for (const row of found) for (const child of outline.get(row.id) ?? []) found.add(child);
+      return [...found].filter((row) => row.id !== id);
+    };
+    return new Map(
+      await mapInParallel(ids, async (id) => [id, (await below(id)).map(({ status }) => status)] as const),
+    );
   }
 
   /** Every row below this one, parents first. One that is damaged may be open, so it is thrown. */
