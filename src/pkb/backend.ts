@@ -111,6 +111,14 @@ export interface RowSource {
   readFile?(id: string): Promise<WholeFile | null>;
 }
 
+/** What a store asks of a new row. */
+export interface Limits {
+  /** Each task needs one, and an epic does not. */
+  needsParent?: boolean;
+  /** In characters, of a description or a note. */
+  longestText?: number;
+}
+
 /**
  * A store of rows. It checks nothing: `transition` decides each change of status, once for all back ends.
  * A write that it turns down is a `SyncError` of the kind `refused`.
@@ -132,6 +140,8 @@ export interface Backend extends RowSource {
   readonly readsAtOnce?: number;
   /** What became of a row that `get` did not find, and what to do, where the store can tell. */
   whyMissing?(id: string): string | undefined;
+  /** By the id of each parent, its children, subtasks included. Only a store that has all its rows at hand can tell. For showing. */
+  outline?(): Promise<Map<string, ListedRow[]>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
   expect?(ids: string[]): void;
   /** A hint that a listing or a glance will be asked for soon. */
@@ -139,6 +149,7 @@ export interface Backend extends RowSource {
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */
   lockFolder(): string | null;
   readonly transactions?: Transactions;
+  readonly limits?: Limits;
   /** From now on, reads may be answered from an old copy when the store is away. */
   acceptOldCopy?(): void;
   /** The outage that makes this run's answers old ones. */

@@ -7,6 +7,7 @@ import type {
   AnyWrite,
   Backend,
   Effect,
+  Limits,
   ListedRow,
   NewRow,
   RowList,
@@ -110,6 +111,10 @@ export class Pkb implements RowSource {
     this.backend.acceptOldCopy?.();
   }
 
+  get limits(): Limits {
+    return this.backend.limits ?? {};
+  }
+
   get isOldCopy(): boolean {
     return this.backend.oldBecause !== undefined;
   }
@@ -142,7 +147,7 @@ export class Pkb implements RowSource {
     if (row) return row;
     const why = this.whyMissing(id);
     if (why) throw new SyncError('usage', why, '');
-    throw new SyncError('usage', `The PKB at ${this.label} has no row ${id}.`, 'Check the id: letter case counts.');
+    throw new SyncError('usage', `The PKB at ${this.label} has no task ${id}.`, 'Check the id: letter case counts.');
   }
 
   list(query: RowQuery): Promise<RowList> {
@@ -177,6 +182,29 @@ export class Pkb implements RowSource {
     return family;
   }
 
+  /** A read of a row costs no request. */
+  get hasRowsAtHand(): boolean {
+    return this.backend.outline !== undefined;
+  }
+
+  /** By row, the statuses of all the rows below it. For showing. */
+  async statusesBelow(ids: string[]): Promise<Map<string, string[]>> {
+    const outline = ids.length > 0 ? await this.ask(async () => this.backend.outline?.()) : undefined;
+    const below = async (id: string): Promise<ListedRow[]> => {
+      if (!outline) {
+        const row = await this.get(id);
+        return row ? (await this.family(row)).descendants.map((each) => each.row) : [];
+      }
+      const found = new Set(outline.get(id));
+      // A set's iterator also visits what is added on the way.
+      for (const row of found) for (const child of outline.get(row.id) ?? []) found.add(child);
+      return [...found].filter((row) => row.id !== id);
+    };
+    return new Map(
+      await mapInParallel(ids, async (id) => [id, (await below(id)).map(({ status }) => status)] as const),
+    );
+  }
+
   /** Every row below this one, parents first. One that is damaged may be open, so it is thrown. */
   async descendants(row: Row): Promise<Row[]> {
     const { descendants, damaged } = await this.family(row);
@@ -205,7 +233,7 @@ export class Pkb implements RowSource {
   }
 
   /** Copies a row as its file. Null where either store has no files, or the name is taken. */
-  async copyFile(source: RowSource, row: Row): Promise<Row | null> {
+  async copyFile(source: Pick<RowSource, 'readFile'>, row: Row): Promise<Row | null> {
     const file = this.backend.addFile && (await source.readFile?.(row.id));
     if (!file) return null;
     return this.options.dryRun

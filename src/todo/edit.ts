@@ -12,6 +12,7 @@ import {
   withoutLink,
   withSuccessor,
 } from './link.js';
+import { orderNotesIn } from './order-note.js';
 import { readTodo, type Task, type Todo } from './parse.js';
 import { rewrite, type Source } from './rewrite.js';
 import { type KnownState, TASK_STATUSES } from './states.js';
@@ -45,7 +46,7 @@ export function setState(todo: Todo, tasks: Task[], state: KnownState, by?: stri
     throw new SyncError(
       'usage',
       `${todo.name} is under "keep", where no mark means ${state}.`,
-      'To give its row up, run `pkb-sync cancel <task> --reason <text>`.',
+      'To give it up in the PKB, run `pkb-sync cancel <task> --reason <text>`.',
     );
   const newMark =
     todo.isKept && state === 'done' && todo.text.includes('- [X] ') ? 'X' : TASK_STATUSES[state].charAt(1);
@@ -79,7 +80,7 @@ export function retitleTask(todo: Todo, task: Task, whole: string): Todo {
     // A link may have the first line to itself.
     const lead = first !== '' && leadingLink(first) === first ? `${first} ` : leadingLink(first);
     const kept = splitWording(first.slice(lead.length), row).trimmings.filter(
-      (each) => !title.split(' ').includes(each),
+      (each) => !` ${title} `.includes(` ${each} `) && !(orderNotesIn(each)[0] && orderNotesIn(title)[0]),
     );
     const words = (/[^\w\s]\s*$/.test(lead) ? lead : lead && `${lead.trimEnd()} — `) + asPlainText(title);
     const line = [words, ...kept].join(' ') + rest.replace(/^(?=\S)/, ' ');

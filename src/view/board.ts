@@ -1,9 +1,10 @@
 import { oneLine } from '../base/text.js';
 import type { FileProgress } from '../plan/files/file-progress.js';
 import type { ProofState } from '../plan/proof/proof.js';
-import type { Holder, Progress, RowSummary } from '../run/rows/describe-row.js';
+import { PROOF_WORDS } from '../plan/proof/proof.js';
+import type { Progress } from '../plan/rows/progress.js';
+import type { Holder, RowSummary } from '../run/rows/describe-row.js';
 import type { Colors } from './colors.js';
-import { PROOF_WORDS } from './proof.js';
 import { cutTo, holderWords, widthOf } from './rows.js';
 
 export interface Board {
@@ -89,7 +90,7 @@ export function boardLines(
       : []),
   ];
   if (lines.length === 0 && board.pkbSeemsWrong)
-    return [`${colors.yellow('!')} This PKB lacks most of the linked rows.`];
+    return [`${colors.yellow('!')} This PKB lacks most of the linked tasks.`];
   return lines.length > 0
     ? lines.slice(1)
     : [`There is no open work${showsRepo ? '' : ' in this repository'}.`, 'Add some: `pkb-sync add <title>`'];

@@ -18,7 +18,7 @@ import { type Issue, idOf, numberOf } from './issue.js';
 import { fitsLabel, isHandOffLabel, labelsOf, statusOf } from './labels.js';
 import { isFull, isNoRoom, MOST_BLOCKERS, moreChildrenSince } from './overflow.js';
 import { MOST_WHOLE, Reader } from './reader.js';
-import { bodyText, checkFits, issueTitle, quiet, splitBody, splitComment } from './text.js';
+import { bodyText, checkFits, issueTitle, LONGEST_TEXT, quiet, splitBody, splitComment } from './text.js';
 import { Writers } from './writers.js';
 
 export interface GitHubOptions extends ApiOptions {
@@ -35,6 +35,7 @@ const LONGEST_SUMMARY = 4000;
 /** A PKB in the issues of one repository. */
 export class GitHubBackend implements Backend {
   readonly readsAtOnce = MOST_WHOLE;
+  readonly limits = { longestText: LONGEST_TEXT };
   private readonly api: Api;
   private readonly reader: Reader;
   private readonly editor: Editor;

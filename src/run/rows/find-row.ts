@@ -12,6 +12,7 @@ import type { Task, Todo } from '../../todo/parse.js';
 import { findTask, matchTasks, noSuchTask, titledExactly } from '../../todo/select.js';
 import type { Context } from '../context.js';
 import { findAnywhere } from '../files/focus.js';
+import { rowWithOldId } from '../import/earlier-rows.js';
 import { copyLine } from './copy-rows.js';
 import { Repositories } from './repository.js';
 
@@ -26,8 +27,14 @@ export async function treeIfAny(context: Context): Promise<Tree | null> {
  * The id that a user means: an id itself, else a line or a title in todo.md, else a title in the PKB.
  * One word that matches nothing is given back, for the command to say what it makes of such an id.
  * A title reaches another repository's row only with `anyRepository`, which is for rows that are not changed.
+ * A number is mostly a line's, so it is taken for an id of another tracker only by a command that `onlyReads`.
  */
-export async function idFor(context: Context, query: string, anyRepository = false): Promise<string> {
+export async function idFor(
+  context: Context,
+  query: string,
+  anyRepository = false,
+  onlyReads = false,
+): Promise<string> {
   if (query.trim() === '') throw new SyncError('usage', 'The id is empty.', 'Give an id, a line number or a title.');
   const { pkb } = context;
   const isWord = /^\S+$/.test(query);
@@ -39,6 +46,9 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (exact) return query;
   const whole = line ? undefined : await titledWithNoLine(context, tree, query, anyRepository);
   if (whole) return idOf(whole);
+  const mayBeOldId = isWord && !line && (/\w[-./]\w/.test(query) || (onlyReads && /^\d+$/.test(query)));
+  const imported = pkb && mayBeOldId ? await rowWithOldId(context, query) : undefined;
+  if (imported) return imported;
   const task = line ?? (tree && findAnywhere(context, tree, query));
   if (task?.pkbId) return task.pkbId;
   const row = line || !pkb ? undefined : await byTitle(context, query);
@@ -46,7 +56,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (task) {
     const place = `${hasOneFile(context.config) ? '' : `${task.file}:`}${task.start + 1}`;
     const next = `Run \`pkb-sync link ${place.startsWith('-') ? '-- ' : ''}${shellQuote(place)}\` to give it one.`;
-    throw new SyncError('usage', `"${task.title}" is only a line in ${task.file}, and has no row.`, next);
+    throw new SyncError('usage', `"${task.title}" is only a line in ${task.file}, and is not in the PKB.`, next);
   }
   if (tree && /^\d+$/.test(query)) throw noSuchTask(tree.todo, query);
   const [copy, ...more] = (await pkb?.list({ words: [copyLine(query).toLowerCase()] }))?.rows ?? [];
@@ -58,7 +68,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (elsewhere.length > 0)
     throw new SyncError(
       'usage',
-      `"${query}" matches no row of this repository, only:${listed(elsewhere)}`,
+      `"${query}" matches no task of this repository, only:${listed(elsewhere)}`,
       'Give the id, if you mean one of those.',
     );
   const near = nearest(
@@ -69,7 +79,7 @@ export async function idFor(context: Context, query: string, anyRepository = fal
   if (isWord && !meant) return query;
   throw new SyncError(
     'usage',
-    isWord ? `The PKB at ${pkb?.label} has no row ${query}.` : `No task or row matches "${query}".`,
+    isWord ? `The PKB at ${pkb?.label} has no task ${query}.` : `No task matches "${query}".`,
     meant ? `Did you mean ${meant.id} "${meant.title}"?` : `Try \`pkb-sync search ${shellQuote(query)} --all\`.`,
   );
 }
@@ -84,7 +94,7 @@ async function byTitle(context: Context, query: string): Promise<ListedRow | und
 }
 
 function severalRows(query: string, rows: ListedRow[]): SyncError {
-  return new SyncError('usage', `"${query}" matches ${rows.length} rows:${listed(rows)}`, 'Give the id of one.');
+  return new SyncError('usage', `"${query}" matches ${rows.length} tasks:${listed(rows)}`, 'Give the id of one.');
 }
 
 /** A row's id, or a task in the devlog that never had a row. */
@@ -127,7 +137,7 @@ export function idOf(found: Lineless): string {
   const { title, state } = found.task;
   throw new SyncError(
     'usage',
-    `"${title}" is in the devlog as ${state}, and has no row.`,
+    `"${title}" is in the devlog as ${state}, and is not in the PKB.`,
     `To work on it again, run \`pkb-sync reopen ${title.startsWith('-') ? '-- ' : ''}${shellQuote(title)}\`.`,
   );
 }
