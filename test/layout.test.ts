@@ -62,7 +62,7 @@ test('only git/ uses simple-git, and the pure folders use no I/O', () => {
 });
 
 const ON_DISK =
-  /\bdisk\.(?:write|remove\w*)\(|\bwriteStored\(|\b(?:writeFile|appendFile|rename|rm|rmdir|unlink|cp|mkdir|chmod|symlink)Sync\(/;
+  /\bdisk\.(?:write|remove\w*)\(|\b(?:writeStored|renameOver)\(|\b(?:writeFile|appendFile|rename|rm|rmdir|unlink|cp|mkdir|chmod|symlink)Sync\(/;
 
 test.each([
   ['any file', ON_DISK, /^(?:base\/|store\/|pkb\/|setup\/(?!agents\/)|cli\/(?:code-cache|relay))/],

@@ -31,6 +31,7 @@ const FILE_FAULTS: Record<string, [cause: string, next: string]> = {
   EROFS: ['the file system is read-only', 'Make it writable'],
   EACCES: ['permission is denied', 'Correct its permissions'],
   EPERM: ['permission is denied', 'Correct its permissions'],
+  EBUSY: ['another program has it open', 'Close it there'],
   EISDIR: ['it is a folder', 'Put a file in its place'],
 };
 

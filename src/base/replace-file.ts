@@ -51,13 +51,29 @@ export function replaceFile(name: string, data: string | Buffer, { mode, durable
     } finally {
       closeSync(file);
     }
-    renameSync(draft, path);
+    renameOver(draft, path);
   } catch (error) {
     ifPossible(() => unlinkSync(draft));
     throw error;
   } finally {
     if (draftFolders) draftFolders.add(folder);
     else ifPossible(() => clearDrafts(folder));
+  }
+}
+
+const BUSY_MS = 2000;
+
+/** Windows refuses while an editor, an indexer or a virus scanner has either file open, which is mostly brief. */
+export function renameOver(from: string, to: string): void {
+  for (let [pause, end] = [5, Date.now() + BUSY_MS]; ; pause = Math.min(2 * pause, 100)) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      const isBusy = process.platform === 'win32' && /^(?:EPERM|EACCES|EBUSY)$/.test(errorCode(error) ?? '');
+      if (!isBusy || Date.now() > end) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    }
   }
 }
 

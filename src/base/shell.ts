@@ -1,7 +1,8 @@
 // Runs a user's command, and leaves none of its processes behind.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { ifPossible, SyncError } from './errors.js';
+import { findSh } from './find-sh.js';
 import { randomHex } from './ids.js';
 import { ENDING_SIGNALS } from './lock.js';
 
@@ -21,21 +22,26 @@ export interface ShellOptions {
 
 /** The watcher ends the group when our end of descriptor 3 closes, which happens even if we are killed. */
 const WATCHED = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec sh -c "$1" 2>&1 3<&-';
+/** Windows has no groups, and its sh is handed no descriptor 3. */
+const UNWATCHED = 'exec "$0" -c "$1" 2>&1';
 const MARK = 'PKB_SYNC_RUN';
 const GRACE_MS = 1000;
 
 export function runShell(command: string, { cwd, env, limitMs, onOutput }: ShellOptions): Promise<ShellRun> {
   const [started, mark] = [Date.now(), randomHex(12)];
-  const child = spawn('sh', ['-c', WATCHED, 'sh', command], {
+  const [sh, hasGroups] = [findSh(), process.platform !== 'win32'];
+  const child = spawn(sh, ['-c', hasGroups ? WATCHED : UNWATCHED, sh, command], {
     cwd,
     env: { ...env, [MARK]: `${env[MARK] ?? ''} ${mark}` },
-    detached: true,
+    detached: hasGroups,
     windowsHide: true,
     stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
   });
   const end = (signal: NodeJS.Signals): void => {
     for (const pid of [...(child.pid ? [-child.pid] : []), ...markedProcesses(mark)])
       ifPossible(() => process.kill(pid, signal));
+    if (!hasGroups && child.exitCode === null && child.signalCode === null)
+      spawnSync('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true });
     child.kill(signal);
   };
   const interrupt = (signal: NodeJS.Signals): void => {

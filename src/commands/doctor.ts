@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { hasOneFile } from '../config/task-files.js';
+import { oldGitFault } from '../git/version.js';
 import { waitingIn } from '../plan/completion/owed.js';
 import { shellLine } from '../plan/drift/fix.js';
 import { reconcile } from '../run/completion/reconcile.js';
@@ -75,7 +76,8 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
   await check('hooks', 'Git reaches every hook from this worktree.', async () => {
     const problems = await mend(async () => hookInstallSteps(context, await findHookSite(context)));
     const ofGit = problems.length > 0 ? problems : probeHooks(context, await findHookSite(context));
-    return [...ofGit, ...jjProblems(context)];
+    const oldGit = await oldGitFault();
+    return [...ofGit, ...jjProblems(context), ...(oldGit ? [oldGit.message] : [])];
   });
   if (!(config instanceof SyncError)) {
     // The driver's lines in .gitattributes name the hooks' folder, which is unknown while the hooks are off.

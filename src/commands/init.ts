@@ -10,7 +10,15 @@ import { planArchive } from '../plan/checkpoint/archive.js';
 import type { Context } from '../run/context.js';
 import { rowsToMove } from '../run/rows/rows-to-move.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
-import { keepCommand, keptWords, noTaskWarnings, pathOfFlag, withKept } from '../setup/adoption.js';
+import {
+  generatedWarnings,
+  isGenerated,
+  keepCommand,
+  keptWords,
+  noTaskWarnings,
+  pathOfFlag,
+  withKept,
+} from '../setup/adoption.js';
 import { renewInstructions, writeInstructions } from '../setup/agents/instructions.js';
 import { addAgentSettings } from '../setup/agents/settings.js';
 import { builtInPkbSteps, missingFileSteps } from '../setup/first-files.js';
@@ -98,6 +106,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     name === context.file && moving.some((each) => each.name === name && each.text === '');
   const warnings = [
     ...new Set([
+      ...generatedWarnings(moving, !bare.hasConfig),
       ...plans.flatMap((plan) => plan.warnings),
       ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
       ...noTaskWarnings(tree, [...adopted, ...kept, ...(todo === undefined ? [] : [todo])], isCreated),
@@ -185,7 +194,7 @@ function chooseConfig(context: Context, input: InitInput, existing: Config | nul
   return existing ?? parseConfig(formatConfig({ patterns: { todo: [chosen.todo], keep: [] }, devlog: chosen.devlog }));
 }
 
-/** Files that the repository has already, in any letter case: synlynk's, else those at the root. */
+/** Files that the repository has already, in any letter case: synlynk's unless it generates them, else those at the root. */
 function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string> {
   const find = (folder: string, name: string): string | undefined => {
     const names = disk.list(join(repo.root, folder));
@@ -193,7 +202,7 @@ function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string
     return found && folder + found;
   };
   const synlynk = find('project-docs/', 'todo.md');
-  if (!synlynk)
+  if (!synlynk || isGenerated(disk.read(join(repo.root, synlynk))?.toString() ?? ''))
     return { todo: find('', 'todo.md') ?? DEFAULT_TODO, devlog: find('', 'devlog.md') ?? DEFAULT_CONFIG.devlog };
   const single = find('project-docs/', 'devlogs') ? undefined : find('project-docs/', 'devlog.md');
   return { todo: synlynk, devlog: single ?? 'project-docs/devlogs/{user}.md' };

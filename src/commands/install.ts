@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { attempt } from '../base/errors.js';
+import { oldGitFault } from '../git/version.js';
 import { isFolder, labelOf } from '../pkb/location.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { findHookSite, type HookSite } from '../setup/hook-site.js';
@@ -45,6 +46,8 @@ export async function installWith(
     disk.dryRun,
   );
   const warnings = [...problemsOf(steps.filter((step) => step.isRepair || step.advice)), ...jjProblems(context)];
+  const oldGit = await oldGitFault();
+  if (oldGit) warnings.push(oldGit.message);
   if (context.choice?.refusal) warnings.push(context.choice.refusal.message);
   if (location === null) warnings.push(NO_PKB);
   else if (location === context.choice?.location && isFolder(location) && !existsSync(location)) {

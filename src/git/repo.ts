@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { SyncError } from '../base/errors.js';
+import { composed, followLinks, rootPath } from '../base/paths.js';
 import type { EarlyAnswers } from './early-answers.js';
 import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
 
@@ -49,11 +50,13 @@ export async function openRepo(cwd: string, options: RepoOptions = {}): Promise<
   }
   const [top = '', gitDir = '', commonDir = '', head = null, ref] = facts;
   const branch = branchOf(ref ?? (await gitText(cwd, ['symbolic-ref', 'HEAD'])).trim());
+  const common = resolve(cwd, commonDir);
   return {
-    root: top || gitDir,
+    root: rootPath(top || gitDir),
     isBare: top === '',
-    gitDir,
-    commonDir: resolve(cwd, commonDir),
+    gitDir: composed(gitDir),
+    // On Windows `cwd` may have a short name or a small drive letter, which git's own paths never do.
+    commonDir: join(followLinks(dirname(common)), composed(basename(common))),
     head,
     branch,
     settings,
@@ -131,7 +134,7 @@ export async function hooksPathSetting(root: string): Promise<HooksPathSetting |
 }
 
 export async function hooksFolder(root: string): Promise<string> {
-  return resolve(root, (await gitText(root, ['rev-parse', '--git-path', 'hooks'])).trim());
+  return composed(resolve(root, (await gitText(root, ['rev-parse', '--git-path', 'hooks'])).trim()));
 }
 
 /** The work trees that exist, and whether they hang off a bare clone. */
@@ -140,7 +143,7 @@ export async function worktrees(repo: Repo): Promise<{ roots: string[]; hasBareC
     return { roots: [repo.root], hasBareClone: false };
   const lines = await gitList(repo.root, ['worktree', 'list', '--porcelain']);
   const listed = lines.flatMap((line, at) =>
-    line.startsWith('worktree ') && lines[at + 1] !== 'bare' ? resolve(line.slice('worktree '.length)) : [],
+    line.startsWith('worktree ') && lines[at + 1] !== 'bare' ? rootPath(line.slice('worktree '.length)) : [],
   );
   // For a submodule, git lists its git directory.
   const roots = [...new Set([repo.root, ...listed.filter((root) => existsSync(join(root, '.git')))])];

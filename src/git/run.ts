@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import { messageOf, SyncError, WAY_OUT_OF_SANDBOX } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
+import { oldGitFault } from './version.js';
 
 export interface GitOptions {
   input?: string | Buffer | undefined;
@@ -15,6 +16,7 @@ export interface GitResult {
   exitCode: number;
 }
 
+const UNKNOWN_OPTION = 129;
 const NO_BYTES = Buffer.alloc(0);
 /** Git front ends set these, and they would change what our paths mean. */
 const PATHSPEC_VARIABLE = /^GIT_\w+_PATHSPECS$/;
@@ -51,7 +53,7 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
     result.stderr = messageOf(error);
   }
   if (result.exitCode === 0 || (result.exitCode > 0 && options.accept?.(result.exitCode))) return result;
-  throw gitFailure(args, result.stderr);
+  throw (result.exitCode === UNKNOWN_OPTION && (await oldGitFault())) || gitFailure(args, result.stderr);
 }
 
 export function gitFailure(args: string[], stderr: string): SyncError {

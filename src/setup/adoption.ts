@@ -3,7 +3,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { followLinks } from '../base/paths.js';
 import { listOf, shellQuote } from '../base/text.js';
-import { type Config, formatConfig, normalizePath, parseConfig, pathFault } from '../config/config.js';
+import { CONFIG_FILE, type Config, formatConfig, normalizePath, parseConfig, pathFault } from '../config/config.js';
 import { DEFAULT_TODO, isGlob, matchesPattern, specPatternFor } from '../config/task-files.js';
 import type { Tree } from '../plan/files/tree.js';
 import type { Context } from '../run/context.js';
@@ -63,4 +63,23 @@ export function noTaskWarnings(tree: Tree, patterns: string[], isCreated: (name:
       ...empty.flatMap(({ warnings }) => warnings),
     ];
   });
+}
+
+/** Such as synlynk's "# Tasks (generated - source of truth is state.db)". Only the top of the file counts, and no task. */
+export function isGenerated(text: string): boolean {
+  const top = text.split(/\r?\n|\r/, 4).filter((line) => /^\ufeff?(?:#|<!--|>)/.test(line));
+  return top.some((line) =>
+    /\(generated\b|@generated\b|\bdo not (?:hand-)?edit this file|generated\b.*\bdo not edit/i.test(line),
+  );
+}
+
+/** Refuses to take on a file that a tool generates. Of one that the config has already, it only warns. */
+export function generatedWarnings(files: { name: string; text: string }[], isAdopting: boolean): string[] {
+  return files
+    .filter(({ text }) => isGenerated(text))
+    .map(({ name }) => {
+      const problem = `${name} says that it is generated, and its tool would write over the links to your PKB.`;
+      if (!isAdopting) return `${problem} Name another file under "todo" in ${CONFIG_FILE}.`;
+      throw new SyncError('usage', problem, 'Give pkb-sync a file of its own: run `pkb-sync init --todo tasks.md`.');
+    });
 }

@@ -1,6 +1,7 @@
-import { accessSync, chmodSync, constants, existsSync, mkdirSync, renameSync, symlinkSync } from 'node:fs';
+import { accessSync, chmodSync, constants, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { followLinks, isInside, isSymlink } from '../base/paths.js';
+import { renameOver } from '../base/replace-file.js';
 import type { Context } from '../run/context.js';
 import {
   asksIfSourced,
@@ -140,10 +141,10 @@ function moveAside(context: Context, { hook, path, isTracked, isRunByHusky }: Ho
     if (isNeighbour && !isSymlink(join(folder, name)))
       symlinkSync(relative(folder, join(followLinks(dirname(path)), name)), join(folder, name));
   }
-  if (existsSync(original) || isSymlink(original)) renameSync(original, `${original}.${Date.now()}`);
+  if (existsSync(original) || isSymlink(original)) renameOver(original, `${original}.${Date.now()}`);
   const text = readScript(context, path) ?? '';
   if (hasOurLines(text)) writeScript(context, path, withoutOurLines(text));
-  renameSync(path, original);
+  renameOver(path, original);
   writeScript(context, path, wrapperHook(hook, isTracked, basename(folder), isRunByHusky), EXECUTABLE);
 }
 
@@ -155,7 +156,7 @@ function restoreSteps(context: Context, hook: Hook, path: string): Step[] {
     const folder = originalsFolder(path);
     const original = join(folder, hook);
     if (callsOriginal(text) && (existsSync(original) || isSymlink(original))) {
-      renameSync(original, path);
+      renameOver(original, path);
       const isOurLink = (name: string): boolean =>
         isSymlink(join(folder, name)) && !HOOKS.some((each) => name.startsWith(each));
       if (context.disk.list(folder).every(isOurLink)) context.disk.remove(folder);

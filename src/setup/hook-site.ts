@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { SyncError } from '../base/errors.js';
-import { followLinks, isInside } from '../base/paths.js';
+import { followLinks, isInside, rootPath } from '../base/paths.js';
 import { hooksFolder, hooksPathSetting, indexModes, isSettingOn, worktrees } from '../git/repo.js';
 import type { Context } from '../run/context.js';
 import { type HookFile, readScript } from './hook-file.js';
@@ -45,7 +45,9 @@ export async function findHookSite(context: Context, mayAdoptHusky = false): Pro
   // One worktree may lie inside another.
   const holders = roots.filter((root) => isInside(root, folder)).sort((a, b) => b.length - a.length);
   const home =
-    isInside(repo.commonDir, folder) && !holders[0]?.startsWith(repo.commonDir + sep) ? null : (holders[0] ?? null);
+    isInside(repo.commonDir, folder) && !holders[0]?.startsWith(`${rootPath(repo.commonDir)}/`)
+      ? null
+      : (holders[0] ?? null);
   const mayBeLeftOut = husky !== null && home !== null && !existsSync(join(folder, 'pre-commit'));
   const isLeftOut = mayBeLeftOut && [...(await indexModes(home, [folder])).values()].some(({ isSparse }) => isSparse);
   const otherWorktrees = roots.filter((root) => root !== repo.root);

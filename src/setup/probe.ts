@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
+import { findSh } from '../base/find-sh.js';
 import { followLinks, packageRoot } from '../base/paths.js';
 import { oneLine } from '../base/text.js';
 import type { Context } from '../run/context.js';
@@ -23,9 +24,9 @@ export function jjProblems({ repo, disk }: Context): string[] {
 export function probeHooks({ repo }: Context, { active, usesHusky }: HookSite): string[] {
   if (process.env.PKB_SYNC === '0') return ['PKB_SYNC=0 is set, which turns every pkb-sync hook off. Unset it.'];
   if (usesHusky && process.env.HUSKY === '0') return ['HUSKY=0 is set, which turns every hook off. Unset it.'];
-  const programs = new Set<string>();
+  const [programs, sh] = [new Set<string>(), findSh()];
   const problems = HOOKS.flatMap((hook) => {
-    const { stdout, stderr } = spawnSync('sh', ['-c', '"$0"', join(active, hook)], {
+    const { stdout, stderr } = spawnSync(sh, ['-c', '"$0"', join(active, hook)], {
       cwd: repo.root,
       env: { ...process.env, PKB_SYNC_PROBE: '1' },
       encoding: 'utf8',

@@ -2,7 +2,7 @@ import { join, relative, sep } from 'node:path';
 import { mapInParallel } from '../base/collections.js';
 import type { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
-import { followLinks, isInside } from '../base/paths.js';
+import { composed, followLinks, isInside } from '../base/paths.js';
 import { checkSize, decode, isText } from '../base/text.js';
 import type { Filtered } from '../git/filters.js';
 import { filterFault } from '../git/filters.js';
@@ -56,7 +56,7 @@ export class Checkout {
     if (isBare) return name;
     if (this.plain.has(name)) return name;
     const path = followLinks(join(root, name));
-    if (path === `${root}/${name}` && !`${path}/`.startsWith(`${commonDir}/`)) {
+    if (path === composed(join(root, name)) && !(path + sep).startsWith(commonDir + sep)) {
       this.plain.add(name);
       return name;
     }

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { Disk } from '../../base/disk.js';
 import { attempt, fileError, ifPossible, SyncError } from '../../base/errors.js';
 import { randomHex } from '../../base/ids.js';
+import { renameOver } from '../../base/replace-file.js';
 import { checksumOf, readIfPossible, readSealed, seal } from '../../base/sealed.js';
 import { type GitOptions, type GitResult, runGit, runGitApart } from '../../git/run.js';
+import { oldGitFault } from '../../git/version.js';
 
 /**
  * These outrank the user's own config: no hook, signature or background job comes of our work. Git believes its
@@ -159,6 +161,8 @@ export class Store {
   }
 
   private async create(): Promise<void> {
+    const fault = await oldGitFault();
+    if (fault) throw fault;
     const draft = join(this.folder, 'trees', `${randomHex(12)}.new`);
     try {
       mkdirSync(draft, { recursive: true });
@@ -171,7 +175,7 @@ export class Store {
       ifPossible(() => renameSync(draft, this.gitDir));
       if (!existsSync(draft)) return;
       for (const name of ['objects', 'refs', 'info']) mkdirSync(join(this.gitDir, name), { recursive: true });
-      for (const name of [...SETTINGS, SETTINGS_CHECKSUM]) renameSync(join(draft, name), join(this.gitDir, name));
+      for (const name of [...SETTINGS, SETTINGS_CHECKSUM]) renameOver(join(draft, name), join(this.gitDir, name));
     } catch (error) {
       throw fileError('write', this.folder, error);
     } finally {

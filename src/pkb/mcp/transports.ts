@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Transport } from '@modelcontextprotocol/client';
 import { errorCode, messageOf, SyncError } from '../../base/errors.js';
+import { findSh } from '../../base/find-sh.js';
 import { MAX_FILE_BYTES, oneLine, shorten } from '../../base/text.js';
 import { environmentWithoutRepository } from '../../git/run.js';
 
@@ -58,7 +59,7 @@ export function stdioChannel(sdk: Sdk, command: string, cwd: string, label: stri
   // With exec, the process that `leave` kills is the server and not its shell.
   const isOneProgram = !/[;&|()\n]|^(?:exec\s|\w+=)/.test(command);
   const transport = new sdk.StdioClientTransport({
-    command: 'sh',
+    command: findSh(),
     // The server does not write atomically, so the user's Ctrl-C must not reach it. It ends when its input does.
     args: ['-c', `trap '' INT HUP; ${isOneProgram ? 'exec ' : ''}${command}`],
     cwd,
