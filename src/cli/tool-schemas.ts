@@ -26,6 +26,7 @@ import { show } from '../commands/show.js';
 import { status } from '../commands/status.js';
 import { sync } from '../commands/sync.js';
 import { unbind } from '../commands/unbind.js';
+import { why } from '../commands/why.js';
 
 /** The SDK's bundle holds the library, and only `pkb-sync mcp` loads that. */
 export type Zod = typeof zod;
@@ -116,6 +117,9 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       .optional()
       .describe('The same alternatives: make the calls in order, then run the `git` line in a shell if there is one'),
   });
+  const commit = { sha: text, date: text, author: text, subject: text };
+  const origin = { ...commit, lines: z.array(z.array(number)), merge: object(commit).nullable() };
+  const proved = { proof: text, checks: many({ command: text, state: text, detail: text, output: text.optional() }) };
   const verdict = { ok: flag, drift, notes: texts };
   const changes = { changes: texts, warnings: texts.optional() };
   const archiving = {
@@ -170,10 +174,29 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       waitsFor: many(brief),
       holder,
       pr: textOrNull,
-      proof: text,
-      checks: many({ command: text, state: text, detail: text, output: text.optional() }),
+      ...proved,
+      commits: many({ ...commit, role: text }),
       line: object({ file: text, line: number, state: text, notes: texts }).nullable(),
       entry: object({ file: text, date: text, state: text, author: textOrNull, notes: texts }).nullable(),
+    }),
+    tool(why, {
+      file: textOrNull,
+      tasks: many({
+        title: text,
+        pkbId: textOrNull,
+        state: text,
+        date: textOrNull,
+        author: textOrNull,
+        goal: textOrNull,
+        notes: texts,
+        summary: textOrNull,
+        pr: textOrNull,
+        ...proved,
+        commits: many({ ...origin, via: text, among: number }),
+      }),
+      unknown: many({ ...origin, cause: text }),
+      uncommitted: z.array(z.array(number)),
+      warnings: texts,
     }),
     tool(add, { ...maybeListed, warnings: texts.optional() }),
     tool(edit, { ...changes, pkbId: textOrNull }),

@@ -197,5 +197,27 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
     },
     ofCommits: async (pairs) => pairs.map(([commit, base]) => changesTo(base, filesAt(commit))),
   };
-  return { objects, commits, contents };
+  const nodeOf = (sha) => {
+    const { parent, message = '' } = database.commits.get(sha);
+    return { sha, parents: parent ? [parent] : [], subject: message.split('\n')[0], message };
+  };
+  const date = new Date().toLocaleDateString('sv');
+  const lineage = {
+    textAt: async (commit, path) => (filesAt(commit).has(path) ? textAt(commit, path) : null),
+    isStaged: async (path) => state.index.has(path),
+    describe: async (shas) => shas.map((sha) => ({ ...nodeOf(sha), date, author: 'Test User', isCutOff: false })),
+    graph: async (tips) => {
+      const held = new Set(tips.flatMap((tip) => database.ancestry(tip)));
+      return [...database.commits.keys()].filter((sha) => held.has(sha)).reverse().map(nodeOf);
+    },
+    changingId: async (tip, paths, id) => {
+      const linesAt = (sha) =>
+        [...filesAt(sha).keys()]
+          .filter((path) => paths.some((each) => isBelow(path, each)))
+          .flatMap((path) => textAt(sha, path).split('\n'))
+          .filter((line) => line.includes(id));
+      return database.ancestry(tip).filter((sha) => linesAt(sha).join() !== linesAt(`${sha}^`).join());
+    },
+  };
+  return { objects, commits, contents, lineage };
 }
