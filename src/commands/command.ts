@@ -59,6 +59,8 @@ export interface Command<Input = object, Result extends object = object> extends
   needsNoConfig?: boolean;
   /** It looks at many rows, so a folder PKB starts to refresh its index while git is still answering. */
   surveysRows?: boolean;
+  /** It changes the PKB before any file, so it may decide from the PKB's last copy. */
+  startsWithWrite?: boolean;
   /** Though it only reads, an old copy of the PKB will not do. */
   needsLivePkb?: boolean;
   /** It lands merged ticks itself, or must write nothing. Other commands start with `catchUp`. */

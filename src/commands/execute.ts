@@ -42,17 +42,28 @@ export async function runIn<Input, Result extends object>(
   const news = isSetUp && !command.skipsCatchUp && !opened.options.onlyLooks ? await catchUp(opened) : [];
   // Such a command sends ticks itself, and must not race the detached run for them.
   if (isSetUp && command.skipsCatchUp && command.access === 'writes') await attempt(() => doErrands(opened));
+  const run = (): Promise<Result> => runOnSubjects(opened, command, input);
+  const result: Result & { warnings?: string[] } = await (command.startsWithWrite && opened.pkb
+    ? opened.pkb.fromLastCopy(run)
+    : run());
+  // The PKB has mostly been asked by now, so looking at the claim's row costs little.
+  if (isSetUp && !command.needsLivePkb && !opened.options.onlyLooks) await keepAlive(opened, opened.pkb?.hasAnswered);
+  const taken = isSetUp ? (takenOver(opened) ?? wasTaken) : null;
+  const ofPkb = [...(taken ? [taken.message] : []), ...news, ...(opened.pkb?.warnings() ?? [])];
+  return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
+}
+
+async function runOnSubjects<Input, Result extends object>(
+  opened: Context,
+  command: Command<Input, Result>,
+  input: Input,
+): Promise<Result> {
   const given: Record<string, unknown> = { ...(input as object) };
   const context = await findSubjects(opened, command, given);
   if (command.access === 'writes') checkCanFinish(context, command.mustWrite?.(given as Input) ?? 'state');
   const running = command.run(context, given as Input);
   if (command.surveysRows) context.pkb?.expectMany();
-  const result: Result & { warnings?: string[] } = await running;
-  // The PKB has mostly been asked by now, so looking at the claim's row costs little.
-  if (isSetUp && !command.needsLivePkb && !opened.options.onlyLooks) await keepAlive(opened, opened.pkb?.hasAnswered);
-  const taken = isSetUp ? (takenOver(opened) ?? wasTaken) : null;
-  const ofPkb = [...(taken ? [taken.message] : []), ...news, ...(context.pkb?.warnings() ?? [])];
-  return ofPkb.length === 0 ? result : { ...result, warnings: [...new Set([...ofPkb, ...(result.warnings ?? [])])] };
+  return running;
 }
 
 function hasTaskFiles(context: Context): boolean {

@@ -10,6 +10,7 @@ export const note: Command<{ task: string; text: string }, { pkbId: string; titl
   summary: 'append a dated note to a row',
   params: { task: ROW, text: { type: 'words', positional: 'required' } },
   access: 'writes',
+  startsWithWrite: true,
   mustWrite: () => 'nothing',
   tool: { effect: 'adds', description: 'Append a dated note to a row, for whoever works on it next.' },
   needsNoConfig: true,

@@ -72,6 +72,7 @@ export const pull: Command<PullInput, PullResult> = {
     ...STEERING,
   },
   access: 'writes',
+  startsWithWrite: true,
   mustWrite: () => 'state-and-line',
   surveysRows: true,
   tool: {

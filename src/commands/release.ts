@@ -58,6 +58,7 @@ export const release: Command<ReleaseInput, ReleaseResult> = {
     force: { type: 'flag', help: "release another session's task" },
   },
   access: 'writes',
+  startsWithWrite: true,
   tool: {
     description:
       'Finish or hand off the claimed task, after marking other ticked tasks done. A ticked task is done, or merge_ready with a pr. To stop short, give the status partial or blocked, and a reason.',

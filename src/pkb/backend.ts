@@ -137,6 +137,7 @@ export interface Backend extends RowSource {
   readonly transactions?: Transactions;
   /** From now on, reads may be answered from an old copy when the store is away. */
   acceptOldCopy?(): void;
+  fromLastCopy?<T>(work: () => Promise<T>): Promise<T>;
   /** The outage that makes this run's answers old ones. */
   readonly oldBecause?: SyncError | undefined;
   /** What the user should know about this run's answers. */

@@ -108,6 +108,14 @@ export class Pkb implements RowSource {
     return transactions && !this.options.dryRun ? this.ask(() => transactions.run(work)) : work();
   }
 
+  /**
+   * Lets `work` decide from the store's last copy, which its first write then tests. It runs again on a fresh copy if that
+   * one was old, so up to that write it must keep nothing of what it read.
+   */
+  fromLastCopy<T>(work: () => Promise<T>): Promise<T> {
+    return this.backend.fromLastCopy && !this.options.dryRun ? this.backend.fromLastCopy(work) : work();
+  }
+
   /** Runs `effect` once the store has the writes made so far. Most stores have them already. */
   async whenKept(effect: Effect): Promise<void> {
     await (this.backend.transactions ? this.backend.transactions.whenKept(effect) : effect());

@@ -9,7 +9,7 @@ import type { Repo } from '../git/repo.js';
 import type { Backend } from './backend.js';
 import { FolderBackend } from './folder/backend.js';
 import { cacheName, checkFolder } from './folder/place.js';
-import { withoutCredentials } from './git/address.js';
+import { hasFarHost, withoutCredentials } from './git/address.js';
 import { GitBackend } from './git/backend.js';
 import type { FrontPage } from './git/front-page.js';
 import { GitHubBackend } from './github/backend.js';
@@ -106,11 +106,6 @@ const SCHEMES: [start: RegExp, scheme: Scheme][] = [
 
 export function schemeOf(location: string): Scheme {
   return SCHEMES.find(([start]) => start.test(location))?.[1] ?? FOLDER;
-}
-
-function hasFarHost(url: string): boolean {
-  const host = parseRemote(url)?.host;
-  return Boolean(host) && !isLoopback(host as string) && !url.includes('[::1]');
 }
 
 function checkRemote(location: string, whole: RegExp): void {

@@ -6,7 +6,7 @@ import { put, Sandbox, THREE_TASKS, threeTasks } from '../support/sandbox.js';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 200 });
 
-/** While `hold` is in force, the PKB's end of each fetch hangs. */
+/** While `hold` is in force, the PKB's end of each connection hangs. */
 function farAway(config = '') {
   const box = new Sandbox();
   for (const id of ['t-1', 't-2', 't-3']) box.addRow(id);
@@ -15,14 +15,17 @@ function farAway(config = '') {
   pkb.publish();
   const url = 'ssh://forge.invalid/app.git';
   repo.sh(`git remote set-url origin ${url} && git config --global url.${box.remote}.insteadOf ${url}`);
-  pkb.intercept(repo, 'upload', '[ ! -f away ] || exit 1\nwhile [ -f held ]; do touch waiting; sleep 0.1; done');
+  const obstacles = '[ ! -f away ] || exit 1\nwhile [ -f held ]; do touch waiting; sleep 0.1; done';
+  // Only our own connections forbid prompts, so the user's push gets through.
+  for (const service of ['upload', 'receive'] as const)
+    pkb.intercept(repo, service, `if [ "$SSH_ASKPASS_REQUIRE" ]; then\n${obstacles}\nfi`);
   const flag = (name) => {
     put(`${box.root}/${name}`, '');
     return () => rmSync(`${box.root}/${name}`);
   };
   const outbox = repo.path('.git/pkb-sync/outbox');
   const isIdle = () => !existsSync(`${outbox}.lock`) && (!existsSync(outbox) || readdirSync(outbox).length === 0);
-  return { box, repo, flag, isIdle, outbox, status: (id) => pkb.refresh().status(id) };
+  return { box, repo, pkb, flag, isIdle, outbox, status: (id) => pkb.refresh().status(id) };
 }
 
 test('commits return while the PKB hangs, share one run, and the gate waits for it', async () => {
@@ -97,4 +100,43 @@ test('a hook shows that a claim is alive with no Node, and its row hears of that
   agent.commit();
   await eventually(() => expect([box.rowText('t-1') !== before, existsSync(`${sign}.due`)]).toEqual([true, true]));
   expect(box.status('t-1')).toBe('in_progress');
+});
+
+test('a write decides from the last copy, and only a rejection or a refusal costs a fetch', () => {
+  const { box, repo, pkb, flag, status } = farAway();
+  const run = (line) => {
+    let result = {};
+    const calls = pkb.connections(repo, (traced) => {
+      result = traced.cli(...line.split(' '));
+    });
+    return { ...result, calls: calls.join() };
+  };
+  const othersWrite = (id, fields) => {
+    pkb.refresh();
+    box.addRow(id, fields);
+    pkb.publish();
+  };
+  repo.ok('ready');
+  for (const line of ['pull', 'note t-1 hello', 'release --status partial --reason tired'])
+    expect(run(line)).toMatchObject({ code: 0, calls: 'push' });
+
+  othersWrite('t-2', { status: 'in_progress', session_id: 'theirs' });
+  expect(run('pull t-2')).toMatchObject({ code: 1, calls: 'push,fetch', out: expect.stringContaining('is held by') });
+  expect(run('pull t-2')).toMatchObject({ code: 1, calls: 'fetch' });
+  othersWrite('t-2', { status: 'queued' });
+  expect(run('pull t-2')).toMatchObject({ code: 0, calls: 'fetch,push' });
+  othersWrite('t-4', {});
+  expect(run('note t-4 new')).toMatchObject({ code: 0, calls: 'fetch,push' });
+
+  const bringBack = flag('away');
+  const offline = run('pull t-3');
+  expect(offline).toMatchObject({ code: 1, calls: 'push', out: expect.stringContaining('cannot be reached') });
+  expect(offline.out).not.toContain('all the same');
+  bringBack();
+  expect(repo.json('status').bindings).toMatchObject([{ pkbId: 't-2' }]);
+
+  repo.git('--git-dir', box.remote, 'update-ref', 'refs/heads/pkb', 'pkb^');
+  const rewound = pkb.log('%H');
+  expect(run('note t-3 late')).toMatchObject({ calls: 'push,fetch', out: expect.stringContaining('restore') });
+  expect([pkb.log('%H'), status('t-2')]).toEqual([rewound, 'in_progress']);
 });

@@ -18,7 +18,7 @@ async function pullRequest(config = '') {
   const box = new World();
   for (const id of ['t-1', 't-2', 't-3', 't-4', 't-5']) box.addRow(id);
   const repo = box.repo(TODO, { '.pkb-sync.yaml': `done: merge\n${config}` });
-  await repo.run('tick Four && commit && push --no-verify && branch pr');
+  await repo.run('tick Four && touch all && commit && pkb-sync verify && push --no-verify && branch pr');
   return { box, repo };
 }
 

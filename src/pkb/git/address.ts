@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { SyncError } from '../../base/errors.js';
+import { isLoopback } from '../../base/loopback.js';
 import { parseRemote } from '../../git/remote.js';
 
 /** Git's config in the order that git reads it. A key may come several times. */
@@ -86,4 +87,9 @@ export function placeOf(url: string): string {
 
 function absolute(url: string, root: string): string {
   return /^[^/\\]{2,}:/.test(url) ? url : resolve(root, url.replace(/^~(?=\/|$)/, homedir));
+}
+
+export function hasFarHost(url: string): boolean {
+  const host = parseRemote(url)?.host;
+  return Boolean(host) && !isLoopback(host as string) && !url.includes('[::1]');
 }

@@ -24,7 +24,7 @@ const UNITS = [
   ['minute', 60_000],
 ] as const;
 
-/** A folder PKB on a branch of a git remote. A run fetches once, at its first question. */
+/** A folder PKB on a branch of a git remote. A run fetches once, at its first question, unless it starts with a write. */
 export class GitBackend implements Backend {
   readonly transactions: GitTransactions;
   oldBecause: SyncError | undefined;
@@ -39,7 +39,7 @@ export class GitBackend implements Backend {
     private readonly options: GitBackendOptions,
   ) {
     this.transactions = new GitTransactions(async () => {
-      const copy = await this.open();
+      const copy = await this.open(true);
       if (this.oldBecause) throw this.oldBecause;
       return copy;
     }, options.patience);
@@ -87,6 +87,10 @@ export class GitBackend implements Backend {
     return null;
   }
 
+  fromLastCopy<T>(work: () => Promise<T>): Promise<T> {
+    return this.transactions.fromLastCopy(work, () => this.copy);
+  }
+
   acceptOldCopy(): void {
     this.acceptsOldCopy = true;
   }
@@ -115,16 +119,17 @@ export class GitBackend implements Backend {
     }
   }
 
-  private open(): Promise<Copy> {
-    this.fetched ??= this.fetch();
+  private open(mayGuess: boolean): Promise<Copy> {
+    this.fetched ??= this.fetch(mayGuess && !this.acceptsOldCopy);
     return this.fetched;
   }
 
-  private async fetch(): Promise<Copy> {
+  private async fetch(mayGuess: boolean): Promise<Copy> {
     const { patience } = this.options;
     const copy = await Copy.open(this.location, this.repo);
     copy.frontPage = this.options.frontPage;
     this.copy = copy;
+    if (mayGuess && (await copy.guess())) return copy;
     const fallback = this.acceptsOldCopy ? copy.last : null;
     const deadline = fallback ? Date.now() + Math.min(patience.left / 2, READER_PATIENCE_MS) : patience.deadline;
     const failure = await attempt(() => copy.update(deadline));
@@ -138,7 +143,7 @@ export class GitBackend implements Backend {
 
   private read<T>(work: (rows: FolderBackend) => Promise<T>): Promise<T> {
     return this.transactions.inTurn(async () => {
-      const { rows } = await this.open();
+      const { rows } = await this.open(this.transactions.mayReadAhead);
       const result = await attempt(() => work(rows));
       if (!(result instanceof SyncError)) return result;
       throw new SyncError(result.kind, this.withBranchPaths(result.problem), this.withBranchPaths(result.next));

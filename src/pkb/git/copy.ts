@@ -1,13 +1,21 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { ifPossible, SyncError } from '../../base/errors.js';
+import { attempt, ifPossible, SyncError } from '../../base/errors.js';
 import { digest } from '../../base/ids.js';
 import { CONFIG_FILE } from '../../config/config.js';
 import type { Repo } from '../../git/repo.js';
 import { runGit } from '../../git/run.js';
 import { FolderBackend } from '../folder/backend.js';
-import { type Address, addressOf, badLocation, placeOf, pushUrlNotice, withoutCredentials } from './address.js';
+import {
+  type Address,
+  addressOf,
+  badLocation,
+  hasFarHost,
+  placeOf,
+  pushUrlNotice,
+  withoutCredentials,
+} from './address.js';
 import { type FrontPage, renewFrontPage } from './front-page.js';
 import { LastTip } from './last-tip.js';
 import { type Loss, lostHistory } from './lost-history.js';
@@ -28,6 +36,8 @@ export class Copy {
   /** Null while the branch does not exist. */
   tip: string | null = null;
   frontPage: FrontPage | undefined;
+  /** `tip` is the last one seen, and the remote has yet to confirm it in this run. */
+  isGuess = false;
   private wasMended = false;
 
   private constructor(
@@ -67,6 +77,13 @@ export class Copy {
     return new Copy(label, project, address, identityIn(config), store, tree, remote, await new LastTip(store).read());
   }
 
+  /** Moves to the last tip seen, where that saves a connection to another machine. Says whether it did. */
+  async guess(): Promise<boolean> {
+    const last = hasFarHost(this.address.url) ? this.last : null;
+    this.isGuess = last !== null && !((await attempt(() => this.checkOut(last.text))) instanceof SyncError);
+    return this.isGuess;
+  }
+
   /** Moves to the remote's tip, with a new copy if this one proves damaged. */
   async update(deadline: number): Promise<void> {
     const fetchAndFollow = async (): Promise<void> => this.follow(await this.remote.fetch(deadline), deadline);
@@ -98,11 +115,13 @@ export class Copy {
     if (this.address.isOwn && existsSync(join(this.tree.files, CONFIG_FILE))) throw holdsCode(this.label);
     if (tip !== null) await new LastTip(this.store).advance(last, tip);
     this.store.dropDamaged();
+    this.isGuess = false;
   }
 
   /** Moves to a commit of ours that the remote has just taken. */
   async followOwn(commit: string): Promise<void> {
     const last = this.tip ?? undefined;
+    this.isGuess = false;
     await this.checkOut(commit);
     await new LastTip(this.store).advance(last, commit);
   }

@@ -13,6 +13,7 @@ const PROGRESS =
 const NO_LOGIN = /terminal prompts disabled|Authentication failed|Permission denied \(|Host key verification/;
 const NO_RIGHT = /\[remote rejected\]|error: 403|[Pp]ermission to .* denied|read.only|not allowed to/;
 const NO_CONNECTION = /Could not read from remote repository|unable to access '/;
+const SENDING = /(?:Enumerating|Counting|Writing) objects/;
 const LONGEST_REASON = 400;
 /** Another push had the branch at that moment. */
 const BUSY = /\[rejected\]|cannot lock ref|failed to (?:update ref|lock)|incorrect old value|reference already exists/;
@@ -43,6 +44,8 @@ export interface PushFailure {
   /** `unknown`: the remote may have the commit all the same. */
   kind: 'busy' | 'refused' | 'unknown';
   error: SyncError;
+  /** Git never got as far as packing the commit. */
+  isUnsent?: boolean;
 }
 
 /** The calls that reach the remote. Each ends by its `deadline`. */
@@ -77,16 +80,17 @@ export class Remote {
     return (await this.branch(deadline)) === branch ? null : this.fetch(deadline);
   }
 
-  /** Never forced, so it succeeds only if nobody has written since the commit's parent. */
-  async push(commit: string, deadline: number): Promise<PushFailure | null> {
+  /** Succeeds only while the branch is at the commit's parent. The lease forces nothing: it refuses a rewound branch too. */
+  async push(commit: string, parent: string | null, deadline: number): Promise<PushFailure | null> {
     const branch = await this.branch(deadline);
     const flags = ['--progress', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
+    if (parent) flags.push(`--force-with-lease=refs/heads/${branch}:${parent}`);
     const result = await this.run(['push', ...flags, NAME, `${commit}:refs/heads/${branch}`], deadline, branch);
     if (result.exitCode === 0) return null;
     const isBusy = BUSY.test(result.stderr);
     const notice = pushUrlNotice(this.address);
     if (!isBusy && !NO_RIGHT.test(result.stderr))
-      return { kind: 'unknown', error: this.failure(result, deadline, notice) };
+      return { kind: 'unknown', error: this.failure(result, deadline, notice), isUnsent: !SENDING.test(result.stderr) };
     const problem = `The PKB at ${this.options.label} did not take the change: ${refusalIn(result)}.`;
     if (isBusy) return { kind: 'busy', error: new SyncError('unreachable', problem, 'Try again in a moment.') };
     const next = `Check that you may push to ${branch} there.`;

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { debug } from '../../base/debug.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { randomHex } from '../../base/ids.js';
 import type { Patience } from '../../base/time.js';
@@ -19,9 +20,14 @@ const MOST_TRIES = 100;
 const MOST_TRIES_AT_ONE_TIP = 5;
 const LONGEST_PAUSE_MS = 3000;
 
+/** What was read before the transaction came from a copy that the remote has left behind. */
+class CopyWasOld extends Error {}
+
 /** Decide, commit, push; and when the push is rejected, decide again from the new tip. */
 export class GitTransactions implements Transactions {
   hasPushed = false;
+  /** Inside `fromLastCopy`, a read outside any transaction needs no fetch either. */
+  mayReadAhead = false;
   private readonly current = new AsyncLocalStorage<Draft>();
   private queue: Promise<unknown> = Promise.resolve();
   /** After this, the files may not be what the remote has. */
@@ -41,6 +47,24 @@ export class GitTransactions implements Transactions {
     const failure = failures.find((each) => each instanceof SyncError);
     if (failure) throw failure;
     return result;
+  }
+
+  /** `copy` gives the run's copy, if `work` has opened one. */
+  async fromLastCopy<T>(work: () => Promise<T>, copy: () => Copy | undefined): Promise<T> {
+    this.mayReadAhead = true;
+    try {
+      const outcome = await attempt(work);
+      const used = copy();
+      if (used?.isGuess && !this.outage && (await this.hasMoved(used))) throw new CopyWasOld();
+      if (outcome instanceof SyncError) throw outcome;
+      return outcome;
+    } catch (error) {
+      if (!(error instanceof CopyWasOld)) throw error;
+    } finally {
+      this.mayReadAhead = false;
+    }
+    debug('the last copy of the PKB was old, so the command starts again');
+    return work();
   }
 
   async whenKept(effect: Effect): Promise<void> {
@@ -66,9 +90,11 @@ export class GitTransactions implements Transactions {
     return result;
   }
 
-  /** The first try starts from the run's one fetch. If that is old by now, the push says so. */
+  /** The first try starts from the run's one fetch, or from the last copy. If that is old by now, the push says so. */
   private async untilKept<T>(copy: Copy, work: () => Promise<T>): Promise<[T, Effect[]]> {
+    const readAheadAt = this.mayReadAhead && copy.isGuess ? copy.tip : undefined;
     for (let tries = 1, triesHere = 1; ; tries++) {
+      if (readAheadAt !== undefined && copy.tip !== readAheadAt) throw new CopyWasOld();
       const [draft, base, start] = [{ changes: [], effects: [], undos: [] } as Draft, copy.tip, Date.now()];
       let fate: 'kept' | 'dropped' | 'unknown' = 'dropped';
       try {
@@ -77,24 +103,27 @@ export class GitTransactions implements Transactions {
         const { deadline } = this.patience;
         if (commit instanceof SyncError) {
           if (!(await copy.mend(commit, deadline))) throw commit;
-          await copy.update(deadline);
+          await this.hasMoved(copy);
           continue;
         }
-        const failure = commit && (await copy.remote.push(commit, deadline));
+        // No push will test a decision to write nothing.
+        if (!commit && copy.isGuess && (await this.hasMoved(copy))) continue;
+        const failure = commit && (await copy.remote.push(commit, base, deadline));
         if (!commit || !failure) {
           fate = 'kept';
           if (commit) await copy.followOwn(commit);
           this.hasPushed ||= commit !== null;
           return [result, draft.effects];
         }
-        if (failure.kind === 'unknown') fate = 'unknown';
+        const isUnsent = copy.isGuess && failure.isUnsent;
+        if (failure.kind === 'unknown' && !isUnsent) fate = 'unknown';
         // A lost race is common, and checking the copy is slow.
         const isRace = failure.kind === 'busy' && triesHere === 1;
         const wasDamaged = !isRace && (await copy.mend(failure.error, deadline));
-        if (failure.kind === 'refused' && !wasDamaged) throw failure.error;
-        if (failure.kind === 'busy') await this.pause(tries, Date.now() - start);
+        if ((failure.kind === 'refused' || isUnsent) && !wasDamaged) throw failure.error;
+        if (failure.kind === 'busy' && !copy.isGuess) await this.pause(tries, Date.now() - start);
 
-        const unreached = await attempt(() => copy.update(deadline));
+        const unreached = await attempt(() => this.hasMoved(copy));
         if (unreached instanceof SyncError) throw fate === 'unknown' ? inDoubt(failure.error) : unreached;
         const { tip } = copy;
         // The reply was lost. Or else the branch has moved on without the commit, which can then never arrive.
@@ -107,11 +136,23 @@ export class GitTransactions implements Transactions {
       } catch (error) {
         const reset = await attempt(() => copy.checkOut(copy.tip));
         if (reset instanceof SyncError) this.outage = reset;
-        throw error;
+        if (!copy.isGuess || this.outage || !(error instanceof SyncError)) throw error;
+        if (error.kind === 'unreachable') this.outage = error;
+        // Nor does one test a refusal.
+        if (this.outage || !(await this.hasMoved(copy))) throw error;
       } finally {
         if (fate === 'dropped') for (const undo of draft.undos) await undo();
       }
     }
+  }
+
+  /** Fetches. A guess that could not be checked is not read again. */
+  private async hasMoved(copy: Copy): Promise<boolean> {
+    const before = copy.tip;
+    const failure = await attempt(() => copy.update(this.patience.deadline));
+    if (!(failure instanceof SyncError)) return copy.tip !== before;
+    if (copy.isGuess) this.outage = failure;
+    throw failure;
   }
 
   /** Of random length, so that those who lost one race do not all meet in the next. */

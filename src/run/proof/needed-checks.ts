@@ -14,7 +14,7 @@ interface Version {
 
 /** Finds the checks that the ticks of one tree need. Each commit is read once, and without its devlog. */
 export class NeededChecks {
-  private readonly versions = new Map<string, Promise<Version>>();
+  private readonly versions = new Map<string, Promise<Version | null>>();
   private readonly commits = new Map<object, Promise<string | null>>();
 
   /** `commit` is null for the work tree. `trunks` stand in for the trunk's commits, as `--base` does. */
@@ -34,7 +34,7 @@ export class NeededChecks {
     const before = tickedIn === null ? this.tip : `${tickedIn}^`;
     const isAtHand = tickedIn === null || tickedIn === this.commit;
     const [own, parent, trunks] = await Promise.all([
-      isAtHand ? this.context.config : this.versionAt(tickedIn).then(({ config }) => config),
+      isAtHand ? this.context.config : this.versionAt(tickedIn).then((version) => version?.config),
       before === null ? [] : this.checksAt([before], work),
       hasLanded ? [] : this.ofTrunk(work),
     ]);
@@ -79,13 +79,15 @@ export class NeededChecks {
 
   private async checksAt(commits: string[], work: Work): Promise<string[]> {
     const versions = await Promise.all(commits.map((commit) => this.versionAt(commit)));
-    return versions.flatMap((version) => checksIn(version, work));
+    return versions.flatMap((version) => (version ? checksIn(version, work) : []));
   }
 
-  private versionAt(commit: string): Promise<Version> {
-    const { files, config: fallback } = this.context;
-    const read = async (): Promise<Version> => {
+  private versionAt(commit: string): Promise<Version | null> {
+    const { files, commits, config: fallback } = this.context;
+    const read = async (): Promise<Version | null> => {
       const [found] = await files.readConfigs([commit]);
+      // A first commit has no parent.
+      if (!found && !(await commits.resolve(commit))) return null;
       const config = found instanceof SyncError ? null : (found ?? null);
       const [tree] = await files.readCommits([
         { commit, config: config ?? fallback, lenient: true, skipsDevlog: true },
@@ -93,6 +95,6 @@ export class NeededChecks {
       return { tree: tree as Tree, config };
     };
     if (!this.versions.has(commit)) this.versions.set(commit, read());
-    return this.versions.get(commit) as Promise<Version>;
+    return this.versions.get(commit) as Promise<Version | null>;
   }
 }
