@@ -208,7 +208,10 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
     describe: async (shas) => shas.map((sha) => ({ ...nodeOf(sha), date, author: 'Test User', isCutOff: false })),
     graph: async (tips) => {
       const held = new Set(tips.flatMap((tip) => database.ancestry(tip)));
-      return [...database.commits.keys()].filter((sha) => held.has(sha)).reverse().map(nodeOf);
+      return [...database.commits.keys()]
+        .filter((sha) => held.has(sha))
+        .reverse()
+        .map(nodeOf);
     },
     changingId: async (tip, paths, id) => {
       const linesAt = (sha) =>
