@@ -11,6 +11,7 @@ import type { Command } from '../commands/command.js';
 import { agentContext } from '../commands/context.js';
 import { doctor } from '../commands/doctor.js';
 import { edit } from '../commands/edit.js';
+import { importTasks } from '../commands/import.js';
 import { link } from '../commands/link.js';
 import { list } from '../commands/list.js';
 import { log } from '../commands/log.js';
@@ -120,6 +121,7 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
   const commit = { sha: text, date: text, author: text, subject: text };
   const origin = { ...commit, lines: z.array(z.array(number)), merge: object(commit).nullable() };
   const proved = { proof: text, checks: many({ command: text, state: text, detail: text, output: text.optional() }) };
+  const tally = many({ kind: text, count: number });
   const verdict = { ok: flag, drift, notes: texts };
   const changes = { changes: texts, warnings: texts.optional() };
   const archiving = {
@@ -199,6 +201,19 @@ export function toolPromises(z: Zod, openWorldHint: boolean): Map<string, ToolPr
       warnings: texts,
     }),
     tool(add, { ...maybeListed, warnings: texts.optional() }),
+    tool(importTasks, {
+      format: text,
+      from: text,
+      rows: many({ ...named, from: text, status: text }),
+      already: number,
+      came: tally,
+      asText: tally,
+      leftOut: tally,
+      badLinks: texts,
+      lines: object({ file: text, count: number }).nullable(),
+      leftovers: many({ place: text, how: text }),
+      warnings: texts,
+    }),
     tool(edit, { ...changes, pkbId: textOrNull }),
     tool(note, { ...named, note: text }),
     tool(cancel, { ...changes, pkbId: textOrNull }),
