@@ -2,6 +2,7 @@ import { SyncError } from '../base/errors.js';
 import { oneLine, printable } from '../base/text.js';
 import type { Steering } from '../plan/claims/steering.js';
 import type { ReadyRows } from '../run/claims/ready.js';
+import { quietWords } from '../view/quiet.js';
 import { waitWords } from '../view/waits.js';
 
 /** `wait`: work will come free. `person`: all that is left waits for one. */
@@ -32,12 +33,10 @@ export class NothingReady extends SyncError {
     // A row that is ready now came free while this pull looked.
     const isLeft = left.some(({ wait }) => wait.reason !== 'to-close');
     const outlook = rows.length + moving.length > 0 ? 'wait' : isLeft ? 'person' : 'finished';
-    const all = [...new Set([...moving, ...left])].map(({ id, title, wait }) => ({
-      id,
-      title,
-      reason: wait.reason,
-      why: waitWords(wait, id),
-    }));
+    const all = [...new Set([...moving, ...left])].map(({ id, title, wait }) => {
+      const quiet = wait.reason === 'held' && rule.quietOf(wait.row);
+      return { id, title, reason: wait.reason, why: waitWords(wait, id) + (quiet ? `, ${quietWords(quiet)}` : '') };
+    });
     const lines = all.slice(0, MOST_NAMED).map(({ id, title, why }) => printable(oneLine(`${id} ${title}: ${why}`)));
     if (all.length > MOST_NAMED) lines.push(`and ${all.length - MOST_NAMED} more`);
     const [problem, next] = ADVICE[outlook];

@@ -252,8 +252,8 @@ async function claimNext(
   const claimed = await claimFirstFree(context, first.rows, claim);
   if (claimed) return claimed;
   const now = first.rows.length > 0 ? await look() : first;
-  const held = now.waiting.filter(({ wait }) => wait.reason === 'held');
-  const taken = await claimQuiet(context, held, claim);
+  const left = now.waiting.filter(({ id }) => now.rule.isLeftToTake(id));
+  const taken = await claimQuiet(context, left, claim);
   if (taken) return taken;
   throw new NothingReady(now, steering);
 }

@@ -5,6 +5,8 @@ export interface Sign {
   at: string;
   /** The branch that the worktree was on. */
   branch: string | null;
+  /** Its commit, where it was on no branch. */
+  detachedAt: string | null;
 }
 
 /**
@@ -28,8 +30,9 @@ export class SignsOfLife {
   of(name: string): Sign | null {
     const path = join(this.folder, name);
     const at = this.disk.modifiedAt(path);
-    const branch = /^ref: refs\/heads\/([^.].*)/.exec(this.disk.read(path)?.toString() ?? '')?.[1] ?? null;
-    return at && { at: at.toISOString(), branch };
+    const line = this.disk.read(path)?.toString() ?? '';
+    const branch = /^ref: refs\/heads\/([^.].*)/.exec(line)?.[1] ?? null;
+    return at && { at: at.toISOString(), branch, detachedAt: /^[0-9a-f]{40,}$/m.exec(line)?.[0] ?? null };
   }
 
   /** From then on, the next hook starts a detached run that tells the rows. */
@@ -37,8 +40,8 @@ export class SignsOfLife {
     this.disk.stamp(join(this.folder, `${this.ownName}.due`), time);
   }
 
-  show(branch: string | null): void {
-    this.disk.write(join(this.folder, this.ownName), `${branch ? `ref: refs/heads/${branch}` : ''}\n`, {
+  show({ branch, head }: { branch: string | null; head: string | null }): void {
+    this.disk.write(join(this.folder, this.ownName), `${branch ? `ref: refs/heads/${branch}` : (head ?? '')}\n`, {
       durable: false,
     });
   }

@@ -88,6 +88,50 @@ describe.each(['here', 'afar'])('another agent, %s', (place) => {
   });
 });
 
+const FINISHED_ELSEWHERE = 'pkb-sync pull t-2 && tick Two && commit && pkb-sync release';
+
+test.each([
+  ['has another tag', 'pkb-sync edit t-1 --tag ui', ['--tag', 'api'], 'All is finished'],
+  ['is not yours', 'pkb-sync list', ['--mine'], 'All is finished'],
+  ["is somebody else's", 'pkb-sync edit t-1 --assign Bob', [], 'waits for a person'],
+  ['is below a deferred task', 'pkb-sync edit t-1 --parent t-3', [], 'waits for a person'],
+  ['comes after a deferred task', 'pkb-sync edit t-1 --after t-3', [], 'waits for a person'],
+  ['needs code from another branch', 'pkb-sync edit t-1 --after t-2', [], 'Work will come free'],
+])('a bare pull leaves a quiet claim on a task that %s', async (_, edit, flags, outlook) => {
+  const { box, first, places } = await claimed();
+  box.addRow('t-2', { title: 'Two' });
+  box.addRow('t-3', { status: 'paused' });
+  await first.worktree('third').with({ CLAUDE_CODE_SESSION_ID: 'third' }).run(FINISHED_ELSEWHERE);
+  await first.run(edit);
+  later(200);
+  expect(await places.here.cli('pull', ...flags)).toMatchObject({ code: 1, out: expect.stringContaining(outlook) });
+  expect(await places.here.ok('pull', 't-1')).toContain('Taken over from');
+});
+
+test("a loop waits for a person's claim while it is alive, and no longer", async () => {
+  const { places } = await claimed({});
+  expect((await places.here.cli('pull')).out).toContain('Work will come free');
+  later(200);
+  expect((await places.here.cli('pull')).out).toMatch(/waits for a person.*t-1 One: held by .*, quiet for 3 h/s);
+});
+
+test('a quiet claim on an epic is taken with its family, though the epic comes after its own child', async () => {
+  const box = new World();
+  box.addRow('e-1', { type: 'epic', depends_on: ['t-1'] });
+  box.addRow('t-1', { parent: 'e-1' });
+  const repo = box.repo('# Todo\n');
+  await repo.worktree('first').with({ CLAUDE_CODE_SESSION_ID: 'first' }).ok('pull', 'e-1');
+  later(200);
+  expect(await repo.json('pull')).toMatchObject({ pkbId: 'e-1', children: [{ pkbId: 't-1' }] });
+});
+
+test.each(['pkb-sync unbind', 'pkb-sync pull t-2'])('`%s` names the commits for the next holder', async (line) => {
+  const { box, first, places } = await claimed();
+  box.addRow('t-2');
+  await first.run(line);
+  expect(await places.here.ok('pull', 't-1')).toMatch(/Given up by Test User on first .* 1 commit on first/);
+});
+
 test('a claim whose worktree is gone is quiet at once, and its branch is still named', async () => {
   const { box, first, places } = await claimed();
   await first.run('branch renamed && pkb-sync list');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runIn } from '../../src/commands/command.js';
+import { runIn } from '../../src/commands/execute.js';
 import { pull } from '../../src/commands/pull.js';
 import { World } from '../support/world.js';
 

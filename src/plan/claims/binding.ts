@@ -27,7 +27,7 @@ export interface Binding extends Omit<BindingRecord, 'row' | 'worktree'> {
   worktree: string | null;
   worktreeIsGone: boolean;
   /** When anything last happened in its worktree, and on which branch. */
-  sign?: { at: string; branch: string | null } | null | undefined;
+  sign?: { at: string; branch: string | null; detachedAt: string | null } | null | undefined;
   /** Why the file cannot be read. */
   fault?: string | undefined;
   /** Ours first, then the academicOps file that says the same. */

@@ -15,7 +15,16 @@ export interface LeftBehind {
 const MOST_NAMED = 10;
 
 /** For the row, which may be shared, and so gets no path of this machine. */
-export function leftBehindLines({ holder, branch, commits, uncommitted }: LeftBehind): string[] {
+export function leftBehindLines(left: LeftBehind): string[] {
+  return [`Taken over from ${left.holder}.`, ...workLines(left)];
+}
+
+/** For the row of a claim that is given up, so that its next holder finds the work. Empty where no commit is left. */
+export function givenUpLines(left: LeftBehind): string[] {
+  return left.commits?.length ? [`Given up by ${left.holder}.`, ...workLines(left)] : [];
+}
+
+function workLines({ branch, commits, uncommitted }: LeftBehind): string[] {
   const work =
     commits === null
       ? `Its branch ${branch} is not in this clone: fetch it, or ask for it.`
@@ -23,5 +32,5 @@ export function leftBehindLines({ holder, branch, commits, uncommitted }: LeftBe
         ? `It left ${plural(commits.length, 'commit')}${branch ? ` on ${branch}` : ''}: ${listOf(commits, MOST_NAMED)}.`
         : `It left no commit${branch ? ` on ${branch}` : ''}.`;
   const files = uncommitted.length > 0 ? [`It left uncommitted: ${listOf(uncommitted, MOST_NAMED)}.`] : [];
-  return [`Taken over from ${holder}.`, ...(branch === null && commits === null ? [] : [work]), ...files];
+  return [...(branch === null && commits === null ? [] : [work]), ...files];
 }

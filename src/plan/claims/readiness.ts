@@ -4,6 +4,7 @@ import { compareText } from '../../base/text.js';
 import type { PlannedRow } from '../../pkb/backend.js';
 import { dayOf } from '../../pkb/query.js';
 import { isClosed } from '../../pkb/row.js';
+import type { Quiet } from './quiet.js';
 import { assigneesOf, isAmong } from './steering.js';
 
 /** A dependency that is not met. `branch` has its code, which this checkout lacks. */
@@ -40,6 +41,8 @@ export interface ReadinessFacts {
   me: string[];
   /** By row, each holder that is not this session. */
   holders: Map<string, string>;
+  /** By row, those of their claims that show no sign of life. */
+  quiet: Map<string, Quiet>;
   /** The dependencies whose code is in this checkout, or that brought none. */
   met: Set<string>;
   /** By dependency, the branch that has its code instead. */
@@ -124,14 +127,12 @@ export class Readiness {
   /** Null when the open row is ready. */
   waitOf(row: PlannedRow): Wait | null {
     const { id, status, type } = row;
-    const { holders, me, finishedEpics } = this.facts;
-    const line = this.lineage(id).filter((each) => !isClosed(each));
+    const { holders, finishedEpics } = this.facts;
+    const line = this.openLineage(id);
     if (status === 'merge_ready') return { reason: 'unmerged' };
     if (status !== 'paused' && status !== 'queued' && status !== 'in_progress' && !(isEpic(row) && isUntriaged(row)))
       return { reason: 'stopped', row: id, status };
-    const held = line.find((each) => holders.has(each.id))?.id;
-    if (held) return { reason: 'held', row: held, holder: holders.get(held) ?? null };
-    const stop = this.stopAbove(id, line);
+    const stop = this.holdAmong(line) ?? this.stopAbove(id, line);
     if (stop) return stop;
     const open = this.openBelow.get(id);
     if (open) return { reason: 'open-children', open };
@@ -141,10 +142,40 @@ export class Readiness {
       return { reason: 'held', row: below ?? id, holder: holders.get(below ?? id) ?? null };
     if (type !== null && type !== 'task') return { reason: 'no-task', type };
     if (this.facts.isResolvedHere(id)) return { reason: 'resolved-here' };
+    return this.waitForOthers(id, this.needsOf(id));
+  }
+
+  quietOf(id: string): Quiet | undefined {
+    return this.facts.quiet.get(id);
+  }
+
+  /** Whether a bare `pull` may take the row over: an agent's claim on it is quiet, and nothing else holds it up. */
+  isLeftToTake(id: string): boolean {
+    return this.quietOf(id)?.isAgents === true && this.waitBehindClaim(id) === null;
+  }
+
+  /** What a claimed row would wait for without its claim. Its family goes with it. */
+  private waitBehindClaim(id: string): Wait | null {
+    const line = this.openLineage(id);
+    const needs = this.needsOf(id).filter((need) => !this.openBelow.get(id)?.includes(need.id));
+    return this.holdAmong(line.slice(1)) ?? this.stopAbove(id, line) ?? this.waitForOthers(id, needs);
+  }
+
+  private openLineage(id: string): PlannedRow[] {
+    return this.lineage(id).filter((each) => !isClosed(each));
+  }
+
+  private holdAmong(rows: PlannedRow[]): Wait | null {
+    const { holders } = this.facts;
+    const held = rows.find(({ id }) => holders.has(id))?.id;
+    return held ? { reason: 'held', row: held, holder: holders.get(held) ?? null } : null;
+  }
+
+  private waitForOthers(id: string, needs: Need[]): Wait | null {
     const to = assigneesOf(this.lineage(id));
-    if (to.length > 0 && !isAmong(me, to)) return { reason: 'assigned', to };
-    const needs = this.needsOf(id);
-    return needs.length > 0 || line.some((each) => each.waitsOutside) ? { reason: 'after', needs } : null;
+    if (to.length > 0 && !isAmong(this.facts.me, to)) return { reason: 'assigned', to };
+    const waits = needs.length > 0 || this.openLineage(id).some((each) => each.waitsOutside);
+    return waits ? { reason: 'after', needs } : null;
   }
 
   /** What the row and its ancestors come after. An ancestor's need that itself waits for the row cannot hold it up. */
@@ -160,7 +191,13 @@ export class Readiness {
     if (!this.moving.has(id)) {
       // Set first, since rows may wait for each other in a ring.
       this.moving.set(id, false);
-      if (row && !isClosed(row)) this.moving.set(id, this.ends(this.waitOf(row)));
+      if (row && !isClosed(row)) {
+        const quiet = this.quietOf(id);
+        this.moving.set(
+          id,
+          quiet ? quiet.isAgents && this.ends(this.waitBehindClaim(id)) : this.ends(this.waitOf(row)),
+        );
+      }
     }
     return this.moving.get(id) as boolean;
   }
@@ -171,7 +208,7 @@ export class Readiness {
       case 'unmerged':
         return true;
       case 'held':
-        return wait.holder !== null;
+        return this.quietOf(wait.row) ? this.movesByItself(wait.row) : wait.holder !== null;
       case 'deferred':
         return wait.until !== null;
       case 'after':

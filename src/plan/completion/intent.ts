@@ -69,7 +69,7 @@ export type Intent =
   /** With no date it lasts until the row is reopened or pulled. */
   | { kind: 'defer'; until: string | null }
   /** A null session stands for whichever holds the row. */
-  | { kind: 'give-back'; status: string; session: string | null }
+  | { kind: 'give-back'; status: string; session: string | null; remark?: string | undefined }
   /** The trunk has lost the work that left one of these receipts. */
   | { kind: 'revert'; receipts: string[]; remark: (receipt: string) => string }
   /** `migrate` gives a new row the status of the one that it copies. `history` is null once the copy has it. */

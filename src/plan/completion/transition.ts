@@ -58,7 +58,7 @@ function answerTo(intent: Intent, row: Row, facts: Facts): Answer {
     case 'defer':
       return onDefer(intent.until, row, facts);
     case 'give-back':
-      return isStillHeldBy(intent.session, row) ? givenBack(intent.status) : UNCHANGED;
+      return isStillHeldBy(intent.session, row) ? givenBack(intent.status, intent.remark) : UNCHANGED;
     case 'revert': {
       const receipt = lastReceipt(row) ?? '';
       const restsOnIt = intent.receipts.includes(receipt) && (row.status === 'done' || isReadyToMerge(row));

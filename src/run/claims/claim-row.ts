@@ -1,5 +1,4 @@
 import { attempt, SyncError } from '../../base/errors.js';
-import type { ListedRow } from '../../pkb/backend.js';
 import { asBodyText } from '../../pkb/history/words.js';
 import { isClaimed, type Row } from '../../pkb/row.js';
 import type { Binding, BindingRecord } from '../../plan/claims/binding.js';
@@ -8,7 +7,7 @@ import { type LeftBehind, leftBehindLines } from '../../plan/claims/left-behind.
 import { ROW_HEARS_EVERY_MS } from '../../plan/claims/quiet.js';
 import { changeRow, checkChange, orRefuse } from '../completion/change-row.js';
 import type { Context } from '../context.js';
-import { leftBehindOn, quietAmong, quietness } from './quiet-claims.js';
+import { leftBehindOn, quietness } from './quiet-claims.js';
 
 export interface Claimed {
   row: Row;
@@ -22,17 +21,13 @@ function mayTakeOver(context: Context, row: Row): boolean {
   return quietness(context, row)?.isAgents === true;
 }
 
-/** For a bare `pull` that finds nothing ready. `rows` are this repository's. */
+/** Takes the first of these quiet claims that is still quiet. */
 export async function claimQuiet(
   context: Context,
-  rows: ListedRow[],
+  rows: { id: string }[],
   claim: (row: Row) => Promise<Claimed>,
 ): Promise<Claimed | null> {
-  const own = context.claimant().own?.row;
-  for (const { row } of await quietAmong(
-    context,
-    rows.filter(({ id }) => id !== own),
-  )) {
+  for (const row of rows) {
     // Another pull may have taken it, or its holder come back.
     const claimed = await context
       .requirePkb()
@@ -80,7 +75,7 @@ export async function claimRow(
     throw failure;
   }
   await pkb.whenKept(() => {
-    signs.show(repo.branch);
+    signs.show(repo);
     signs.tellRowsAt(new Date(context.now().getTime() + ROW_HEARS_EVERY_MS));
     const by = nameOfHolder(record.session, claim);
     for (const holder of holders) {

@@ -1,17 +1,33 @@
 import { attempt, SyncError } from '../../base/errors.js';
+import { asBodyText } from '../../pkb/history/words.js';
+import { isClaimed } from '../../pkb/row.js';
 import type { Claim } from '../../plan/claims/binding.js';
+import { isStillHeldBy } from '../../plan/claims/holders.js';
+import { givenUpLines } from '../../plan/claims/left-behind.js';
 import { sentBackTo } from '../../plan/completion/hand-off.js';
 import { mayLand } from '../../plan/completion/ledger.js';
 import { changeRow } from '../completion/change-row.js';
 import type { Context } from '../context.js';
+import { leftBehindOn } from './quiet-claims.js';
 
 /** Gives a row its earlier status, unless it has gone or moved on. Gives back the status that it set. */
 export async function giveBack(context: Context, claim: Claim, session: string | null): Promise<string | null> {
-  const intent = { kind: 'give-back', status: claim.previousStatus, session } as const;
-  const result = await attempt(() => changeRow(context, claim.row, intent));
+  const result = await attempt(async () => {
+    const remark = await wordOfWorkLeft(context, claim.row, session);
+    return changeRow(context, claim.row, { kind: 'give-back', status: claim.previousStatus, session, remark });
+  });
   if (!(result instanceof SyncError)) return result.hold ? null : result.status;
   if (result.kind === 'usage') return null;
   throw result;
+}
+
+/** Commits on the trunk are not stranded. */
+async function wordOfWorkLeft(context: Context, id: string, session: string | null): Promise<string | undefined> {
+  const row = await context.requirePkb().get(id);
+  if (!row || !isClaimed(row) || !isStillHeldBy(session, row) || !context.hasSoundConfig) return undefined;
+  const left = await leftBehindOn(context, row);
+  const lines = (await context.trunk.is(left.branch)) ? [] : givenUpLines(left);
+  return lines.length > 0 ? asBodyText(lines.join('\n')) : undefined;
 }
 
 /** A line for each row that this branch handed off and a reviewer has sent back. */

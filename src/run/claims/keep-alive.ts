@@ -13,7 +13,7 @@ function claimsHere({ bindings, repo }: Context): Binding[] {
 
 /** What the scripts do for a hook. A sandbox may forbid it, and then the command goes on. */
 export function showLife(context: Context): void {
-  if (claimsHere(context).length > 0) ifPossible(() => context.signs.show(context.repo.branch));
+  if (claimsHere(context).length > 0) ifPossible(() => context.signs.show(context.repo));
 }
 
 function isRowDueToHear(context: Context, binding: Binding): boolean {

@@ -27,21 +27,34 @@ export async function quietAmong(context: Context, rows: ListedRow[]): Promise<{
 /** Looks at the holder's branch and worktree, and changes neither. */
 export async function leftBehindOn(context: Context, row: Row): Promise<LeftBehind> {
   const { commits, trunk, repo } = context;
-  const binding = bindingOf(row, context.bindings.all());
+  const bindings = context.bindings.all();
+  // A pull that puts the row aside has written its new claim already.
+  const binding = bindingOf(row, bindings) ?? bindings.find(({ unfinished }) => unfinished?.replaces?.row === row.id);
   const worktree = binding && !binding.worktreeIsGone ? binding.worktree : null;
   const found = worktree === null ? null : await attempt(() => commits.stateOfWorktree(worktree));
   const state = found instanceof SyncError ? null : found;
-  const branch = state ? state.branch : (binding?.sign?.branch ?? row.claim?.branch ?? null);
   const { remote, tip, local, name } = await trunk.choice();
   const refs = await trunk.branches();
   const shaOf = (ref: string): string | undefined => refs.find((each) => each.ref === ref)?.sha;
-  // Another clone's branch may share its name with one of ours.
-  const head = state?.head ?? (binding && shaOf(`refs/heads/${branch}`)) ?? shaOf(`refs/remotes/${remote}/${branch}`);
-  const merged = [tip, branch === name ? null : local].filter((commit) => commit !== null);
+  const workOn = async (branch: string | null, at?: string | null): Promise<Pick<LeftBehind, 'branch' | 'commits'>> => {
+    // Another clone's branch may share its name with one of ours.
+    const head = at ?? (binding && shaOf(`refs/heads/${branch}`)) ?? shaOf(`refs/remotes/${remote}/${branch}`);
+    const merged = [tip, branch === name ? null : local].filter((commit) => commit !== null);
+    // Git may have pruned the commits of a worktree that is gone.
+    const subjects = head ? await attempt(() => commits.subjects(head, merged)) : null;
+    return { branch, commits: subjects instanceof SyncError ? null : subjects };
+  };
+  const claimedOn = row.claim?.branch ?? null;
+  const { sign } = binding ?? {};
+  const last = await (state
+    ? workOn(state.branch, state.head)
+    : workOn(sign?.branch ?? (sign?.detachedAt ? null : claimedOn), sign?.detachedAt));
+  // The worktree may have gone on to a new branch, or be in the middle of a rebase.
+  const first = claimedOn === null || claimedOn === last.branch ? last : await workOn(claimedOn);
+  const isOnFirst = first.commits?.length && (last.branch === null || !last.commits?.length) && claimedOn !== name;
   return {
     holder: holderOnRow(row),
-    branch,
-    commits: head ? await commits.subjects(head, merged) : null,
+    ...(isOnFirst ? first : last),
     worktree: worktree === repo.root ? null : worktree,
     uncommitted: state?.changed ?? [],
     lastNote: notesOf(row).at(-1)?.text ?? null,

@@ -13,6 +13,7 @@ import type { Task } from '../../todo/parse.js';
 import type { Context } from '../context.js';
 import type { Placed, Repositories } from '../rows/repository.js';
 import { codeFinder } from './code-of-needs.js';
+import { quietness } from './quiet-claims.js';
 import { namesOfUser } from './steering.js';
 
 export interface ReadyRows {
@@ -53,9 +54,13 @@ async function factsAbout(context: Context, tree: Tree | null, open: PlannedRow[
   const claimed = await readAll(pkb, [...underWay, ...context.bindings.boundRows()]);
   const claimant = claimed.length > 0 ? context.claimant() : null;
   const holders = new Map<string, string>();
+  const quiet: ReadinessFacts['quiet'] = new Map();
   for (const row of claimed) {
     const holder = claimant && !isClosed(row) && otherHolder(claimant, row);
-    if (holder) holders.set(row.id, holder);
+    if (!holder) continue;
+    holders.set(row.id, holder);
+    const silence = quietness(context, row);
+    if (silence) quiet.set(row.id, silence);
   }
 
   const others = new Map(claimed.filter(({ id }) => !listed.has(id)).map((row) => [row.id, row]));
@@ -78,6 +83,7 @@ async function factsAbout(context: Context, tree: Tree | null, open: PlannedRow[
     today: context.today,
     me: await namesOfUser(context, open),
     holders,
+    quiet,
     finishedEpics,
     ...(await codeOfNeeds(context, tree, listed)),
     lines: linesOf(tree),
