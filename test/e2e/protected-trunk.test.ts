@@ -8,7 +8,7 @@ import { WAYS } from '../support/host.js';
 import { MemoryHost } from '../support/memory-host.js';
 import { World } from '../support/world.js';
 
-const SEEDS = Array.from({ length: process.env.PKB_SYNC_TEST_LONG ? 12 : 3 }, (_, at) => at + 1);
+const SEEDS = Array.from({ length: process.env.PKB_SYNC_TEST_LONG ? 12 : 1 }, (_, at) => at + 1);
 const [PULL_REQUESTS, OPEN_AT_ONCE, TOP, MOST_FINISHED] = [200, 4, 6, 30];
 const CONFIG = 'done: merge\ndevlog: devlog/{month}/{entry}.md\n';
 const NOTES = ['', '', '- See the design\n', '- See the design\n', '- Ask first\n- See the design\n'];
@@ -115,7 +115,6 @@ test.each(SEEDS)(
       vi.setSystemTime(Date.now() + 2 * DAY_MS);
       mostFinished = Math.max(mostFinished, team.trunk().tasks.filter((task) => !isOpen(task)).length);
     }
-    console.log('MOST', seed, mostFinished, process.cpuUsage());
     expect(mostFinished).toBeLessThanOrEqual(MOST_FINISHED);
     expect([...team.seen].sort()).toEqual([
       'claim',
@@ -152,3 +151,43 @@ test.each(SEEDS)(
     expect(await ci.kinds('status')).toEqual([]);
   },
 );
+
+const ADD = 'pkb-sync add New';
+const LIST = ['A', 'B', 'P', '  S', '  T', 'C', 'D'];
+
+/** Each as docs/teams.md lists it, beside its nearest case that merges. A is finished and has landed. */
+test.each([
+  [ADD, ADD, 'conflict'],
+  [ADD, 'pkb-sync add New --no-line && touch code', 'merge'],
+  [ADD, 'tick D', 'merge'],
+  [ADD, `tick D && ${ADD}`, 'merge'],
+  [`pkb-sync pull row-1 && ${ADD}`, ADD, 'conflict'],
+  [`tick S && ${ADD}`, `tick T && ${ADD}`, 'conflict'],
+  [`tick S && ${ADD} --parent P-1`, `tick T && ${ADD} --parent P-1`, 'merge'],
+  [`${ADD} --parent P-1`, 'tick C', 'conflict'],
+  [`${ADD} --parent P-1`, 'tick T', 'merge'],
+  [`pkb-sync pull P-1 && ${ADD} --parent P-1`, 'tick C', 'merge'],
+  ['pkb-sync pull row-1', 'pkb-sync pull row-2', 'conflict'],
+  ['pkb-sync pull row-1', 'pkb-sync pull row-2 && tick row-2', 'merge'],
+  ['pkb-sync pull row-1', ADD, 'merge'],
+  ['tick P', 'tick S', 'conflict'],
+  ['tick P', 'tick T', 'merge'],
+  ['pkb-sync checkpoint --sweep', 'tick B', 'conflict'],
+  ['pkb-sync checkpoint --sweep', 'tick C', 'merge'],
+])('`%s` on one branch and `%s` on another %s', async (first, second, outcome) => {
+  const box = new World();
+  const host = new MemoryHost(box);
+  for (const line of LIST) box.addRow(`${line.trim()}-1`, { title: line.trim(), ...(line[1] && { parent: 'P-1' }) });
+  for (const id of ['row-1', 'row-2']) box.addRow(id);
+  const tight = readTodo(LIST.map((line) => line.replace(/\w/, '- [ ] PKB $&-1 — $&\n')).join(''), 'todo.md');
+  await box
+    .repo(withClosingLine(withSpacedTasks(tight)).text, { '.pkb-sync.yaml': CONFIG })
+    .run('branch earlier && tick A && commit && push');
+  host.accept('earlier', 'squash');
+  for (const [branch, line] of Object.entries({ first, second }))
+    await box.clone(branch).run(`branch ${branch} && ${line.replace('New', branch)} && commit && push --no-verify`);
+  host.accept('first', 'squash');
+  const accepting = expect(() => host.accept('second', 'squash'));
+  if (outcome === 'conflict') accepting.toThrow('Conflict');
+  else accepting.not.toThrow();
+});

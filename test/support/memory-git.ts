@@ -1,6 +1,7 @@
 // Just enough of a disk and of git for the rules to run on. What git really does is tested in test/e2e.
 import { createHash } from 'node:crypto';
 import { diffArrays } from 'diff';
+import { groupBy } from '../../src/base/collections.js';
 import { Disk } from '../../src/base/disk.js';
 import { matchesPattern } from '../../src/config/task-files.js';
 
@@ -24,13 +25,16 @@ export class MemoryDisk extends Disk {
   locked = async (_, work) => work();
 
   list(folder) {
-    const below = [...this.files.keys()].filter((path) => path.startsWith(`${folder}/`));
-    return [...new Set(below.map((path) => path.slice(folder.length + 1).split('/')[0]))].sort();
+    const [start, names] = [`${folder}/`, new Set()];
+    for (const path of this.files.keys()) if (path.startsWith(start)) names.add(path.slice(start.length).split('/')[0]);
+    return [...names].sort();
   }
 }
 
 const hashOf = (content) => createHash('sha1').update(content).digest('hex');
-const isBelow = (path, folder) => folder === '.' || path === folder || path.startsWith(folder.replace(/\/?$/, '/'));
+const isBelow = (path, folder) =>
+  folder === '.' ||
+  (path.startsWith(folder) && (path === folder || path[folder.length] === '/' || folder.endsWith('/')));
 
 /** Blobs and commits, which every clone shares. A commit has one parent. */
 export class Database {
@@ -38,8 +42,9 @@ export class Database {
   commits = new Map();
 
   store(content) {
-    this.blobs.set(hashOf(content), Buffer.from(content));
-    return hashOf(content);
+    const oid = hashOf(content);
+    if (!this.blobs.has(oid)) this.blobs.set(oid, Buffer.from(content));
+    return oid;
   }
 
   commit(fields) {
@@ -50,7 +55,9 @@ export class Database {
 
   /** Newest first. */
   ancestry(sha) {
-    return sha ? [sha, ...this.ancestry(this.commits.get(sha).parent)] : [];
+    const found = [];
+    for (let each = sha; each; each = this.commits.get(each).parent) found.push(each);
+    return found;
   }
 }
 
@@ -92,12 +99,12 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
         globs.some((glob) => matchesPattern(glob, path)),
       ),
     listFolder: async (commit, folder) => {
-      const below = [...filesAt(commit).keys()].filter((path) => isBelow(path, folder));
-      const names = new Set(below.map((path) => path.split('/', folder.split('/').length + 1).join('/')));
-      const held = (name) => JSON.stringify([...filesAt(commit)].filter(([path]) => isBelow(path, name)));
-      return [...names]
+      const [files, depth] = [filesAt(commit), folder.split('/').length + 1];
+      const below = [...files].filter(([path]) => isBelow(path, folder));
+      const held = groupBy(below, ([path]) => path.split('/', depth).join('/'));
+      return [...held.keys()]
         .sort()
-        .map((path) => ({ path, mode: below.includes(path) ? '100644' : '40000', oid: hashOf(held(path)) }));
+        .map((path) => ({ path, mode: files.has(path) ? '100644' : '40000', oid: hashOf(held.get(path).join()) }));
     },
     changedBelow: async (folder) => [...state.index.keys(), ...workFiles()].filter((path) => isBelow(path, folder)),
     ignored: async () => [],

@@ -49,7 +49,6 @@ export class MemoryHost {
     const { status, stdout, stderr } = spawnSync('git', args, { cwd: dir, env: box.env, encoding: 'utf8' });
     if (stdout === '') throw new Error(stderr);
     const merged = this.read(this.read(stdout.slice(0, 40)).subarray(-20).toString('hex'));
-    if (status !== 0) for (const [n, t] of Object.entries({ base, ours, theirs })) fs.writeFileSync(`/tmp/w/h-${n}`, t);
     if (status !== 0) throw new Error(`Conflict:\n${merged}`);
     return merged;
   }
