@@ -8,13 +8,13 @@ import { waitingIn } from '../plan/completion/owed.js';
 import { type Verdict, verdictOf } from '../plan/drift/finding.js';
 import { type FileProgress, progressOfFiles } from '../plan/files/file-progress.js';
 import type { Tree } from '../plan/files/tree.js';
+import { type Progress, progressOf } from '../plan/rows/progress.js';
 import { sentBackNotes } from '../run/claims/give-back.js';
 import { quietAmong } from '../run/claims/quiet-claims.js';
 import type { EchoReport } from '../run/completion/reconcile.js';
 import type { Context } from '../run/context.js';
 import { NO_PKB_NOTE } from '../run/drift/judge.js';
 import { surveyWorkTree } from '../run/drift/survey.js';
-import { type Progress, progressOf } from '../run/rows/describe-row.js';
 import { Repositories } from '../run/rows/repository.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
 import { missingTrunk } from '../run/trunk/trunk-health.js';
@@ -173,8 +173,8 @@ function statusLines(status: StatusResult, colors: Colors): string[] {
       ? driftLines(status.drift, colors)
       : [
           status.pkbSeemsWrong
-            ? `${colors.yellow('!')} This PKB lacks most of the linked rows.`
-            : `${colors.green('✓')} No drift.`,
+            ? `${colors.yellow('!')} This PKB lacks most of the linked tasks.`
+            : `${colors.green('✓')} No problems.`,
         ]),
   ];
 }
