@@ -7,6 +7,7 @@ import type { Command } from './command.js';
 import { agentContext } from './context.js';
 import { doctor } from './doctor.js';
 import { edit } from './edit.js';
+import { importTasks } from './import.js';
 import { init } from './init.js';
 import { install } from './install.js';
 import { instructions } from './instructions.js';
@@ -33,7 +34,7 @@ import { why } from './why.js';
 /** Every command, under its heading in the help. */
 export const COMMANDS = {
   'Every day': [add, board, pull, verify, release, status, show, log],
-  'Set-up': [init, install, uninstall, doctor, migrate],
+  'Set-up': [init, install, uninstall, doctor, importTasks, migrate],
   'Finding tasks': [ready, search, list, why],
   'Changing tasks': [edit, note, link, done, defer, cancel, supersede, absorb, reopen, unbind],
   'Clearing problems': [sync, resolve, check, checkpoint],
