@@ -7,6 +7,7 @@ import type {
   AnyWrite,
   Backend,
   Effect,
+  Limits,
   ListedRow,
   NewRow,
   RowList,
@@ -91,6 +92,10 @@ export class Pkb implements RowSource {
     this.backend.acceptOldCopy?.();
   }
 
+  get limits(): Limits {
+    return this.backend.limits ?? {};
+  }
+
   get isOldCopy(): boolean {
     return this.backend.oldBecause !== undefined;
   }
@@ -106,6 +111,14 @@ export class Pkb implements RowSource {
   transaction<T>(work: () => Promise<T>): Promise<T> {
     const { transactions } = this.backend;
     return transactions && !this.options.dryRun ? this.ask(() => transactions.run(work)) : work();
+  }
+
+  /**
+   * Lets `work` decide from the store's last copy, which its first write then tests. It runs again on a fresh copy if that
+   * one was old, so up to that write it must keep nothing of what it read.
+   */
+  fromLastCopy<T>(work: () => Promise<T>): Promise<T> {
+    return this.backend.fromLastCopy && !this.options.dryRun ? this.backend.fromLastCopy(work) : work();
   }
 
   /** Runs `effect` once the store has the writes made so far. Most stores have them already. */
@@ -207,7 +220,7 @@ export class Pkb implements RowSource {
   }
 
   /** Copies a row as its file. Null where either store has no files, or the name is taken. */
-  async copyFile(source: RowSource, row: Row): Promise<Row | null> {
+  async copyFile(source: Pick<RowSource, 'readFile'>, row: Row): Promise<Row | null> {
     const file = this.backend.addFile && (await source.readFile?.(row.id));
     if (!file) return null;
     return this.options.dryRun
