@@ -1,14 +1,24 @@
 import { join } from 'node:path';
-import { SyncError } from '../base/errors.js';
-import { plural, printable } from '../base/text.js';
+import { attempt, SyncError } from '../base/errors.js';
+import { plural, printable, shellQuote } from '../base/text.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, formatConfig, parseConfig } from '../config/config.js';
 import { DEFAULT_TODO, defaultFile, matchesPattern, patternsOf, specPatternFor } from '../config/task-files.js';
+import { labelOf } from '../pkb/import/tracker.js';
+import { trackersIn } from '../pkb/import/trackers.js';
 import { builtInFolder } from '../pkb/location.js';
 import { planArchive } from '../plan/checkpoint/archive.js';
 import type { Context } from '../run/context.js';
 import { rowsToMove } from '../run/rows/rows-to-move.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
-import { keepCommand, keptWords, noTaskWarnings, pathOfFlag, withKept } from '../setup/adoption.js';
+import {
+  generatedWarnings,
+  isGenerated,
+  keepCommand,
+  keptWords,
+  noTaskWarnings,
+  pathOfFlag,
+  withKept,
+} from '../setup/adoption.js';
 import { renewInstructions, writeInstructions } from '../setup/agents/instructions.js';
 import { addAgentSettings } from '../setup/agents/settings.js';
 import { builtInPkbSteps, missingFileSteps } from '../setup/first-files.js';
@@ -47,6 +57,8 @@ export interface InitResult extends SetupResult {
   keepCommand?: string;
   /** The project's test command, where the config has no check. */
   suggestedCheck?: string;
+  /** Other trackers whose files are here. */
+  trackers?: { name: string; path: string }[];
 }
 
 export const init: Command<InitInput, InitResult> = {
@@ -112,6 +124,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     name === context.file && moving.some((each) => each.name === name && each.text === '');
   const warnings = [
     ...new Set([
+      ...generatedWarnings(moving, !bare.hasConfig),
       ...plans.flatMap((plan) => plan.warnings),
       ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
       ...noTaskWarnings(tree, [...adopted, ...kept, ...(todo === undefined ? [] : [todo])], isCreated),
@@ -159,6 +172,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       ? await renewInstructions(context)
       : { changes: [], warnings: [] };
   const suggestedCheck = config.verify === undefined && testCommand(context);
+  const trackers = await attempt(() => trackersIn(context.repo.root, context.disk));
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
@@ -168,6 +182,10 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     willArchive: archived.flatMap(subtree).map(summarize),
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
     ...(suggestedCheck && { suggestedCheck }),
+    ...(Array.isArray(trackers) &&
+      trackers.length > 0 && {
+        trackers: trackers.map(({ name, path }) => ({ name, path: labelOf(context.cwd, path) })),
+      }),
   };
 }
 
@@ -195,7 +213,7 @@ function chooseConfig(context: Context, input: InitInput, existing: Config | nul
   return existing ?? parseConfig(formatConfig({ patterns: { todo: [chosen.todo], keep: [] }, devlog: chosen.devlog }));
 }
 
-/** Files that the repository has already, in any letter case: synlynk's, else those at the root. */
+/** Files that the repository has already, in any letter case: synlynk's unless it generates them, else those at the root. */
 function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string> {
   const find = (folder: string, name: string): string | undefined => {
     const names = disk.list(join(repo.root, folder));
@@ -203,7 +221,7 @@ function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string
     return found && folder + found;
   };
   const synlynk = find('project-docs/', 'todo.md');
-  if (!synlynk)
+  if (!synlynk || isGenerated(disk.read(join(repo.root, synlynk))?.toString() ?? ''))
     return { todo: find('', 'todo.md') ?? DEFAULT_TODO, devlog: find('', 'devlog.md') ?? DEFAULT_CONFIG.devlog };
   const single = find('project-docs/', 'devlogs') ? undefined : find('project-docs/', 'devlog.md');
   return { todo: synlynk, devlog: single ?? 'project-docs/devlogs/{user}.md' };
@@ -236,6 +254,8 @@ function initLines(result: InitResult, colors: Colors): string[] {
       '',
       `To count a tick only once your tests pass, add \`verify: ${result.suggestedCheck}\` to ${CONFIG_FILE}.`,
     );
+  for (const { name, path } of changes.length > 0 ? (result.trackers ?? []) : [])
+    lines.push('', printable(`To bring in your tasks from ${name}, run \`pkb-sync import ${shellQuote(path)}\`.`));
   if (changes.length > 0)
     lines.push('', printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`));
   return lines;

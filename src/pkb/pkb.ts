@@ -7,6 +7,7 @@ import type {
   AnyWrite,
   Backend,
   Effect,
+  Limits,
   ListedRow,
   NewRow,
   RowList,
@@ -82,6 +83,25 @@ export class Pkb implements RowSource {
     return row;
   }
 
+  /** Throws unless the store answers. */
+  async ping(): Promise<void> {
+    await (this.backend.ping ? this.ask(async () => this.backend.ping?.()) : this.get('pkb-sync-ping'));
+  }
+
+  get readsAtOnce(): number | undefined {
+    return this.backend.readsAtOnce;
+  }
+
+  /** For work that reads a row for each item. */
+  inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+    return mapInParallel(items, work, this.readsAtOnce);
+  }
+
+  /** See `Backend.whyMissing`. */
+  whyMissing(id: string): string | undefined {
+    return this.backend.whyMissing?.(id);
+  }
+
   /** Some of these rows, as a listing has them. The others must be read, which also tells of an outage. */
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const rows = ids.length > 0 && (await attempt(() => this.ask(async () => this.backend.glance?.(ids))));
@@ -93,6 +113,10 @@ export class Pkb implements RowSource {
   /** For a run that only shows rows. What decides anything must not call this. */
   acceptOldCopy(): void {
     this.backend.acceptOldCopy?.();
+  }
+
+  get limits(): Limits {
+    return this.backend.limits ?? {};
   }
 
   get isOldCopy(): boolean {
@@ -119,6 +143,14 @@ export class Pkb implements RowSource {
     );
   }
 
+  /**
+   * Lets `work` decide from the store's last copy, which its first write then tests. It runs again on a fresh copy if that
+   * one was old, so up to that write it must keep nothing of what it read.
+   */
+  fromLastCopy<T>(work: () => Promise<T>): Promise<T> {
+    return this.backend.fromLastCopy && !this.options.dryRun ? this.backend.fromLastCopy(work) : work();
+  }
+
   /** Runs `effect` once the store has the writes made so far. Most stores have them already. */
   async whenKept(effect: Effect): Promise<void> {
     await (this.backend.transactions ? this.backend.transactions.whenKept(effect) : effect());
@@ -132,6 +164,8 @@ export class Pkb implements RowSource {
   async require(id: string): Promise<Row> {
     const row = await this.get(id);
     if (row) return row;
+    const why = this.whyMissing(id);
+    if (why) throw new SyncError('usage', why, '');
     throw new SyncError('usage', `The PKB at ${this.label} has no task ${id}.`, 'Check the id: letter case counts.');
   }
 
@@ -159,7 +193,7 @@ export class Pkb implements RowSource {
     const seen = new Set([root.id]);
     const visit = async (parent: Row): Promise<void> => {
       const ids = (await this.childIds(parent)).filter((id) => !seen.has(id) && seen.add(id));
-      for (const row of await mapInParallel(ids, (id) => attempt(() => this.get(id)))) {
+      for (const row of await this.inParallel(ids, (id) => attempt(() => this.get(id)))) {
         if (row instanceof SyncError) {
           if (row.kind === 'unreachable') throw row;
           family.damaged.push(row);
@@ -227,7 +261,7 @@ export class Pkb implements RowSource {
   }
 
   /** Copies a row as its file. Null where either store has no files, or the name is taken. */
-  async copyFile(source: RowSource, row: Row): Promise<Row | null> {
+  async copyFile(source: Pick<RowSource, 'readFile'>, row: Row): Promise<Row | null> {
     const file = this.backend.addFile && (await source.readFile?.(row.id));
     if (!file) return null;
     return this.options.dryRun

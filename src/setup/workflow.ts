@@ -62,8 +62,9 @@ export async function workflowSteps(context: Context, named?: Forge): Promise<St
   const { checkout, config, disk, repo } = context;
   const old = await readWorkflow(context);
   if (old && !old.forge) return [];
-  const url = (await context.settings.remotes()).get((await context.trunk.choice()).remote ?? '');
-  const host = parseRemote(url ?? '')?.host;
+  const remotes = await context.settings.remotes();
+  const urls = [remotes.get((await context.trunk.choice()).remote ?? '') ?? '', ...remotes.values()];
+  const host = urls.map((url) => parseRemote(url)?.host).find(Boolean);
   const forge = named ?? old?.forge ?? (host ? forgeOf(context, host) : undefined);
   if (!forge) return host ? otherCiSteps(context, host) : [];
   const folders = FOLDERS[forge];

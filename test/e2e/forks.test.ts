@@ -18,8 +18,11 @@ function team() {
   const lead = clone('acme/api', 'lead');
   lead.write('todo.md', '- [ ] One\n- [ ] Two\n- [ ] Three\n');
   lead.ok('init', '--team');
+  const publish = () =>
+    lead.with({ PKB_SYNC: '0' }).sh('git add -A && git commit -qm start && git push -q origin main');
+  publish();
   const ids = lead.json('link', '--all').linked.map(({ pkbId }) => pkbId);
-  lead.sh('git add -A && git commit -qm start && git push -q --no-verify origin main');
+  publish();
   const forkOf = () => {
     host.git('clone', '-q', '--bare', '--single-branch', 'acme/api.git', 'guest/api.git');
     return clone('guest/api', 'guest');
@@ -64,7 +67,7 @@ test("a contributor's claims stay local, give way to the team's, and are closed 
   expect(fork.sh('git commit -qam work && pkb-sync release')).not.toMatch(/only local|denied/);
   lead.ok('note', ids[0], 'Mind the cache');
   lead.ok('pull', ids[1]);
-  expect(fork.json('show', ids[0])).toMatchObject({ status: 'merge_ready', body: expect.stringContaining('Mind the') });
+  expect(fork.json('show', ids[0])).toMatchObject({ status: 'merge_ready', rowNotes: [{ text: 'Mind the cache' }] });
   expect(fork.json('show', ids[1]).status).toBe('in_progress');
   expect(fork.push().code).toBe(0);
   fork.git('switch', '-qc', 'next', 'main');

@@ -20,8 +20,11 @@ test.skipIf(lacks('gitea'))('a team and a contributor work through pull requests
   lead.write('package.json', '{ "devDependencies": { "pkb-sync": "*" } }\n');
   lead.write('todo.md', '- [ ] One\n- [ ] Two\n- [ ] Three\n- [ ] Four\n');
   expect(lead.ok('init', '--team', '--ci', 'gitea')).toContain('repository: 127.0.0.1/owner/app, pkb: git:origin');
+  // The first branch that a host is given becomes its default.
+  expect(lead.cli('link', '--all')).toMatchObject({ code: 1, out: expect.stringContaining('git push -u forge HEAD') });
+  lead.sh('git add -A && git commit -qm start && git push -qu forge HEAD');
   const [one, two, three, four] = lead.json('link', '--all').linked.map(({ pkbId }) => pkbId);
-  lead.sh('git add -A && git commit -qm start && git push -qu forge main');
+  lead.sh('git commit -qam link && git push -q');
   await gitea.api('POST', '/repos/owner/app/branch_protections', { rule_name: 'main' });
   const statusOf = (id) => lead.json('show', id).status;
   const ready = (repo) => repo.json('ready').rows.map(({ id }) => id);
