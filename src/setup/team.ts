@@ -44,7 +44,7 @@ export function configSteps({ checkout, config }: Context, old: string): Step[] 
   const changed = Object.entries(wanted ?? {}).filter(([key, value]) => String(value) !== String(had?.[key]));
   if (changed.length === 0) return [];
   const result = withKeys(old, changed);
-  const change = `Set ${changed.map(([key, value]) => `${key}: ${value}`).join(', ')} in ${CONFIG_FILE}`;
+  const change = `Set ${changed.map(([key, value]) => `${key}: ${Array.isArray(value) ? `[${value.join(', ')}]` : value}`).join(', ')} in ${CONFIG_FILE}`;
   return [{ problem: null, change, apply: () => checkout.writeWork(CONFIG_FILE, result) }];
 }
 

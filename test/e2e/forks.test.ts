@@ -96,6 +96,7 @@ test('a copy with another history reaches nothing, until it is made a project of
   const copy = host.in('../copy');
   host.sh('git init -q --bare other/app.git && cp ../lead/.pkb-sync.yaml ../copy');
   copy.sh(`git init -q && git add -A && git commit -qm copy && git remote add origin ${urlOf('other/app')}`);
+  copy.git('push', '-q', 'origin', 'main');
   const out = copy.ok('install');
   expect([out, copy.git('remote'), copy.cli('add', 'Four').code]).toEqual([
     expect.stringContaining('shares no history'),
