@@ -2,6 +2,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { measureContent } from './content.mjs';
+import { measureFar } from './far.mjs';
 import { addCommits, idOf, installPackedTool, leafOf, makePkb, makeRepo, put, root, sh } from './fixture.mjs';
 import { measureBacklog, measureBeads } from './peers.mjs';
 import { countRequests } from './requests.mjs';
@@ -109,6 +111,9 @@ function large() {
   // Only one twin's devlog changes, and git takes time to send that.
   measure("large: git's own part of that push", twins, PUSH, twins.commitTick, { HUSKY: '0' });
   measureCommands('large', twins);
+  // `status` compares titles, and must not read each row for it.
+  sh(twins.on, "sed -i.old 's/Task number/Job/' todo.md && rm todo.md.old && HUSKY=0 git commit -qam titles");
+  measureCommand('large: status, with other titles', twins.on, 'status');
 }
 
 function team() {
@@ -125,6 +130,20 @@ function files() {
     measure(`${count} task files: commit, one tick`, twins, COMMIT, twins.tick);
     twins.verify();
   }
+}
+
+function checks() {
+  const [plain, checked] = ['plain', 'checked'].map((name) => twinsOf(name, SMALL));
+  checked.each((dir) => {
+    put(join(dir, 'todo.md'), readFileSync(join(dir, 'todo.md'), 'utf8').replaceAll('\n', '\n  - verify: `true`\n'));
+    sh(dir, 'export HUSKY=0; git commit -qam checks && git push -q');
+  });
+  measure('a tick with no check', plain, COMMIT, plain.tick);
+  measure('a tick whose check has passed', checked, COMMIT, () => {
+    time(checked.on, tool(`verify ${idOf(leafOf(checked.ticks))}`));
+    checked.tick();
+  });
+  checked.verify();
 }
 
 function growth() {
@@ -208,6 +227,9 @@ const GROUPS = {
   growth,
   import: importing,
   refusals,
+  checks,
+  content: measureContent,
+  far: measureFar,
   requests: countRequests,
   backlog: measureBacklog,
   beads: measureBeads,

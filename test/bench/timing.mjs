@@ -5,7 +5,7 @@ import { env, put, root } from './fixture.mjs';
 
 export const PAIRS = Number(process.env.BENCH_PAIRS ?? 21);
 const WARM_UP = 2;
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export function time(cwd, [command, ...args], extra = {}, expectedStatus = 0) {
   const start = performance.now();
