@@ -22,11 +22,12 @@ import {
 import { renewInstructions, writeInstructions } from '../setup/agents/instructions.js';
 import { addAgentSettings } from '../setup/agents/settings.js';
 import { builtInPkbSteps, missingFileSteps } from '../setup/first-files.js';
+import { findFormerName } from '../setup/former-name.js';
 import { findHookSite } from '../setup/hook-site.js';
 import { findSpecFiles, untrackedWarnings } from '../setup/spec-tools.js';
 import { unpinSteps } from '../setup/switch-pkb.js';
 import { configSteps, TEAM_DEVLOG, teamConfig, teamSteps } from '../setup/team.js';
-import { choiceWarnings } from '../setup/team-remote.js';
+import { choiceWarnings, withRepository } from '../setup/team-remote.js';
 import { testCommand } from '../setup/test-script.js';
 import { FORGES } from '../setup/workflow.js';
 import type { Forge } from '../setup/workflow-text.js';
@@ -110,7 +111,10 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   );
   const unkept = chooseConfig(bare, named ? { ...input, todo: undefined } : input, bare.hasConfig ? bare.config : null);
   const chosen = withKept(unkept, keeps);
-  const config = input.team ? await teamConfig(bare, chosen, input.remote) : chosen;
+  const former = await findFormerName(bare);
+  const config = input.team
+    ? await teamConfig(bare, await withRepository(bare, chosen, input.remote, former?.name))
+    : chosen;
   const context = bare.under(config).at(bare.hasConfig && keeps.length === 0 ? bare.file : defaultFile(config));
   const tree = await context.files.read('work');
   const moving = tree.todos.filter(({ isKept }) => !isKept);
@@ -146,6 +150,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   const steps = [
     ...(await missingFileSteps(context)),
     ...(given === null ? builtInPkbSteps() : []),
+    ...(former ? [former.step] : []),
     ...(input.team
       ? await teamSteps(context, input.ci)
       : bare.hasConfig && keeps.length > 0

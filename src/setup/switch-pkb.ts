@@ -28,8 +28,8 @@ export async function switchSteps(context: Context, location: string): Promise<S
   const steps: Step[] = [];
   if (mayShare) {
     // Without it, a fork's clone would start a PKB of its own.
-    const [repository] = (!config.repository && (await withRepository(context, config)).repository) || [];
-    const keys = Object.entries({ ...(repository && { repository }), pkb: location });
+    const names = config.repository ? undefined : (await withRepository(context, config)).repository;
+    const keys = Object.entries({ ...(names && { repository: names.length > 1 ? names : names[0] }), pkb: location });
     const text = withKeys((await checkout.readText(CONFIG_FILE)) ?? '', keys);
     const change = `Set pkb: ${location} in ${CONFIG_FILE}. Commit and push that, so that every clone uses it`;
     // First, since a run that finds the config switched does not come here.

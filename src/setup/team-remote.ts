@@ -6,11 +6,17 @@ import { addRemote, sharesHistory } from '../git/ask-host.js';
 import { remoteFor, repositoryAt, TEAM_SETTING, type Team } from '../git/team.js';
 import { isOwnRemote, locationHere } from '../pkb/shared.js';
 import type { Context } from '../run/context.js';
+import { rememberedNames } from '../run/rows/repository.js';
 import { HOST_PATIENCE_MS, lookForTeam, missingTeam, takeAsTeam, teamOf } from '../run/trunk/team.js';
 import type { Step } from './step.js';
 
 /** The config with the team's repository first in `repository`. Only a `named` remote makes a fork the team's. */
-export async function withRepository(context: Context, config: Config, named?: string): Promise<Config> {
+export async function withRepository(
+  context: Context,
+  config: Config,
+  named?: string,
+  former?: string,
+): Promise<Config> {
   const [remotes, names] = [await context.settings.remotes(), config.repository ?? []];
   if (named !== undefined && !remotes.has(named))
     throw new SyncError(
@@ -32,7 +38,11 @@ export async function withRepository(context: Context, config: Config, named?: s
   }
   const isThis = (each: string): boolean => remoteFor(each, new Map([[remote, url]])) !== undefined;
   if (named === undefined && names.some(isThis)) return config;
-  return { ...config, repository: [name, ...names.filter((each) => !isThis(each))] };
+  const onHost = [...rememberedNames(context), ...(former ? [former] : [])].map((path) =>
+    name.replace(/\/.*/, () => `/${path}`),
+  );
+  const before = config.repository ?? onHost.filter(isRepositoryName);
+  return { ...config, repository: [name, ...before.filter((each) => !isThis(each))] };
 }
 
 /** Whether the tracked config may name this PKB. */

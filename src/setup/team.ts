@@ -9,15 +9,14 @@ import { withClosingLine, withSpacedTasks } from '../todo/insert.js';
 import type { Todo } from '../todo/parse.js';
 import { manifestSteps } from './manifest.js';
 import type { Step } from './step.js';
-import { isShareable, withRepository } from './team-remote.js';
+import { isShareable } from './team-remote.js';
 import { workflowSteps } from './workflow.js';
 import type { Forge } from './workflow-text.js';
 
 export const TEAM_DEVLOG = 'devlog/{month}/{entry}.md';
 
 /** The config for work that goes through pull requests. A devlog that has a file for each checkpoint stays. */
-export async function teamConfig(context: Context, chosen: Config, remote?: string): Promise<Config> {
-  const config = await withRepository(context, chosen, remote);
+export async function teamConfig(context: Context, config: Config): Promise<Config> {
   const { repo, files, trunk } = context.under(config);
   const devlog = config.devlog.includes('{entry}') ? config.devlog : TEAM_DEVLOG;
   const hasEntries = [...(await files.read('work')).files.devlogs.keys()].length > 0 || context.hasConfig;

@@ -116,3 +116,19 @@ test('`init --team` takes origin beside an upstream, and says how to choose the 
   repo.sh(fixes(stderr).find((line) => line.includes('--remote')));
   expect(repo.read('.pkb-sync.yaml')).toMatch(/repository:\s*\[ 127.0.0.1\/first\/api, /);
 });
+
+test('with no team, a rename hides no rows from the old clone, or from a new one', () => {
+  const box = new Sandbox();
+  const old = box.emptyRepo();
+  old.sh(`git remote set-url origin ${urlOf('me/api')} && pkb-sync init && pkb-sync add One && pkb-sync add Two`);
+  old.sh(`PKB_SYNC=0 && export PKB_SYNC && git add -A && git commit -qm start && git push -q ${box.remote} main`);
+  const fresh = box.clone('fresh');
+  for (const repo of [old, fresh]) repo.git('remote', 'set-url', 'origin', urlOf('us/shop'));
+  expect(fresh.ok('init')).toContain('Took me/api for an earlier name');
+  expect([ready(old), ready(fresh)]).toEqual([
+    ['One', 'Two'],
+    ['One', 'Two'],
+  ]);
+  fresh.ok('init', '--team');
+  expect(fresh.read('.pkb-sync.yaml')).toContain('repository: [ 127.0.0.1/us/shop, 127.0.0.1/me/api ]');
+});

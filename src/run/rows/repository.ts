@@ -8,6 +8,24 @@ import type { Context } from '../context.js';
 
 const NONE: string[] = [];
 const REPO_SETTING = 'pkb-sync.repo';
+/** The names on a host that this clone's rows were given. They stay in sight when the remote's URL changes. */
+export const NAMES_SETTING = 'pkb-sync.names';
+
+export function rememberedNames({ repo }: Context): string[] {
+  return repo.settings.get(NAMES_SETTING)?.split(' ').filter(Boolean) ?? [];
+}
+
+export async function rememberName(context: Context, name: string): Promise<void> {
+  const names = rememberedNames(context);
+  if (names.includes(name)) return;
+  context.repo.settings.set(NAMES_SETTING, [...names, name].join(' '));
+  // Another run may hold git's lock on the config, to store the same.
+  await context.settings.write(NAMES_SETTING, [...names, name].join(' ')).catch(() => {});
+}
+
+export async function ownNames(context: Context): Promise<string[]> {
+  return [...(await naming(context)).names, ...rememberedNames(context)];
+}
 
 async function naming(context: Context): Promise<{ names: string[]; isFromFolder: boolean }> {
   const { repo, settings } = context;
@@ -35,6 +53,8 @@ export async function ownTag(context: Context): Promise<string> {
     await context.settings.write(REPO_SETTING, name).catch(() => {});
     context.repo.settings.set(REPO_SETTING, name);
   }
+  if (name.includes('/') && !context.repo.settings.has(REPO_SETTING) && !context.options.dryRun)
+    await rememberName(context, name);
   return repoTag(name);
 }
 
@@ -51,7 +71,7 @@ export class Repositories {
   ) {}
 
   static async seenFrom(context: Context, all = false, pkb: Pkb = context.requirePkb()): Promise<Repositories> {
-    return new Repositories(pkb, all ? null : (await naming(context)).names);
+    return new Repositories(pkb, all ? null : await ownNames(context));
   }
 
   /** Empty for an unassigned row. */

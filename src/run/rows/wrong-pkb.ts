@@ -7,6 +7,12 @@ import type { Context } from '../context.js';
 
 const SAMPLE = 20;
 
+export function sampleOfLinks(tree: Tree): string[] {
+  const open = [...tree.linked.keys()];
+  const archived = open.length < SAMPLE ? tree.rowsIn(tree.history.recent(SAMPLE)).reverse() : [];
+  return [...new Set([...open, ...archived])].slice(0, SAMPLE);
+}
+
 /** A warning, where most links name rows that this PKB lacks. Those that a listing has `seen` are not looked up. */
 export async function wrongPkbWarnings(
   { config, choice }: Context,
@@ -14,9 +20,7 @@ export async function wrongPkbWarnings(
   tree: Tree,
   seen: { id: string }[] = [],
 ): Promise<string[]> {
-  const open = [...tree.linked.keys()];
-  const archived = open.length < SAMPLE ? tree.rowsIn(tree.history.recent(SAMPLE)).reverse() : [];
-  const ids = [...new Set([...open, ...archived])].slice(0, SAMPLE);
+  const ids = sampleOfLinks(tree);
   if (!pkb || ids.length === 0) return [];
   const unseen = new Set(ids);
   for (const { id } of seen) unseen.delete(id);
