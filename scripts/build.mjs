@@ -1,7 +1,7 @@
 // Bundles src/ into dist/. Start-up is paid on every commit, so the hooks get a small bundle of their own.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 /** The MCP SDK, Octokit and husky stay in files of their own, which are loaded only when used. */
@@ -40,6 +40,7 @@ async function bundle(entry, outfile, options = {}) {
     define: options.format === 'esm' ? {} : { ...IN_PROGRAMS, ...options.define },
   });
   for (const file of Object.keys(metafile.inputs)) bundledFiles.add(file);
+  return Object.keys(metafile.inputs);
 }
 
 /** Before anything that an old Node cannot parse or load. */
@@ -70,8 +71,15 @@ async function program(entry, outfile, loaderEntry, loaderFile) {
   });
 }
 
-function licences() {
-  const folders = [...bundledFiles].flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+/** page.js and page.css, which `board --html` copies into its page. So they carry their libraries' licences. */
+async function page() {
+  const target = ['chrome123', 'firefox120', 'safari17.5'];
+  const files = await bundle('page/main.tsx', 'page.js', { platform: 'browser', format: 'iife', target });
+  appendFileSync('dist/page.js', `/*\n${licences(files).join('\n').replaceAll('\r', '')}*/\n`);
+}
+
+function licences(files) {
+  const folders = [...files].flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
   return [...new Set(folders)].sort().map((folder) => {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
     const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
@@ -87,6 +95,7 @@ await Promise.all([
   bundle('pkb/mcp/client-sdk.ts', 'client-sdk.cjs'),
   bundle('pkb/github/octokit-sdk.ts', 'octokit-sdk.cjs'),
   bundle('cli/server-sdk.ts', 'server-sdk.cjs'),
+  page(),
   bundle('index.ts', 'index.js', {
     format: 'esm',
     minify: false,
@@ -98,5 +107,5 @@ const require = requireFrom(import.meta.url), __filename = require('node:url').f
   }),
 ]);
 chmodSync('dist/cli.cjs', 0o755);
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences().join('\n\n----\n\n'));
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences(bundledFiles).join('\n\n----\n\n'));
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

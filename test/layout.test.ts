@@ -15,6 +15,7 @@ const LAYERS = [
   'store',
   'run',
   'view',
+  'page',
   'setup',
   'commands',
   'cli',
@@ -22,7 +23,7 @@ const LAYERS = [
 ];
 const layerOf = (path) => LAYERS.indexOf(path.split('/')[0]);
 const sources = readdirSync(join(PROJECT, 'src'), { recursive: true })
-  .filter((file) => file.endsWith('.ts'))
+  .filter((file) => /\.tsx?$/.test(file))
   .map((file) => ({ file, text: readFileSync(join(PROJECT, 'src', file), 'utf8') }));
 const imports = sources.flatMap(({ file, text }) =>
   [...text.matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => ({ file, name })),

@@ -28,19 +28,21 @@ export function logEntries(tasks: ArchivedTask[]): LogEntry[] {
   );
 }
 
+export function mondayOf(date: string, weeksEarlier = 0): string {
+  const day = new Date(date);
+  const daysBack = ((day.getUTCDay() + 6) % 7) + weeksEarlier * 7;
+  return new Date(day.getTime() - daysBack * DAY_MS).toJSON()?.slice(0, 10) ?? date;
+}
+
 export function statsOf(entries: LogEntry[]): Stats {
   const count = (some: LogEntry[]): Counts => {
     const counts = { done: 0, superseded: 0, absorbed: 0 };
     for (const { state } of some) counts[state]++;
     return counts;
   };
-  const mondayOf = ({ date }: LogEntry): string => {
-    const day = new Date(date);
-    return new Date(day.getTime() - ((day.getUTCDay() + 6) % 7) * DAY_MS).toJSON()?.slice(0, 10) ?? date;
-  };
   return {
     total: count(entries),
-    byWeek: [...groupBy(entries, mondayOf)].map(([week, some]) => ({ week, ...count(some) })),
+    byWeek: [...groupBy(entries, ({ date }) => mondayOf(date))].map(([week, some]) => ({ week, ...count(some) })),
     byAuthor: [...groupBy(entries, ({ author }) => author ?? 'unknown')]
       .map(([author, some]) => ({ author, ...count(some) }))
       .sort((a, b) => b.done - a.done),

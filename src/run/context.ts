@@ -27,6 +27,7 @@ import { Outbox } from '../store/outbox.js';
 import { PushNote } from '../store/push-note.js';
 import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
+import { frontPage } from './board/front-page.js';
 import { choosePkb } from './choose-pkb.js';
 import type { Host, PkbChoice } from './host.js';
 import { invocation } from './invocation.js';
@@ -181,6 +182,10 @@ export class Context {
     throw new SyncError('usage', `${this.repo.root} has no ${CONFIG_FILE}.`, 'Run `pkb-sync init` to set it up.');
   }
 
+  get quietAfterMs(): number | undefined {
+    return this.hasSoundConfig ? this.config.quietAfterMs : undefined;
+  }
+
   get today(): string {
     return localDate(this.now());
   }
@@ -246,15 +251,18 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     now: () => new Date(),
   };
   const opened: Pkb[] = [];
+  let context: Context | undefined;
+  const opening = { ...options, frontPage: frontPage(() => context?.quietAfterMs) };
   const open = (location: string, refusal?: SyncError): Pkb => {
-    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(location, repo, options);
+    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(location, repo, opening);
     opened.push(pkb);
     return pkb;
   };
   try {
     const choice = await choosePkb(ports, options.pkb);
     const host: Host = { ...ports, choice, pkb: choice && open(choice.location, choice.refusal), openPkb: open };
-    return await work(await Context.on(host, options));
+    context = await Context.on(host, options);
+    return await work(context);
   } finally {
     ports.objects.close();
     await Promise.all(opened.map((pkb) => pkb.close()));

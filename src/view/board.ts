@@ -1,36 +1,23 @@
-import { oneLine } from '../base/text.js';
+import { oneLine, printable } from '../base/text.js';
+import type { ShownNeed } from '../plan/board/board.js';
+import { COLUMNS } from '../plan/board/card.js';
+import { NEED_WORDS } from '../plan/board/needs.js';
 import type { FileProgress } from '../plan/files/file-progress.js';
 import type { ProofState } from '../plan/proof/proof.js';
 import { PROOF_WORDS } from '../plan/proof/proof.js';
-import type { Progress } from '../plan/rows/progress.js';
+import { progressWords } from '../plan/rows/progress.js';
 import type { Holder, RowSummary } from '../run/rows/describe-row.js';
+import type { BoardLists } from './board-lists.js';
 import type { Colors } from './colors.js';
 import { cutTo, holderWords, widthOf } from './rows.js';
 
-export interface Board {
-  ready: RowSummary[];
-  inProgress: (RowSummary & { holder: Holder | null })[];
-  blocked: (RowSummary & { why: string })[];
-  inReview: (RowSummary & { pr: string | null; branch: string | null; proof: ProofState })[];
-  /** `proof` is there for the first 50, in a repository that has checks. */
-  done: (RowSummary & { proof?: ProofState })[];
-  epics: (RowSummary & { progress: Progress })[];
-  /** The epics past those that the text shows. JSON has them in `epics`. */
-  moreEpics?: RowSummary[];
-  /** Open rows that are in no other list: not queued yet, put off here, or in a family that a session holds. */
-  later: RowSummary[];
-  /** Where there are several task files. */
-  files?: FileProgress[];
-  pkbSeemsWrong?: true;
-}
-
 export const MOST_IN_A_LIST = 8;
-const BAR = 10;
+const MOST_NEEDS = 20;
 /** A title gives way to its details only down to this. Then they get a line of their own. */
 const LEAST_TITLE = 24;
 
 export function boardLines(
-  board: Board,
+  board: BoardLists,
   colors: Colors,
   { width, showsRepo }: { width: number; showsRepo: boolean },
 ): string[] {
@@ -67,20 +54,16 @@ export function boardLines(
   const proofWords = ({ proof }: { proof?: ProofState }): string | null =>
     hasChecks && proof ? PROOF_WORDS[proof] : null;
   const lines = [
-    ...section('Ready', board.ready, ({ priority }) => `P${priority}`, MOST_IN_A_LIST),
-    ...section('In progress', board.inProgress, ({ holder }) => holder && holderWords(holder, sharesName(holder))),
-    ...section('Blocked', board.blocked, ({ why }) => why, MOST_IN_A_LIST),
-    ...section('In review', board.inReview, (row) =>
-      [row.pr ?? (row.branch && `on ${row.branch}`), proofWords(row)].filter(Boolean).join(', '),
-    ),
-    ...section('Later', board.later, ({ status }) => status, MOST_IN_A_LIST),
-    ...section('Done lately', board.done, proofWords, MOST_IN_A_LIST),
-    ...section<RowSummary & { progress?: Progress }>(
-      'Epics',
-      [...board.epics, ...(board.moreEpics ?? [])],
-      ({ progress }) => (progress ? progressWords(progress) : null),
-      MOST_IN_A_LIST,
-    ),
+    ...needLines(board.needsYou, colors, { width, showsRepo }, (need) => [
+      need.by,
+      proofWords(board.inReview.find(({ id }) => id === need.id) ?? {}),
+    ]),
+    ...section(COLUMNS.ready, board.ready, ({ priority }) => `P${priority}`, MOST_IN_A_LIST),
+    ...section(COLUMNS.inProgress, board.inProgress, ({ holder }) => holder && holderWords(holder, sharesName(holder))),
+    ...section(COLUMNS.waiting, board.waiting, ({ why }) => why, MOST_IN_A_LIST),
+    ...section(COLUMNS.later, board.later, ({ why }) => why, MOST_IN_A_LIST),
+    ...section(COLUMNS.done, board.done, proofWords, MOST_IN_A_LIST),
+    ...section('Epics', board.epics, ({ progress }) => (progress ? progressWords(progress) : null), MOST_IN_A_LIST),
     ...(board.files?.length
       ? [
           '',
@@ -96,9 +79,28 @@ export function boardLines(
     : [`There is no open work${showsRepo ? '' : ' in this repository'}.`, 'Add some: `pkb-sync add <title>`'];
 }
 
-function progressWords({ done, total }: Progress): string {
-  const filled = total === 0 ? 0 : Math.floor((done / total) * BAR);
-  return `${'█'.repeat(filled)}${'░'.repeat(BAR - filled)} ${done}/${total}`;
+/** An address and a command are never cut, since they are there to be used. */
+function needLines(
+  needs: ShownNeed[],
+  colors: Colors,
+  { width, showsRepo }: { width: number; showsRepo: boolean },
+  detailsOf: (need: ShownNeed) => (string | null | false)[],
+): string[] {
+  const lines = needs.slice(0, MOST_NEEDS).flatMap((need) => {
+    const [id, label] = [cutTo(need.id ?? '', width - 2), cutTo(`${NEED_WORDS[need.kind]}:`, width - 4)];
+    const details = detailsOf(need).filter(Boolean).join(', ');
+    const parts = [need.title, details && `(${details})`, showsRepo && need.repo && `[${need.repo}]`];
+    const title = cutTo(parts.filter(Boolean).join(' '), width - widthOf(id) - 4);
+    return [
+      `  ${[id && colors.dim(id), title].filter(Boolean).join('  ')}`,
+      `    ${colors.yellow(label)} ${cutTo(need.why, width - widthOf(label) - 5)}`.trimEnd(),
+      ...(need.pr ? [`    ${oneLine(need.pr)}`] : []),
+      ...need.steps.map(({ does, command }) => `    ${colors.dim(`To ${does}:`)} ${printable(command)}`),
+    ];
+  });
+  const rest = needs.length - MOST_NEEDS;
+  const more = rest > 0 ? [`  ${colors.dim(cutTo(`and ${rest} more`, width - 2))}`] : [];
+  return needs.length > 0 ? ['', colors.bold(cutTo(`Needs you (${needs.length})`, width)), ...lines, ...more] : [];
 }
 
 const MOST_FILES = 20;

@@ -1,5 +1,6 @@
 import { type LeftBehind, leftBehindLines } from '../plan/claims/left-behind.js';
-import type { Quiet } from '../plan/claims/quiet.js';
+import { type Quiet, takeOverCall } from '../plan/claims/quiet.js';
+import { shellLine } from '../plan/drift/fix.js';
 import { timeSince } from './rows.js';
 
 export function quietWords({ since, isWorktreeGone }: Quiet): string {
@@ -7,8 +8,8 @@ export function quietWords({ since, isWorktreeGone }: Quiet): string {
 }
 
 /** The command that takes the task over. */
-export function takeOverCommand(id: string, { isAgents }: Quiet): string {
-  return `pkb-sync pull ${id}${isAgents ? '' : ' --force'}`;
+export function takeOverCommand(id: string, quiet: Quiet): string {
+  return shellLine({ program: 'pkb-sync', calls: [takeOverCall(id, quiet)], git: [] });
 }
 
 export function takeOverLines(left: LeftBehind): string[] {

@@ -233,22 +233,24 @@ test('`board` sorts the work, says who and why, and fits the terminal', async ()
   await repo.run(
     "pkb-sync pull Stuck && pkb-sync release --status blocked --reason 'No key' && pkb-sync pull Reviewed && pkb-sync release --pr https://h/1",
   );
-  await repo.run('pkb-sync done Finished && branch fix && pkb-sync pull Held');
+  await repo.run('pkb-sync done Finished && commit && branch fix && pkb-sync pull Held');
   const out = await repo.ok('board');
   for (const part of [
     /Ready.*\n(.*\n)?.*Free/,
     /In progress \(1\)\n.*Held .* on fix for under a minute/,
-    /Stuck {2}No key/,
-    /Waits {2}waits for task_/,
-    /In review \(1\)\n.*https:\/\/h\/1/,
+    /^Needs you \(2\)\n.*Stuck.*\n +Blocked: No key/,
+    /Waiting \(1\)\n.*Waits {2}waits for task_/,
+    /Reviewed.*\n +To merge.*\n +https:\/\/h\/1/,
     /Done lately \(1\)\n.*Finished/,
     /Epic .* 1\/4/,
   ])
     expect(out).toMatch(part);
-  for (const COLUMNS of [20, 40, 80])
-    expect(Math.max(...(await repo.with({ COLUMNS }).ok('board')).split('\n').map(widthOf))).toBeLessThanOrEqual(
-      COLUMNS,
-    );
+  for (const COLUMNS of [20, 40, 80]) {
+    const lines = (await repo.with({ COLUMNS }).ok('board')).split('\n');
+    const commands = lines.filter((line) => / reopen task_\w{8}$/.test(line));
+    const others = lines.filter((line) => !commands.includes(line));
+    expect([commands.length, others.filter((line) => widthOf(line) > COLUMNS)]).toEqual([2, []]);
+  }
 });
 
 test("a title reaches another repository's row to read it or wait for it, and never to change it", async () => {

@@ -1,6 +1,7 @@
 // A claim stays alive by what happens in its worktree. One that shows nothing for long is quiet.
 import { HOUR_MS } from '../../base/time.js';
 import { isClaimed, type Row } from '../../pkb/row.js';
+import type { Call } from '../drift/fix.js';
 import { type Binding, lastSignOf } from './binding.js';
 
 export const DEFAULT_QUIET_AFTER_MS = 2 * HOUR_MS;
@@ -28,4 +29,8 @@ export function quietOf(row: Row, bindings: Binding[], now: Date, afterMs = DEFA
   const isSilent = now.getTime() - Date.parse(since ?? '') > afterMs + (binding ? 0 : ROW_HEARS_EVERY_MS);
   const isWorktreeGone = binding?.worktreeIsGone === true;
   return isSilent || isWorktreeGone ? { since, isWorktreeGone, isAgents: row.claim?.isAgent === true } : null;
+}
+
+export function takeOverCall(id: string, { isAgents }: Quiet): Call {
+  return { name: 'pull', subject: id, flags: isAgents ? {} : { force: true } };
 }

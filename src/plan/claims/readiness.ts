@@ -66,6 +66,25 @@ export function isQueued(row: Standing, today: string): boolean {
 /** Older servers call an epic a project. */
 export const isEpic = ({ type }: Pick<PlannedRow, 'type'>): boolean => type === 'epic' || type === 'project';
 
+/** For a reader with no checkout and no session, who takes the code of every closed row to be there. */
+export function factsOfRowsAlone(rows: PlannedRow[], today: string): ReadinessFacts {
+  const [open, others] = [rows.filter((row) => !isClosed(row)), rows.filter(isClosed)];
+  const [hasOpen, hasClosed] = [open, others].map((some) => new Set(some.map(({ parent }) => parent)));
+  const finished = open.filter((row) => isEpic(row) && hasClosed?.has(row.id) && !hasOpen?.has(row.id));
+  return {
+    open,
+    others,
+    today,
+    me: [],
+    holders: new Map(open.filter(({ status }) => status === 'in_progress').map(({ id }) => [id, 'a session'])),
+    met: new Set([...others, ...finished].map(({ id }) => id)),
+    elsewhere: new Map(),
+    finishedEpics: new Set(finished.map(({ id }) => id)),
+    lines: new Map(),
+    isResolvedHere: () => false,
+  };
+}
+
 export class Readiness {
   private readonly rows: Map<string, PlannedRow>;
   private readonly lineages = new Map<string, PlannedRow[]>();
@@ -121,8 +140,8 @@ export class Readiness {
     return ranked.map(({ row }) => row);
   }
 
-  /** Null when the open row is ready. */
-  waitOf(row: PlannedRow): Wait | null {
+  /** Null when the open row is ready: for this user, or with `isForAnyone` for whoever it is assigned to. */
+  waitOf(row: PlannedRow, isForAnyone = false): Wait | null {
     const { id, status, type } = row;
     const { holders, me, finishedEpics } = this.facts;
     const line = this.lineage(id).filter((each) => !isClosed(each));
@@ -142,7 +161,7 @@ export class Readiness {
     if (type !== null && type !== 'task') return { reason: 'no-task', type };
     if (this.facts.isResolvedHere(id)) return { reason: 'resolved-here' };
     const to = assigneesOf(this.lineage(id));
-    if (to.length > 0 && !isAmong(me, to)) return { reason: 'assigned', to };
+    if (to.length > 0 && !isForAnyone && !isAmong(me, to)) return { reason: 'assigned', to };
     const needs = this.needsOf(id);
     return needs.length > 0 || line.some((each) => each.waitsOutside) ? { reason: 'after', needs } : null;
   }

@@ -19,6 +19,8 @@ export interface Finding extends FindingId, Pick<Drift, 'message'> {
   /** In todo.md, where the row's link does not tell. */
   line?: number;
   file?: string;
+  /** The message taken apart, for a board. */
+  parts?: { title: string; problem: string; hasFailed?: boolean };
   /** Its waiver should be one that a reviewer sees. */
   needsReviewer?: boolean;
 }

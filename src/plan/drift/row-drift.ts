@@ -66,6 +66,7 @@ export function judgeRow(concern: Concern, answer: Answer, judging: Judging): Fi
     pkbId: concern.row,
     stamp: stampOf(concern),
     message: `${nameOf(concern.row, concern.title)} ${message}`,
+    parts: { title: concern.title, problem: `It ${message}` },
     fix,
     level: concern.isMine && !isLeftToTheMerge ? sought : 'warn',
   };

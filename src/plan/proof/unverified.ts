@@ -1,7 +1,7 @@
 import type { FindingId } from '../completion/ledger.js';
 import { type Finding, nameOf } from '../drift/finding.js';
 import type { Fixes } from '../drift/fixes.js';
-import { type Proof, whyMissing } from './proof.js';
+import { type Proof, stateOfProof, whyMissing } from './proof.js';
 import type { Work } from './work.js';
 
 /** A task with no row is known by its entry's id, and before it has one by its place. */
@@ -19,6 +19,7 @@ export function unverified(work: Work, proof: Proof, fixes: Fixes, isMine: boole
     ...id,
     level: isMine ? 'block' : 'warn',
     message: `${nameOf(work.row, title)} is ticked, but not proved. ${whyMissing(proof)}`,
+    parts: { title, problem: whyMissing(proof), hasFailed: stateOfProof(proof) === 'failed' },
     fix: [
       ...(proof.missing.some(({ fault }) => fault) ? [] : fixes.verify(work.row)),
       ...(work.archived ? fixes.reopening(reopen, work.row ?? 'a task') : fixes.thenCommit(reopen, `Reopen ${key}`)),

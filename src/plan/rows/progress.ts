@@ -15,3 +15,10 @@ export function progressOf(states: string[]): Progress {
     total: counted.length,
   };
 }
+
+const BAR = 10;
+
+export function progressWords({ done, total }: Progress): string {
+  const filled = total === 0 ? 0 : Math.floor((done / total) * BAR);
+  return `${'█'.repeat(filled)}${'░'.repeat(BAR - filled)} ${done}/${total}`;
+}

@@ -9,8 +9,7 @@ import { notesOf } from '../../plan/rows/row-notes.js';
 import type { Context } from '../context.js';
 
 export function quietness(context: Context, row: Row): Quiet | null {
-  const afterMs = context.hasSoundConfig ? context.config.quietAfterMs : undefined;
-  return quietOf(row, context.bindings.all(), context.now(), afterMs);
+  return quietOf(row, context.bindings.all(), context.now(), context.quietAfterMs);
 }
 
 /** The quiet claims on these rows, most urgent first. A row that cannot be read is passed over. */

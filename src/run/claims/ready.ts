@@ -20,6 +20,10 @@ export interface ReadyRows {
   rows: Placed<ListedRow>[];
   /** Each other open row in sight, with why it is not ready. `waitWords` puts that in words. */
   waiting: (Placed<ListedRow> & { wait: Wait })[];
+  /** Both of those, in order. */
+  placed: Placed<ListedRow>[];
+  /** Every open row, in sight or not. */
+  listed: PlannedRow[];
   rule: Readiness;
   warnings: string[];
 }
@@ -35,8 +39,9 @@ export async function readyRows(
   const rule = new Readiness(facts);
   const wanted = rule.inOrder(open.filter(({ id }) => isWanted(rule.lineage(id), steering, facts.me)));
   const byId = new Map([...facts.others, ...open].map((row) => [row.id, row]));
-  const result: ReadyRows = { rows: [], waiting: [], rule, warnings };
-  for (const placed of await repositories.inSight(wanted, byId)) {
+  const inSight = await repositories.inSight(wanted, byId);
+  const result: ReadyRows = { rows: [], waiting: [], placed: inSight, listed: open, rule, warnings };
+  for (const placed of inSight) {
     const row = byId.get(placed.id) as PlannedRow;
     const wait = rule.waitOf(row);
     placed.priority = rule.priorityOf(row);

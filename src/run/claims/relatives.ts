@@ -1,5 +1,3 @@
-import { mapInParallel } from '../../base/collections.js';
-import { attempt, SyncError } from '../../base/errors.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { isClosed, type Row } from '../../pkb/row.js';
 import { otherHolder } from '../../plan/claims/holders.js';
@@ -28,13 +26,4 @@ export async function heldRelative(
     const holder = isClosed(each) ? null : otherHolder(claimant, each);
     return holder ? { id: each.id, holder } : [];
   })[0];
-}
-
-/** The rows that this one depends on and that are still open. One that the PKB lacks counts as open. */
-export async function openDependencies(pkb: Pkb, row: Row): Promise<string[]> {
-  const found = await mapInParallel(row.dependsOn, (id) => attempt(() => pkb.get(id)));
-  return row.dependsOn.filter((_, at) => {
-    const need = found[at];
-    return !need || need instanceof SyncError || !isClosed(need);
-  });
 }

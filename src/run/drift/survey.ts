@@ -1,6 +1,7 @@
 import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { isSameButForEol } from '../../base/text.js';
+import type { DriftKind } from '../../config/drift-kinds.js';
 import { hasOneFile } from '../../config/task-files.js';
 import type { Range } from '../../git/commits.js';
 import type { ListedRow } from '../../pkb/backend.js';
@@ -20,8 +21,14 @@ export interface Survey {
   glanced: Map<string, ListedRow>;
 }
 
+/** Narrows a survey, so that no row is read for another kind's sake, and none that a listing has cleared. */
+export interface Narrowing {
+  kinds: readonly DriftKind[];
+  listed: ListedRow[];
+}
+
 /** The drift over every link of the work tree. What a remote already holds can only warn. */
-export async function surveyWorkTree(context: Context, tree: Tree): Promise<Survey> {
+export async function surveyWorkTree(context: Context, tree: Tree, only?: Narrowing): Promise<Survey> {
   const { repo, config, files, pkb } = context;
   const isCommitted = async (): Promise<boolean> =>
     hasOneFile(config)
@@ -36,11 +43,14 @@ export async function surveyWorkTree(context: Context, tree: Tree): Promise<Surv
     readBases(),
     pkb?.glance([...tree.linked.keys(), ...recentRows(tree)]),
   ]);
+  if (!pkb?.hasRowsAtHand) for (const row of only?.listed ?? []) glanced.set(row.id, row);
+  const isSought = (kind: string): boolean => only?.kinds.includes(kind as DriftKind) ?? true;
+  const levels = Object.entries(config.drift).map(([kind, level]) => [kind, isSought(kind) ? level : 'off']);
   const judged = { branch: repo.branch, tip: repo.head, everything: true };
   const snapshot = await snapshotOf(context, [tree, ...bases], range, judged);
   const fixes = await fixesFor(context, isClean ? 'clean' : 'uncommitted');
   const { findings, rows } = await findDrift(context, snapshot, {
-    levels: config.drift,
+    levels: Object.fromEntries(levels),
     fixes,
     justEchoed: false,
     glanced,
@@ -51,7 +61,7 @@ export async function surveyWorkTree(context: Context, tree: Tree): Promise<Surv
     ...(await withUnverified(context, prover, checked, findings, fixes)),
     ...titleClashes(context, tree, rows, fixes),
     ...(await staleBindings(context)),
-  ];
+  ].filter(({ kind }) => isSought(kind));
   return { findings: await gradeIn(context, range, all, fixes), glanced };
 }
 
