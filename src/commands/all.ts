@@ -7,6 +7,7 @@ import type { Command } from './command.js';
 import { agentContext } from './context.js';
 import { doctor } from './doctor.js';
 import { edit } from './edit.js';
+import { importTasks } from './import.js';
 import { init } from './init.js';
 import { install } from './install.js';
 import { instructions } from './instructions.js';
@@ -32,11 +33,11 @@ import { why } from './why.js';
 
 /** Every command, under its heading in the help. */
 export const COMMANDS = {
-  'Set-up': [init, install, uninstall, doctor, migrate],
-  'Keeping in step': [status, verify, checkpoint, sync, check, resolve],
-  Planning: [board, ready, search, show, add, edit, note, cancel],
-  Tasks: [list, link, done, defer, supersede, absorb, reopen, log, why],
-  Sessions: [pull, release, unbind],
+  'Every day': [add, board, pull, verify, release, status, show, log],
+  'Set-up': [init, install, uninstall, doctor, importTasks, migrate],
+  'Finding tasks': [ready, search, list, why],
+  'Changing tasks': [edit, note, link, done, defer, cancel, supersede, absorb, reopen, unbind],
+  'Clearing problems': [sync, resolve, check, checkpoint],
   Agents: [agentContext, instructions],
 } satisfies Record<string, Command[]>;
 

@@ -23,7 +23,7 @@ type CheckResult = Verdict & { changes?: Review; annotations?: Annotation[] };
 
 export const check: Command<CheckInput, CheckResult> = {
   name: 'check',
-  summary: "the push gate's verdict on HEAD; writes nothing",
+  summary: 'what would block a push of HEAD; writes nothing',
   params: {
     base: { type: 'text', value: 'ref', help: 'judge the commits since this one (default: those that no remote has)' },
     requirePkb: { type: 'flag', help: 'exit with 1 when there is no PKB to ask' },
@@ -32,7 +32,7 @@ export const check: Command<CheckInput, CheckResult> = {
   access: 'reads',
   needsLivePkb: true,
   skipsCatchUp: true,
-  tool: { description: "The push gate's verdict on HEAD, with a fix for each problem.", leavesOut: ['markdown'] },
+  tool: { description: 'What would block a push of HEAD, with a fix for each problem.', leavesOut: ['markdown'] },
   needsNoConfig: true,
   prepare({ base, markdown }) {
     if (markdown && base === undefined)
@@ -73,7 +73,7 @@ async function run(context: Context, input: CheckInput): Promise<CheckResult> {
         'There is no PKB to ask, and --require-pkb needs one.',
         'Set PKB_SYNC_PKB, or add --pkb <location>.',
       );
-    await pkb.get('pkb-sync-check');
+    await pkb.ping();
   }
   const since = head && input.base !== undefined ? await rangeSince(context, head, input.base) : null;
   const range = head && (since?.range ?? (await context.commits.unpushed(head)));

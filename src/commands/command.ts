@@ -13,8 +13,8 @@ export interface Param {
   value?: string;
   /** The row is only read, so a title may name one of another repository. */
   anyRepository?: boolean;
-  /** On the command line, the value `-` stands for standard input. */
-  readsStdin?: boolean;
+  /** On the command line, the value `-` stands for standard input. A name gives that text to another param. */
+  readsStdin?: boolean | string;
   choices?: readonly string[];
   /** For completion, where other words are taken too. */
   suggestions?: readonly string[];
@@ -59,6 +59,8 @@ export interface Command<Input = object, Result extends object = object> extends
   needsNoConfig?: boolean;
   /** It looks at many rows, so a folder PKB starts to refresh its index while git is still answering. */
   surveysRows?: boolean;
+  /** It changes the PKB before any file, so it may decide from the PKB's last copy. */
+  startsWithWrite?: boolean;
   /** Though it only reads, an old copy of the PKB will not do. */
   needsLivePkb?: boolean;
   /** It lands merged ticks itself, or must write nothing. Other commands start with `catchUp`. */

@@ -45,7 +45,7 @@ export const agentContext: Command<{ maxChars?: number | undefined }, Briefing &
   access: 'reads',
   surveysRows: true,
   tool: {
-    description: 'What to know before starting: the claimed task, open tasks, blocking drift, recent work.',
+    description: 'What to know before starting: the claimed task, open tasks, blocking problems, recent work.',
     takesSession: true,
   },
   prepare: () => ({ patience: CONTEXT_PATIENCE_MS }),
@@ -75,6 +75,7 @@ async function brief(context: Context): Promise<Briefing> {
   const answers = await mapInParallel(
     ids.filter((id) => id === boundId || !openRows.has(id)),
     async (id) => [id, await attempt(() => context.pkb?.get(id))] as const,
+    context.pkb?.readsAtOnce,
   );
   const rows = new Map(
     answers.flatMap(([id, row]) => (row && !(row instanceof SyncError) ? [[id, row] as const] : [])),
@@ -110,7 +111,7 @@ async function brief(context: Context): Promise<Briefing> {
       ...failedChecks(context, tree),
       ...sentBack,
       ...tree.todos.flatMap(({ warnings }) => warnings),
-      ...(isAway ? ['The PKB did not answer in time, so some rows were not checked.'] : []),
+      ...(isAway ? ['The PKB did not answer in time, so some tasks were not checked.'] : []),
     ],
   };
 }

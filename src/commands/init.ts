@@ -1,14 +1,24 @@
 import { join } from 'node:path';
-import { SyncError } from '../base/errors.js';
-import { plural, printable } from '../base/text.js';
+import { attempt, SyncError } from '../base/errors.js';
+import { plural, printable, shellQuote } from '../base/text.js';
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, formatConfig, parseConfig } from '../config/config.js';
 import { DEFAULT_TODO, defaultFile, matchesPattern, patternsOf, specPatternFor } from '../config/task-files.js';
+import { labelOf } from '../pkb/import/tracker.js';
+import { trackersIn } from '../pkb/import/trackers.js';
 import { builtInFolder } from '../pkb/location.js';
 import { planArchive } from '../plan/checkpoint/archive.js';
 import type { Context } from '../run/context.js';
 import { rowsToMove } from '../run/rows/rows-to-move.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
-import { keepCommand, keptWords, noTaskWarnings, pathOfFlag, withKept } from '../setup/adoption.js';
+import {
+  generatedWarnings,
+  isGenerated,
+  keepCommand,
+  keptWords,
+  noTaskWarnings,
+  pathOfFlag,
+  withKept,
+} from '../setup/adoption.js';
 import { renewInstructions, writeInstructions } from '../setup/agents/instructions.js';
 import { addAgentSettings } from '../setup/agents/settings.js';
 import { builtInPkbSteps, missingFileSteps } from '../setup/first-files.js';
@@ -42,6 +52,8 @@ export interface InitResult extends SetupResult {
   keepCommand?: string;
   /** The project's test command, where the config has no check. */
   suggestedCheck?: string;
+  /** Other trackers whose files are here. */
+  trackers?: { name: string; path: string }[];
 }
 
 export const init: Command<InitInput, InitResult> = {
@@ -54,7 +66,7 @@ export const init: Command<InitInput, InitResult> = {
     keep: { type: 'ids', value: 'path', help: 'a task file or a glob whose lines stay in place; may be repeated' },
     devlog: { type: 'text', value: 'path', help: 'the devlog; may hold {user}, {branch}, {month} and {entry}' },
     agents: { type: 'flag', help: "also write agents' instruction files, hooks and MCP settings" },
-    team: { type: 'flag', help: 'for pull requests: rows turn done on the merge, and branches do not conflict' },
+    team: { type: 'flag', help: 'for pull requests: tasks turn done on the merge, and branches do not conflict' },
   },
   access: 'writes',
   needsNoConfig: true,
@@ -94,6 +106,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     name === context.file && moving.some((each) => each.name === name && each.text === '');
   const warnings = [
     ...new Set([
+      ...generatedWarnings(moving, !bare.hasConfig),
       ...plans.flatMap((plan) => plan.warnings),
       ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
       ...noTaskWarnings(tree, [...adopted, ...kept, ...(todo === undefined ? [] : [todo])], isCreated),
@@ -127,7 +140,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     warnings.push(`git ignores ${context.file}, so no commit will archive its tasks. Take it out of .gitignore.`);
   if (toCopy > 0)
     warnings.push(
-      `${plural(toCopy, 'row')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB. Run \`pkb-sync migrate ${config.pkb}\` to share ${toCopy > 1 ? 'them' : 'it'} and switch.`,
+      `${plural(toCopy, 'task')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB. Run \`pkb-sync migrate ${config.pkb}\` to share ${toCopy > 1 ? 'them' : 'it'} and switch.`,
     );
   else {
     const pkb = given === own ? context.pkb : null;
@@ -140,6 +153,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       ? await renewInstructions(context)
       : { changes: [], warnings: [] };
   const suggestedCheck = config.verify === undefined && testCommand(context);
+  const trackers = await attempt(() => trackersIn(context.repo.root, context.disk));
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
@@ -149,6 +163,10 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     willArchive: archived.flatMap(subtree).map(summarize),
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
     ...(suggestedCheck && { suggestedCheck }),
+    ...(Array.isArray(trackers) &&
+      trackers.length > 0 && {
+        trackers: trackers.map(({ name, path }) => ({ name, path: labelOf(context.cwd, path) })),
+      }),
   };
 }
 
@@ -176,7 +194,7 @@ function chooseConfig(context: Context, input: InitInput, existing: Config | nul
   return existing ?? parseConfig(formatConfig({ patterns: { todo: [chosen.todo], keep: [] }, devlog: chosen.devlog }));
 }
 
-/** Files that the repository has already, in any letter case: synlynk's, else those at the root. */
+/** Files that the repository has already, in any letter case: synlynk's unless it generates them, else those at the root. */
 function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string> {
   const find = (folder: string, name: string): string | undefined => {
     const names = disk.list(join(repo.root, folder));
@@ -184,7 +202,7 @@ function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string
     return found && folder + found;
   };
   const synlynk = find('project-docs/', 'todo.md');
-  if (!synlynk)
+  if (!synlynk || isGenerated(disk.read(join(repo.root, synlynk))?.toString() ?? ''))
     return { todo: find('', 'todo.md') ?? DEFAULT_TODO, devlog: find('', 'devlog.md') ?? DEFAULT_CONFIG.devlog };
   const single = find('project-docs/', 'devlogs') ? undefined : find('project-docs/', 'devlog.md');
   return { todo: synlynk, devlog: single ?? 'project-docs/devlogs/{user}.md' };
@@ -217,6 +235,8 @@ function initLines(result: InitResult, colors: Colors): string[] {
       '',
       `To count a tick only once your tests pass, add \`verify: ${result.suggestedCheck}\` to ${CONFIG_FILE}.`,
     );
+  for (const { name, path } of changes.length > 0 ? (result.trackers ?? []) : [])
+    lines.push('', printable(`To bring in your tasks from ${name}, run \`pkb-sync import ${shellQuote(path)}\`.`));
   if (changes.length > 0)
     lines.push('', printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`));
   return lines;

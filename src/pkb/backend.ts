@@ -111,6 +111,14 @@ export interface RowSource {
   readFile?(id: string): Promise<WholeFile | null>;
 }
 
+/** What a store asks of a new row. */
+export interface Limits {
+  /** Each task needs one, and an epic does not. */
+  needsParent?: boolean;
+  /** In characters, of a description or a note. */
+  longestText?: number;
+}
+
 /**
  * A store of rows. It checks nothing: `transition` decides each change of status, once for all back ends.
  * A write that it turns down is a `SyncError` of the kind `refused`.
@@ -126,6 +134,12 @@ export interface Backend extends RowSource {
   login?(): Promise<string | null>;
   /** Those of the rows that it can tell of without reading each. For showing, and never for deciding a write. */
   glance?(ids: string[]): Promise<Map<string, ListedRow>>;
+  /** For a store that knows an id to be none of its own without being asked. */
+  ping?(): Promise<void>;
+  /** How many rows to ask for at the same time, where the store reads those in one request. */
+  readonly readsAtOnce?: number;
+  /** What became of a row that `get` did not find, and what to do, where the store can tell. */
+  whyMissing?(id: string): string | undefined;
   /** By the id of each parent, its children, subtasks included. Only a store that has all its rows at hand can tell. For showing. */
   outline?(): Promise<Map<string, ListedRow[]>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
@@ -135,8 +149,10 @@ export interface Backend extends RowSource {
   /** Where the locks are that keep our processes from changing one row at once. Null when no other process can. */
   lockFolder(): string | null;
   readonly transactions?: Transactions;
+  readonly limits?: Limits;
   /** From now on, reads may be answered from an old copy when the store is away. */
   acceptOldCopy?(): void;
+  fromLastCopy?<T>(work: () => Promise<T>): Promise<T>;
   /** The outage that makes this run's answers old ones. */
   readonly oldBecause?: SyncError | undefined;
   /** What the user should know about this run's answers. */

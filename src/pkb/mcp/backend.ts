@@ -35,6 +35,7 @@ const FRAME_BYTES = 200;
 
 /** `pkb mcp` of `nicsuzor/mem`, in both of its generations. */
 export class McpBackend implements Backend {
+  readonly limits = { needsParent: true };
   private readonly replies = new Map<string, Reply>();
   private refreshed: Promise<unknown> | undefined;
 
@@ -70,7 +71,9 @@ export class McpBackend implements Backend {
     }
     checkRoom({ id, body: '' }, newBody(draft));
     const isSafe = [...tags, ...dependsOn, assignees.join(', ') || 'nobody'].every((item) => SAFE_UNQUOTED.test(item));
-    const lists = Object.entries(storedFields({ tags, dependsOn, assignees })).filter(([, items]) => isSafe && items);
+    // The safe tags go with the row in any case: one of them may say that a copy is unfinished.
+    const first = isSafe ? { tags, dependsOn, assignees } : { tags: tags.filter((tag) => SAFE_UNQUOTED.test(tag)) };
+    const lists = Object.entries(storedFields(first)).filter(([, items]) => items);
     const result = await this.call(
       'create_task',
       { id, title, type, status: 'queued', parent, priority, body: newBody(draft), ...Object.fromEntries(lists) },
@@ -131,7 +134,7 @@ export class McpBackend implements Backend {
     if (!patch) return;
     if (!hasExactBody && patch.goal !== undefined) {
       const problem = `The PKB server did not send the text of ${id} as it is stored, so a new goal could damage it.`;
-      throw new SyncError('refused', problem, "Change the goal in the row's file.");
+      throw new SyncError('refused', problem, "Change the goal in the task's file.");
     }
     const updates: Fields = storedWrite({ kind: 'patch', patch }).fields;
     if (usesIntent && patch.priority !== undefined)
@@ -215,7 +218,7 @@ export class McpBackend implements Backend {
       throw new SyncError(
         'unreadable',
         `The PKB cannot read ${id}: ${sentence(error.message)}`,
-        "Correct the row's file.",
+        "Correct the task's file.",
       );
     }
   }
@@ -225,7 +228,7 @@ export class McpBackend implements Backend {
     if (typeof reply.id !== 'string') throw this.connection.malformed('a task with no id');
     const { body, isExact } = storedBody(reply);
     const frontMatter = { ...(reply.frontmatter as Fields) };
-    checkSize(Buffer.byteLength(body), `The row ${reply.id}`);
+    checkSize(Buffer.byteLength(body), `The task ${reply.id}`);
     const graphStatus = canonicalStatus(textField(reply, 'status'));
     return {
       row: rowOf(reply.id, { ...withoutDefaultPriority(reply), ...frontMatter }, body),

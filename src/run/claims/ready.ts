@@ -1,5 +1,4 @@
 // Gathers the facts for the rule of what is ready.
-import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { ListedRow, PlannedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
@@ -13,6 +12,7 @@ import type { Task } from '../../todo/parse.js';
 import type { Context } from '../context.js';
 import type { Placed, Repositories } from '../rows/repository.js';
 import { codeFinder } from './code-of-needs.js';
+import { quietness } from './quiet-claims.js';
 import { namesOfUser } from './steering.js';
 
 export interface ReadyRows {
@@ -58,9 +58,13 @@ async function factsAbout(context: Context, tree: Tree | null, open: PlannedRow[
   const claimed = await readAll(pkb, [...underWay, ...context.bindings.boundRows()]);
   const claimant = claimed.length > 0 ? context.claimant() : null;
   const holders = new Map<string, string>();
+  const quiet: ReadinessFacts['quiet'] = new Map();
   for (const row of claimed) {
     const holder = claimant && !isClosed(row) && otherHolder(claimant, row);
-    if (holder) holders.set(row.id, holder);
+    if (!holder) continue;
+    holders.set(row.id, holder);
+    const silence = quietness(context, row);
+    if (silence) quiet.set(row.id, silence);
   }
 
   const others = new Map(claimed.filter(({ id }) => !listed.has(id)).map((row) => [row.id, row]));
@@ -83,6 +87,7 @@ async function factsAbout(context: Context, tree: Tree | null, open: PlannedRow[
     today: context.today,
     me: await namesOfUser(context, open),
     holders,
+    quiet,
     finishedEpics,
     ...(await codeOfNeeds(context, tree, listed)),
     lines: linesOf(tree),
@@ -123,7 +128,7 @@ function linesOf(tree: Tree | null): ReadinessFacts['lines'] {
 
 /** A row that is missing or damaged is left out, and hides no other. */
 async function readAll(pkb: Pkb, ids: string[]): Promise<Row[]> {
-  const rows = await mapInParallel([...new Set(ids)], async (id) => {
+  const rows = await pkb.inParallel([...new Set(ids)], async (id) => {
     const row = await attempt(() => pkb.get(id));
     // An old copy cannot tell that a row is missing, and still lists the others.
     if (row instanceof SyncError && row.kind === 'unreachable' && !pkb.isOldCopy) throw row;
