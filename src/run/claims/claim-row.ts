@@ -63,7 +63,10 @@ export async function claimRow(
     isForced: isForced || mayTakeOver(context, row),
   } as const;
   await checkChange(context, row, wish);
-  const takenFrom = isClaimed(row) && otherHolder(claimant, row) ? await leftBehindOn(context, row) : null;
+  const left = isClaimed(row) && otherHolder(claimant, row) ? await leftBehindOn(context, row) : null;
+  // A script that pulls for its agent hands the task on in the same worktree, with nothing done yet.
+  const isHandedOn = holders.some(({ worktree }) => worktree === repo.root) && !left?.commits?.length;
+  const takenFrom = isHandedOn ? null : left;
   const intent = { ...wish, remark: takenFrom ? asBodyText(leftBehindLines(takenFrom).join('\n')) : undefined };
 
   const undo = bindings.save(record);
