@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { attempt } from '../base/errors.js';
+import { oldGitFault } from '../git/version.js';
 import { isFolder, labelOf } from '../pkb/location.js';
 import { type Context, NO_PKB } from '../run/context.js';
 import { findHookSite, type HookSite } from '../setup/hook-site.js';
@@ -7,6 +8,7 @@ import { driverInstallSteps, hookInstallSteps, pinSteps } from '../setup/install
 import { jjProblems } from '../setup/probe.js';
 import { isShared } from '../setup/shared-hooks.js';
 import { applySteps, problemsOf, type Step } from '../setup/step.js';
+import { teamRemoteSteps } from '../setup/team-remote.js';
 import { changesOr } from '../view/tasks.js';
 import type { Command } from './command.js';
 
@@ -34,9 +36,11 @@ export async function installWith(
   first: Step[],
 ): Promise<SetupResult> {
   const { disk } = context;
+  const ofTeam = await teamRemoteSteps(context);
   const steps = [
     ...first,
     ...pinSteps(context, location),
+    ...ofTeam,
     ...(await hookInstallSteps(context, site)),
     ...(await driverInstallSteps(context, site)),
   ];
@@ -45,7 +49,10 @@ export async function installWith(
     disk.dryRun,
   );
   const warnings = [...problemsOf(steps.filter((step) => step.isRepair || step.advice)), ...jjProblems(context)];
-  if (context.choice?.refusal) warnings.push(context.choice.refusal.message);
+  const oldGit = await oldGitFault();
+  if (oldGit) warnings.push(oldGit.message);
+  // The steps for the team's remote have mended that, or say how to.
+  if (context.choice?.refusal && ofTeam.length === 0) warnings.push(context.choice.refusal.message);
   if (location === null) warnings.push(NO_PKB);
   else if (location === context.choice?.location && isFolder(location) && !existsSync(location)) {
     warnings.push(
