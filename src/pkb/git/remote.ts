@@ -1,7 +1,8 @@
 import { SyncError } from '../../base/errors.js';
-import { oneLine, shorten } from '../../base/text.js';
+import { oneLine, shellQuote, shorten } from '../../base/text.js';
 import { DAY_MS } from '../../base/time.js';
 import { type ApartResult, runGitApart } from '../../git/run.js';
+import { ReadOnlyAccess } from '../local-claims.js';
 import { outOfTime } from '../pkb.js';
 import { type Address, type ConfigEntries, pushUrlNotice, withoutCredentials } from './address.js';
 import type { Store } from './store.js';
@@ -12,6 +13,9 @@ const PROGRESS =
   /^(?:remote: *)?(?:$|Total |Delta compression|[A-Z][a-z]+ (?:objects|deltas):|To |From |hint:|Warning:)/;
 const NO_LOGIN = /terminal prompts disabled|Authentication failed|Permission denied \(|Host key verification/;
 const NO_RIGHT = /\[remote rejected\]|error: 403|[Pp]ermission to .* denied|read.only|not allowed to/;
+/** To the whole repository, as GitHub, GitLab, Gitea and Forgejo put it. A rule on one branch reads otherwise. */
+const ONLY_READS =
+  /error: 403|[Pp]ermission to .* denied|permission denied for writing|not authorized to write|Write access to repository not granted|not allowed to (?:push code to this project|upload code)/;
 const NO_CONNECTION = /Could not read from remote repository|unable to access '/;
 const SENDING = /(?:Enumerating|Counting|Writing) objects/;
 const LONGEST_REASON = 400;
@@ -83,18 +87,36 @@ export class Remote {
   /** Succeeds only while the branch is at the commit's parent. The lease forces nothing: it refuses a rewound branch too. */
   async push(commit: string, parent: string | null, deadline: number): Promise<PushFailure | null> {
     const branch = await this.branch(deadline);
+    if (!parent && this.address.isHome && (await this.isEmpty(deadline)))
+      return { kind: 'refused', error: this.tooEarly(branch) };
     const flags = ['--progress', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
     if (parent) flags.push(`--force-with-lease=refs/heads/${branch}:${parent}`);
     const result = await this.run(['push', ...flags, NAME, `${commit}:refs/heads/${branch}`], deadline, branch);
     if (result.exitCode === 0) return null;
     const isBusy = BUSY.test(result.stderr);
     const notice = pushUrlNotice(this.address);
-    if (!isBusy && !NO_RIGHT.test(result.stderr))
+    if (!isBusy && !NO_RIGHT.test(result.stderr) && !ONLY_READS.test(result.stderr))
       return { kind: 'unknown', error: this.failure(result, deadline, notice), isUnsent: !SENDING.test(result.stderr) };
     const problem = `The PKB at ${this.options.label} did not take the change: ${refusalIn(result)}.`;
     if (isBusy) return { kind: 'busy', error: new SyncError('unreachable', problem, 'Try again in a moment.') };
     const next = `Check that you may push to ${branch} there.`;
+    if (ONLY_READS.test(result.stderr))
+      return { kind: 'refused', error: new ReadOnlyAccess(joined(problem, notice), next) };
     return { kind: 'refused', error: new SyncError('refused', joined(problem, notice), next) };
+  }
+
+  private async isEmpty(deadline: number): Promise<boolean> {
+    const { exitCode, stdout } = await this.run(['ls-remote', '--heads', NAME], deadline);
+    return exitCode === 0 && stdout === '';
+  }
+
+  private tooEarly(branch: string): SyncError {
+    const name = this.address.name as string;
+    return new SyncError(
+      'refused',
+      `${name} has no branch yet, and its host would make ${branch}, which holds the tasks, the default one.`,
+      `Commit, run \`git push -u ${shellQuote(name)} HEAD\`, and try again.`,
+    );
   }
 
   private async askForDefault(deadline: number): Promise<string> {
