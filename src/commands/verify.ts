@@ -15,7 +15,7 @@ import { readRevisions } from '../run/files/revisions.js';
 import { NeededChecks } from '../run/proof/needed-checks.js';
 import { Prover } from '../run/proof/prover.js';
 import { runCheck } from '../run/proof/run-check.js';
-import { proverFor, unprovedHere } from '../run/proof/unproved.js';
+import { proverFor, unprovedHere, unprovedOnTrunk } from '../run/proof/unproved.js';
 import { idFor } from '../run/rows/find-row.js';
 import { land } from '../run/trunk/land.js';
 import { closedBy } from '../run/trunk/landed.js';
@@ -83,6 +83,7 @@ async function verifyHere(context: Context, query: string | undefined): Promise<
       ? [
           ...(claimed ? [workOfRow(claimed, tree.link(claimed))] : []),
           ...(await unprovedHere(context, tree)).map(({ work }) => work),
+          ...(await unprovedOnTrunk(context, tree)).map(({ work }) => work),
         ]
       : [await findWork(context, tree, query)];
   const prover = proverFor(context, tree, null);

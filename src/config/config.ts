@@ -174,6 +174,11 @@ export function parseConfig(source: string): Config {
   return config;
 }
 
+/** Whether contributors can work with no right to write to the PKB. Their merge then has to close the row. */
+export function mayKeepClaimsLocal({ pkb, done }: Config): boolean {
+  return done === 'merge' && pkb?.startsWith('git:') === true;
+}
+
 /** Its path becomes part of a URL, so nothing in it may lead elsewhere or pass for an option. */
 export function isRepositoryName(name: string): boolean {
   return /^\w[\w.-]*(?:\/(?!-|\.\.?(?:\/|$))(?:[\p{L}\p{N}_.~+-]|%20)+)+$/u.test(name);

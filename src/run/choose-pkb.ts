@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isCi } from '../base/ci.js';
 import { attempt, SyncError } from '../base/errors.js';
-import { CONFIG_FILE, type Config, parseConfig } from '../config/config.js';
+import { CONFIG_FILE, type Config, mayKeepClaimsLocal, parseConfig } from '../config/config.js';
 import { environmentLocation, personalLocation } from '../pkb/location.js';
 import { followsTeam, isOwnRemote, locationHere, notOwnRemote } from '../pkb/shared.js';
 import type { Host, PkbChoice } from './host.js';
@@ -24,8 +24,8 @@ export async function locator(host: Ports, config: Config | null): Promise<(loca
   const [remotes, team] = [await host.settings.remotes(), await teamOf(host, config)];
   return (location) => {
     if (team?.isMissing && followsTeam(location, team)) return { location, refusal: missingTeam(remotes, team) };
-    // Only where the merge closes the row can a claim stay behind. A job that cannot write has to fail.
-    const mayStayLocal = location === config?.pkb && config.done === 'merge' && !isCi(host.env);
+    // A job that cannot write has to fail.
+    const mayStayLocal = location === config?.pkb && mayKeepClaimsLocal(config) && !isCi(host.env);
     return { location, here: locationHere(location, remotes, team), mayStayLocal };
   };
 }

@@ -38,7 +38,9 @@ export interface Workflow {
 }
 
 export function workflowText(workflow: Workflow): string {
-  return withTasksJob(workflow) + verifyJob(workflow);
+  return (
+    withTasksJob(workflow) + (workflow.pkb?.startsWith('git:') ? landedChecks(workflow) : '') + verifyJob(workflow)
+  );
 }
 
 /** What version 0.2.0 wrote, by which an unedited one is known. */
@@ -89,6 +91,14 @@ ${setUp(workflow, true)}
       - name: Close the rows whose ticks were merged
         if: github.event_name == 'push'
         run: ${commands.run} sync${env}
+`;
+}
+
+/** The pass of a contributor who may not write to the PKB never gets there, so the trunk has to prove that tick. */
+function landedChecks({ commands }: Workflow): string {
+  return `      - name: Run the checks that a merged task still waits for
+        if: github.event_name == 'push'
+        run: ${commands.run} verify
 `;
 }
 

@@ -81,8 +81,8 @@ async function otherCiSteps({ checkout }: Context, host: string): Promise<Step[]
   const problem = `No CI job was written for ${host}, so a merged task turns done only when a teammate pulls.`;
   const advice =
     gitlab !== null || /\bgitlab\b/.test(host)
-      ? "Copy GitLab's job from docs/ci.md in the pkb-sync package."
-      : `On Gitea, run \`pkb-sync init --team --ci gitea\`; --ci also takes forgejo and github. For other hosts, see docs/ci.md in the pkb-sync package.`;
+      ? "Copy GitLab's job from docs/teams.md in the pkb-sync package."
+      : `On Gitea, run \`pkb-sync init --team --ci gitea\`; --ci also takes forgejo and github. For other hosts, see docs/teams.md in the pkb-sync package.`;
   return [{ problem, advice, change: '', apply() {} }];
 }
 

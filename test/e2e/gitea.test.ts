@@ -1,8 +1,8 @@
 // The team's flow on a real forge, with a protected trunk, HTTP logins, a fork and a new name.
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { Gitea, until } from '../support/gitea.js';
-import { lacks, Sandbox } from '../support/sandbox.js';
+import { Gitea, PASSWORD, until } from '../support/gitea.js';
+import { lacks, put, Sandbox } from '../support/sandbox.js';
 
 const WORKFLOW = '.gitea/workflows/pkb-sync.yml';
 
@@ -18,6 +18,7 @@ test.skipIf(lacks('gitea'))('a team and a contributor work through pull requests
 
   const lead = gitea.clone(owner, 'owner/app', '--origin', 'forge');
   lead.write('package.json', '{ "devDependencies": { "pkb-sync": "*" } }\n');
+  lead.write('.pkb-sync.yaml', 'verify: test -f package.json\n');
   lead.write('todo.md', '- [ ] One\n- [ ] Two\n- [ ] Three\n- [ ] Four\n');
   expect(lead.ok('init', '--team', '--ci', 'gitea')).toContain('repository: 127.0.0.1/owner/app, pkb: git:origin');
   // The first branch that a host is given becomes its default.
@@ -33,8 +34,13 @@ test.skipIf(lacks('gitea'))('a team and a contributor work through pull requests
   const { steps } = parse(lead.read(WORKFLOW)).jobs.tasks;
   const job = (event, ref) => {
     const ci = gitea.clone(owner, 'owner/app').with({ CI: 'true', GITHUB_BASE_REF: 'main' });
-    const { run } = steps.find((step) => step.if === `github.event_name == '${event}'`);
-    return ci.sh(`git fetch -q origin ${ref} && git checkout -q FETCH_HEAD && ${run.replace('npx --no ', '')}`);
+    // As actions/checkout does from version 6, it leaves the only login in a file that holds for this clone alone.
+    const login = `${ci.dir}.login`;
+    put(login, `[http "${gitea.url}/"]\nextraheader = Authorization: Basic ${btoa(`owner:${PASSWORD}`)}\n`);
+    ci.sh(`git config credential.helper '' && git config 'includeIf.gitdir:${ci.dir}/.git.path' '${login}'`);
+    const runs = steps.flatMap((step) => (step.if === `github.event_name == '${event}'` ? step.run : []));
+    ci.sh(`git fetch -q origin ${ref}:refs/remotes/job && git checkout -q job`);
+    return ci.sh(runs.join(' && ').replaceAll('npx --no ', ''));
   };
 
   const mate = gitea.clone(member, 'owner/app');
@@ -42,7 +48,7 @@ test.skipIf(lacks('gitea'))('a team and a contributor work through pull requests
   expect(mate.json('pull')).toMatchObject({ pkbId: one, warnings: [] });
   expect(lead.cli('pull', one)).toMatchObject({ code: 1, out: expect.stringContaining('member on one') });
   mate.tick('One');
-  mate.sh('git commit -qam one && pkb-sync release && git push -q origin one');
+  mate.sh('git commit -qam one && pkb-sync verify && pkb-sync release && git push -q origin one');
   expect(mate.push('origin', 'one:main')).toMatchObject({ code: 1, out: expect.stringContaining('protected branch') });
   expect(statusOf(one)).toBe('merge_ready');
 
@@ -55,7 +61,9 @@ test.skipIf(lacks('gitea'))('a team and a contributor work through pull requests
   expect(fork.sh('pkb-sync install && git switch -qc two')).toContain('Added the remote upstream');
   expect(fork.json('pull')).toMatchObject({ pkbId: two, warnings: [expect.stringContaining('only local')] });
   fork.tick('Two');
-  expect(fork.sh('git commit -qam two && pkb-sync release && git push -q origin two')).not.toMatch(/only local|warn/);
+  expect(fork.sh('git commit -qam two && pkb-sync verify && pkb-sync release && git push -q origin two')).not.toMatch(
+    /only local|warn/,
+  );
   expect([ready(fork), ready(lead)]).toEqual([
     [three, four],
     [two, three, four],
@@ -66,7 +74,8 @@ test.skipIf(lacks('gitea'))('a team and a contributor work through pull requests
   expect(statusOf(one)).toBe('done');
   await gitea.merge('owner/app', 'guest:two', 'rebase', 'guest');
   expect(job('pull_request', 'refs/pull/2/head')).toContain('Nothing blocks');
-  expect(lead.git('pull', '-q')).toContain(`${two} done`);
+  // Its author's pass is in no row, so the trunk's job runs the check.
+  expect(job('push', 'main')).toMatch(/passed.*Two: \w+ done/s);
   fork.sh('git switch -q main && git pull -q upstream main');
   expect([fork.json('show', two).status, fork.git('ls-remote', 'origin', 'pkb')]).toEqual(['done', copied]);
   // Gitea has read the workflow, and queued its jobs.

@@ -88,6 +88,7 @@ test('a new repository on GitHub gets a workflow for its own trunk', () => {
     ['npm ci', []],
     [`npx --no pkb-sync check --base ${BASE}`, []],
     ['npx --no pkb-sync sync', []],
+    ['npx --no pkb-sync verify', []],
   ]);
   repo.append(WORKFLOW, '# ours\n');
   expect(repo.json('init', '--team').changes).toEqual([]);

@@ -180,12 +180,15 @@ describe('a merge', () => {
     expect([blocks, box.status('t-1'), await proofOf(ci)]).toEqual([[], 'done', 'passed']);
   });
 
-  test('leaves an unproved tick open until its check passes on the trunk, and blocks nobody else', async () => {
-    const { box, ci, blocks } = await merged('tick One && commit');
-    expect([blocks, box.status('t-1'), (await ci.push()).code]).toEqual([['unverified'], 'queued', 0]);
-    await ci.run('pkb-sync verify t-1');
-    expect(box.status('t-1')).toBe('done');
-  });
+  test.each(['verify t-1', 'verify'])(
+    'leaves an unproved tick open until `%s` passes, and blocks nobody else',
+    async (line) => {
+      const { box, ci, blocks } = await merged('tick One && commit');
+      expect([blocks, box.status('t-1'), (await ci.push()).code]).toEqual([['unverified'], 'queued', 0]);
+      await ci.run(`pkb-sync ${line}`);
+      expect(box.status('t-1')).toBe('done');
+    },
+  );
 });
 
 test('text from a row is neither a check nor a proof', async () => {

@@ -1,7 +1,7 @@
 // The ticks that wait for their checks.
 import { uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
-import { CONFIG_FILE } from '../../config/config.js';
+import { CONFIG_FILE, mayKeepClaimsLocal } from '../../config/config.js';
 import type { Range } from '../../git/commits.js';
 import { isClosed, type Row } from '../../pkb/row.js';
 import { fateOf } from '../../plan/completion/receipt.js';
@@ -19,7 +19,7 @@ import { type Known, Prover } from './prover.js';
 export interface Unproved {
   work: Work;
   proof: Proof;
-  /** Its row was read, so no other clone has proved it. */
+  /** Its row would tell if another clone had proved it. */
   isCertain: boolean;
 }
 
@@ -71,7 +71,9 @@ async function unprovedAmong(context: Context, prover: Prover, ticks: [Work, Kno
     const row = await rowOf(context, work);
     if (row && (isClosed(row) || fateOf(row, work.receipts) === 'spent')) continue;
     const proof = await prover.proofOf(work, row, known);
-    if (proof.missing.length > 0) found.push({ work, proof, isCertain: row !== null });
+    // A contributor who may not write to the PKB leaves neither a claim nor a pass there.
+    const mayBeUntold = mayKeepClaimsLocal(context.config) && row?.sessionId === null;
+    if (proof.missing.length > 0) found.push({ work, proof, isCertain: row !== null && !mayBeUntold });
   }
   return found;
 }
@@ -93,7 +95,7 @@ export async function withUnverified(
       await prover.checks.tickCommit(work),
       work.isListed ? work.task?.file : work.archived?.entry.meta.file,
     ];
-    // With no row to ask, a tick that came from a remote may have passed in its author's clone.
+    // With no row to tell, a tick that came from a remote may have passed in its author's clone.
     const isMine = isCertain || tickedIn === null || unpushed?.commits.has(tickedIn) === true;
     found.push(unverified(work, proof, fixes.in(file ? [file] : []), isMine));
   }
@@ -114,4 +116,17 @@ export async function unprovedHere(context: Context, tree: Tree): Promise<Unprov
   const prover = proverFor(context, tree, null);
   const ticks = await ticksWithChecks(context, prover, await readRevisions(context, range.bases), range);
   return unprovedAmong(context, prover, ticks);
+}
+
+/** Those that reached the trunk with no pass. They may be anyone's, so they hold up no push and no session. */
+export function unprovedOnTrunk(context: Context, tree: Tree): Promise<Unproved[]> {
+  const merged = context.ledger
+    .read()
+    .unsettled()
+    .filter(({ outcome }) => outcome === 'merged');
+  const ticks = merged.flatMap(({ row, receipt }): [Work, Known][] => {
+    const link = tree.tickOf(row);
+    return link ? [[workOfRow(row, link), { receipt, hasLanded: true }]] : [];
+  });
+  return unprovedAmong(context, proverFor(context, tree, null), ticks);
 }
