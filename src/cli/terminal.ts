@@ -114,9 +114,7 @@ export async function runAndPrint(command: Command, input: object, { json, ...op
     const { ok = true, warnings = [], notes = [] } = result as Reported;
     await writeLines(STDOUT, lines);
     await warn([
-      ...warnings,
-      ...notes,
-      ...(command.warnings?.(result) ?? []),
+      ...new Set([...warnings, ...notes, ...(command.warnings?.(result) ?? [])]),
       ...(options.dryRun ? ['This was a dry run: nothing was changed.'] : []),
     ]);
     process.exitCode = ok ? 0 : 1;

@@ -14,7 +14,7 @@ import { isFeatureOf } from '../plan/files/file-progress.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf } from '../plan/rows/row-notes.js';
 import { sentBackNotes } from '../run/claims/give-back.js';
-import { readyRows } from '../run/claims/ready.js';
+import { type ReadyRows, readyRows } from '../run/claims/ready.js';
 import type { Context } from '../run/context.js';
 import { surveyWorkTree } from '../run/drift/survey.js';
 import { Repositories } from '../run/rows/repository.js';
@@ -70,7 +70,15 @@ async function brief(context: Context): Promise<Briefing> {
   const rank = ({ file }: Task): number => (isFeatureOf(context.repo.branch, file) ? 0 : file === context.file ? 1 : 2);
   const open = tree.tasks.filter((task) => !isResolved(task.state)).sort((a, b) => rank(a) - rank(b));
   const ids = [...new Set([boundId, ...open.map((task) => task.pkbId)])].filter((id) => typeof id === 'string');
-  const { findings, glanced } = await surveyWorkTree(context, tree);
+  const askReady = async (): Promise<ReadyRows | SyncError> =>
+    attempt(async () => readyRows(context, tree, await Repositories.seenFrom(context, true)));
+  // GitHub answers several requests at once, and one after another they would not fit in the time.
+  const isAtOnce = context.pkb?.readsAtOnce !== undefined && ids.length > 0;
+  const [{ findings, glanced }, early] = await Promise.all([
+    surveyWorkTree(context, tree),
+    isAtOnce ? askReady() : undefined,
+    isAtOnce && boundId && attempt(() => context.pkb?.get(boundId)),
+  ]);
   const openRows = new Set([...glanced.values()].filter(surelyAwaitsWork).map(({ id }) => id));
   const answers = await mapInParallel(
     ids.filter((id) => id === boundId || !openRows.has(id)),
@@ -93,7 +101,9 @@ async function brief(context: Context): Promise<Briefing> {
   const isAway = answers.some(([, row]) => row instanceof SyncError && row.kind === 'unreachable');
   const { history } = tree;
   const sentBack = await sentBackNotes(context);
-  const { waits, free } = await standingOf(context, tree, shown);
+  // Otherwise it is asked last, since the PKB's time may run out.
+  const isAsked = context.pkb && shown.some(({ pkbId }) => pkbId !== null);
+  const { waits, free } = standingOf(tree, isAsked ? (early ?? (await askReady())) : undefined);
   const marked = (tasks: Task[]): BriefTask[] =>
     outline(tree, tasks).map((task) => (waits.has(task.pkbId) ? { ...task, wait: waits.get(task.pkbId) } : task));
   // A deferral ends by itself, and leaves its line as it was.
@@ -116,15 +126,11 @@ async function brief(context: Context): Promise<Briefing> {
   };
 }
 
-/** By row, why a task cannot be started, and which can. It is asked last, since the PKB's time may run out. */
-async function standingOf(
-  context: Context,
+/** By row, why a task cannot be started, and which can. */
+function standingOf(
   tree: Tree,
-  shown: Task[],
-): Promise<{ waits: Map<string | null, string>; free: Set<string | null> }> {
-  const isAsked = context.pkb && shown.some(({ pkbId }) => pkbId !== null);
-  const ready =
-    isAsked && (await attempt(async () => readyRows(context, tree, await Repositories.seenFrom(context, true))));
+  ready: ReadyRows | SyncError | undefined,
+): { waits: Map<string | null, string>; free: Set<string | null> } {
   const { rows = [], waiting = [] } = ready && !(ready instanceof SyncError) ? ready : {};
   // The outline and the line's own mark show these already.
   const isPlain = ({ id, wait }: (typeof waiting)[number]): boolean =>

@@ -73,6 +73,9 @@ test.each([
 ])('an issue that is gone (%s) is named as such, and stops nothing', async (gone, words) => {
   const { hub, box } = await worldOnHub();
   const repo = box.repo(lines([hub.add({ gone })]));
+  const mate = box.clone('mate');
+  await mate.run(/`(.*)`/.exec((await mate.cli('pull', 'GH-1')).out)[1]);
+  expect(mate.read()).toBe('- [ ] `PKB GH-1` — Issue 1\n');
   expect(await repo.cli('show', 'GH-1')).toMatchObject({ code: 2, out: expect.stringContaining(words) });
   expect(await repo.ok('context')).toContain(words);
   expect(await repo.ok('status')).not.toContain('wrong PKB');

@@ -42,6 +42,8 @@ export class GitHubBackend implements Backend {
   private readonly drafts: Drafts;
   /** By id, for each issue that was not found. */
   private readonly gone = new Map<string, string | null>();
+  /** The ids that a glance did not find. */
+  private readonly absent = new Set<string>();
   /** In a run that only shows rows, what was read. */
   private shown: Map<string, Promise<Row | null>> | undefined;
 
@@ -65,7 +67,7 @@ export class GitHubBackend implements Backend {
 
   private async read(id: string): Promise<Row | null> {
     const number = numberOf(id);
-    const issue = number && (await this.reader.issue(number));
+    const issue = number && !(this.shown && this.absent.has(id)) && (await this.reader.issue(number));
     if (issue) return this.rowOf(issue);
     if (number && !this.gone.has(id)) this.gone.set(id, await whyGone(this.api, number));
     return null;
@@ -90,6 +92,8 @@ export class GitHubBackend implements Backend {
 
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const issues = await this.reader.glance([...new Set(ids)].flatMap((id) => numberOf(id) ?? []));
+    for (const id of this.reader.has.graphql ? ids : []) this.absent.add(id);
+    for (const { number } of issues) this.absent.delete(idOf(number));
     return new Map(issues.filter((issue) => !mayBeSpent(issue)).map((issue) => [idOf(issue.number), rowFrom(issue)]));
   }
 

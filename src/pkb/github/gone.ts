@@ -9,7 +9,7 @@ import type { RestIssue } from './rest.js';
  */
 export async function whyGone(api: Api, number: number): Promise<string | null> {
   const { status, data } = await api.get<RestIssue & { message?: string }>(`/issues/${number}`);
-  const next = `Remove the link from its task, or run \`pkb-sync add\` to track the work here.`;
+  const next = `If its line is still open, \`pkb-sync resolve ${idOf(number)} --accept\` drops the link.`;
   // A repository with its issues turned off answers 410 too.
   if (status === 410 && /deleted/i.test(data?.message ?? '')) return `${idOf(number)} was deleted on GitHub. ${next}`;
   if (status !== 200 || data.pull_request) return null;

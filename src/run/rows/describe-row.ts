@@ -1,4 +1,3 @@
-import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { ListedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
@@ -22,7 +21,7 @@ export type RowBrief = Pick<RowSummary, 'id' | 'title' | 'status'>;
 
 /** A row that is missing or damaged is named as such, and hides no other. */
 export function briefsOf(pkb: Pkb, ids: string[]): Promise<RowBrief[]> {
-  return mapInParallel(ids, async (id) => {
+  return pkb.inParallel(ids, async (id) => {
     const row = await attempt(() => pkb.get(id));
     if (row instanceof SyncError && row.kind === 'unreachable') throw row;
     if (row && !(row instanceof SyncError)) return { id, title: row.title, status: row.status };
