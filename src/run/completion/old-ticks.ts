@@ -36,7 +36,9 @@ export async function ticksWorthSending(
   if (!open || open.mayLack) return unknown;
   const dateOf = ({ archived }: Link): string => archived?.entry.meta.date ?? '';
   const sorted = ticks.toReversed().sort((a, b) => dateOf(b).localeCompare(dateOf(a)));
-  const worth = sorted.filter((link) => isUnknown(link) && open.has(link.row));
+  const onOpenRows = sorted.filter((link) => isUnknown(link) && open.has(link.row));
+  const worth: Link[] = [];
+  for await (const some of byArrival(context, onOpenRows, tip)) worth.push(...some);
   const closed = sorted.filter((link) => link.archived && !open.has(link.row));
   for await (const some of byArrival(context, closed, tip)) {
     const read = some.filter(isUnknown);
