@@ -3,6 +3,7 @@ import {
   existsSync,
   fchmodSync,
   fchownSync,
+  fsync,
   fsyncSync,
   openSync,
   readdirSync,
@@ -14,7 +15,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { errorCode, ifPossible } from './errors.js';
+import { promisify } from 'node:util';
+import { mapInParallel } from './collections.js';
+import { errorCode, fileError, ifPossible } from './errors.js';
 import { makeFolder } from './folders.js';
 import { randomHex } from './ids.js';
 
@@ -40,6 +43,8 @@ export function replaceFile(name: string, data: string | Buffer, { mode, durable
   const wantedMode = mode ?? old?.mode;
   const folder = join(dirname(path), DRAFTS);
   const draft = join(folder, `${process.pid}-${randomHex(12)}`);
+  // A new file replaces nothing that a power cut could cost.
+  const syncsLater = durable && batch !== undefined && !old;
   try {
     const file = openDraft(draft, wantedMode);
     try {
@@ -47,16 +52,17 @@ export function replaceFile(name: string, data: string | Buffer, { mode, durable
       // Only root may give a file away, and some file systems have no modes.
       if (old) ifPossible(() => fchownSync(file, old.uid, old.gid));
       if (wantedMode !== undefined) ifPossible(() => fchmodSync(file, wantedMode));
-      if (durable) fsyncSync(file);
+      if (durable && !syncsLater) fsyncSync(file);
     } finally {
       closeSync(file);
     }
     renameOver(draft, path);
+    if (syncsLater) batch?.unsynced.push(path);
   } catch (error) {
     ifPossible(() => unlinkSync(draft));
     throw error;
   } finally {
-    if (draftFolders) draftFolders.add(folder);
+    if (batch) batch.folders.add(folder);
     else ifPossible(() => clearDrafts(folder));
   }
 }
@@ -77,19 +83,32 @@ export function renameOver(from: string, to: string): void {
   }
 }
 
-/** While `inOneGo` runs, the folders that it is to clear. */
-let draftFolders: Set<string> | undefined;
+/** While `inOneGo` runs: the folders that it is to clear, and the new files that it is to sync. */
+let batch: { folders: Set<string>; unsynced: string[] } | undefined;
 
-/** For many writes in a row, which then share their drafts' folders. */
+/** For many writes in a row, which then share their drafts' folders, and wait for the disk together at the end. */
 export async function inOneGo<T>(work: () => Promise<T>): Promise<T> {
-  if (draftFolders) return work();
-  const folders = new Set<string>();
-  draftFolders = folders;
+  if (batch) return work();
+  batch = { folders: new Set(), unsynced: [] };
+  const { folders, unsynced } = batch;
   try {
     return await work();
   } finally {
-    draftFolders = undefined;
+    batch = undefined;
     for (const folder of folders) ifPossible(() => clearDrafts(folder));
+    await mapInParallel(unsynced, syncFile);
+  }
+}
+
+async function syncFile(path: string): Promise<void> {
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r+');
+    await promisify(fsync)(file);
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') throw fileError('write', path, error);
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }
 

@@ -145,6 +145,18 @@ test("link keeps spec-kit's phases in turn", async () => {
   expect(order()).toEqual(['T004 [P] D < T001 [P] A + T002 [P] B']);
 });
 
+test('a note that says more than a label is a dependency, and its words are kept', async () => {
+  const text = '- [ ] T001 Test\n- [ ] T002 Ship (depends on T001 passing)\n';
+  const [imported, linked] = [start(), start(text)];
+  await imported.repo.ok('import', '--text', text);
+  await linked.repo.ok('link', '--all');
+  expect([imported.order(), linked.order(), (await imported.repo.json('show', 'Ship')).description]).toEqual([
+    ['T002 Ship < T001 Test'],
+    ['T002 Ship (depends on T001 passing) < T001 Test'],
+    expect.stringContaining('T001 passing'),
+  ]);
+});
+
 test('a note stays on its line and out of the title, and holds once both ends are linked', async () => {
   const { repo, order, lines } = start('- [ ] Dig\n- [ ] Plant (after: Dig)\n- [ ] Mow (depends on the weather)\n');
   expect(await repo.ok('link', 'Plant', 'Mow')).toMatch(/makes no dependency[\s\S]*once it is linked too/);

@@ -90,6 +90,14 @@ test("a tracker's bad links are named and left out, and the rest comes", async (
   ]);
 });
 
+test("beads: an id with a dot names its parent, and the newest of an issue's lines counts", async () => {
+  const versions = ['2031', '2030'].map((year) => bead('b-1.1', { title: year, updated_at: `${year}-01-01` }));
+  const epics = ['b-1', 'b-2'].map((id) => bead(id, { issue_type: 'epic' }));
+  const { repo } = holding({ [BEADS]: jsonl(...epics, ...versions) });
+  expect((await repo.json('import')).warnings).toEqual([expect.stringMatching(/no task below it.*: b-2\.$/)]);
+  expect((await repo.json('show', 'b-1')).children).toMatchObject([{ title: '2031' }]);
+});
+
 test.each([
   [{ [BEADS]: `${GARDEN}{"id": "g-7", "tit\n` }, `${BEADS}:7 is not a JSON object`],
   [{ [BEADS]: `<<<<<<< HEAD\n${GARDEN}` }, `${BEADS}:1 has a conflict marker`],

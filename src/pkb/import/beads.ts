@@ -38,6 +38,11 @@ export const beads: Tracker = {
       if (kind) backlog.leaveOut(kind);
       else backlog.add(taskOf(record, place, today, backlog));
     }
+    // To beads, `x-1.2` with no link to a parent is a child of `x-1`.
+    for (const task of backlog.tasks.values()) {
+      const above = /^(.+)\.\d+$/.exec(task.id)?.[1] ?? '';
+      if (backlog.tasks.has(above) && !task.dependsOn.includes(above)) task.parent ??= above;
+    }
     const hasDolt = path !== undefined && ['dolt', 'embeddeddolt'].some((name) => disk.has(join(path, '..', name)));
     return hasDolt ? withStaleWarning(backlog) : backlog;
   },

@@ -41,7 +41,7 @@ const STATUSES: Record<TaskState, string> = {
 const ENOUGH_SHARED = 4;
 const NEARLY_ALL = 0.8;
 
-export function readPlan(todo: Todo): Plan {
+export function readPlan(todo: Todo, { wordy }: StatedOrder): Plan {
   const plan: Plan = { todo, tasks: new Map(), faults: [...todo.warnings] };
   const twins = new Map<string, number>();
   for (const task of todo.tasks) {
@@ -57,7 +57,7 @@ export function readPlan(todo: Todo): Plan {
     plan.tasks.set(task, {
       key: digest(`${name}\n${twins.get(name)}`).slice(0, 12),
       title,
-      description: [rest, notes.join('\n').trim()].filter(Boolean).join('\n\n'),
+      description: [rest, notes.join('\n').trim(), ...new Set(wordy.get(task))].filter(Boolean).join('\n\n'),
       checks: checks.flatMap((check) => ('command' in check ? check.command : [])),
     });
   }

@@ -42,6 +42,8 @@ export function reportOf(backlog: Backlog, outcome: Outcome, nameBy: 'id' | 'pla
     const isRetitled = task?.title !== row.title && task?.title !== headingIn(row.body);
     return task && (isRetitled || (isClosed(task) && !isClosed(row) && row.type !== 'epic')) ? id : [];
   });
+  const parents = new Set([...rows, ...earlier.values()].map(({ parent }) => parent));
+  const bare = [...fresh].filter(([, row]) => row.type === 'epic' && !isClosed(row) && !parents.has(row.id));
   const note = (ids: string[], words: string): string[] =>
     ids.length > 0 ? [`${words}: ${listOf(ids.map(nameOf))}.`] : [];
   return {
@@ -63,6 +65,10 @@ export function reportOf(backlog: Backlog, outcome: Outcome, nameBy: 'id' | 'pla
         'In progress there, and queued here with no claim',
       ),
       ...note(keptOpen, 'Finished there, and an open epic here, because of open tasks below'),
+      ...note(
+        bare.map(([id]) => id),
+        'An epic with no task below it, which is offered to nobody',
+      ),
       ...note(differing, 'Finished or retitled there, while the row from an earlier import stays as it is'),
       ...(assigned.length > 0
         ? [

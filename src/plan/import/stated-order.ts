@@ -12,8 +12,8 @@ export interface OrderFault {
   task: Task;
   /** A sentence that starts with its place. */
   message: string;
-  /** A note that may be mere prose, such as "(depends on the weather)". */
-  prose?: string | undefined;
+  /** Its note may be mere prose, such as "(depends on the weather)". */
+  isProse?: boolean;
 }
 
 export interface StatedOrder {
@@ -21,6 +21,8 @@ export interface StatedOrder {
   /** The ids of rows that have no line in the file. */
   rows: Map<Task, string[]>;
   faults: OrderFault[];
+  /** The notes that say more than what a task comes after, and so are kept as text. */
+  wordy: Map<Task, string[]>;
 }
 
 export interface OrderOptions {
@@ -35,6 +37,8 @@ const LEADING_LABEL = new RegExp(`^\\[?#?((?:(?:task|step) )?${LABEL})[\\].:)]*(
 const ONLY_LABEL = new RegExp(`^(?:(?:task|step) )?${LABEL}$`, 'i');
 const SEPARATOR = /(\s*[,;]\s*(?:and\s+)?|\s+(?:and|&|\+)\s+)/;
 const RANGE = /^(.+?)\s*(?:[-–]|\.\.|\sto\s|\sthrough\s)\s*(\D*\d[\d.]*)$/;
+/** As in "T016 passing". */
+const LABEL_AND_WORDS = /^(T\d{3,}[a-z]?(?:[-–]T\d{3,})?)(?:'s)?\s/;
 const SPEC_KIT_LABEL = /^[*_]*T\d{3,}/;
 const SIDE_BY_SIDE = /^\S+(?: +\S*\[\w+\\?\]\S*)*? +[*_]*\\?\[P\\?\]/;
 /** A title may hold commas, so this many parts of a list are tried as one name. */
@@ -63,7 +67,7 @@ export function idsNamedIn(todo: Todo): string[] {
 }
 
 export function statedOrder(todo: Todo, { isSpecKit, rows, archived }: OrderOptions): StatedOrder {
-  const order: StatedOrder = { needs: new Map(), rows: new Map(), faults: [] };
+  const order: StatedOrder = { needs: new Map(), rows: new Map(), faults: [], wordy: new Map() };
   const placeOf = (task: Task): string => `${todo.name}:${task.start + 1}`;
   let [here, gone]: (Names | undefined)[] = [];
   const stated: Tie<Task>[] = [];
@@ -76,7 +80,10 @@ export function statedOrder(todo: Todo, { isSpecKit, rows, archived }: OrderOpti
       return gone.find(name, task) && [];
     };
     for (const { text, names } of notesOf(todo, task))
-      for (const [name, found] of readList(names, find)) {
+      for (const [name, whole] of readList(names, find)) {
+        const label = whole ? undefined : LABEL_AND_WORDS.exec(name)?.[1];
+        const found = label ? find(label) : whole;
+        if (!whole) order.wordy.set(task, [...(order.wordy.get(task) ?? []), text]);
         if (Array.isArray(found)) {
           for (const to of found)
             if (typeof to === 'string') order.rows.set(task, [...(order.rows.get(task) ?? []), to]);
@@ -85,7 +92,7 @@ export function statedOrder(todo: Todo, { isSpecKit, rows, archived }: OrderOpti
         }
         const isProse = /^.?\(depends/i.test(text) && !found && !ONLY_LABEL.test(name) && !looksLikeId(name);
         const message = `${placeOf(task)} comes after "${name}", which names ${found ? 'several tasks' : 'no task'}.`;
-        order.faults.push({ task, message, prose: isProse ? text : undefined });
+        order.faults.push({ task, message, isProse });
       }
   }
   const family = todo.tasks.flatMap((to) => (to.parent ? { from: to.parent, to } : []));

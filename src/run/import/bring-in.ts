@@ -98,7 +98,8 @@ export function bringIn(context: Context, bringing: Bringing): Promise<Brought> 
     if (copied instanceof SyncError)
       throw new SyncError(copied.kind, copied.problem, `${copied.next} Another import goes on where this one stopped.`);
     const copies = new Map(copied.copies.map(({ from, to }) => [from, to]));
-    for (const row of rows) row.id = copies.get(row.id) ?? row.id;
+    const final = (id: string): string => copies.get(id) ?? id;
+    for (const row of rows) Object.assign(row, { id: final(row.id), parent: row.parent && final(row.parent) });
     return { ...choice, fresh, earlier, warnings: [...warnings, ...copied.warnings] };
   });
 }

@@ -23,8 +23,8 @@ export async function bringPlan(
   options: Pick<Bringing, 'takesClosed' | 'parent' | 'tags'>,
 ): Promise<{ backlog: Backlog; brought: Brought; lines: number }> {
   if (!policyOf(context.config, context.file)) throw noFileHere();
-  const [pkb, plan] = [context.requirePkb(), readPlan(todo)];
   const order = await orderOfFile(context, todo, looksLikeSpecKit(todo));
+  const [pkb, plan] = [context.requirePkb(), readPlan(todo, order)];
   const { found } = await importedRows(context, [' from plan ']);
   const backlog = backlogOfPlan(plan, order, sourceOfPlan(plan, isFile, found));
   refuseFaults(backlog.faults);

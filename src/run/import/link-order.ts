@@ -19,7 +19,7 @@ export class LinkOrder {
   readonly warnings: string[] = [];
   /** Only the ties with a task that is being linked at one end. The others were settled, or edited, before. */
   private readonly needs = new Map<Task, (Task | string)[]>();
-  private readonly prose = new Map<Task, string[]>();
+  private readonly wordy = new Map<Task, string[]>();
 
   /** Refuses a note of a wanted task that names nothing or makes a cycle, unless it reads as prose. */
   static async of(context: Context, tree: Tree, tasks: Task[]): Promise<LinkOrder> {
@@ -29,13 +29,10 @@ export class LinkOrder {
       const { todo } = tree.at(file);
       const isSpecKit = specPatternFor(file)?.tool === 'spec-kit' || (todo.isKept === true && looksLikeSpecKit(todo));
       const order = await orderOfFile(context, todo, isSpecKit, archived);
-      for (const { task, message, prose } of order.faults.filter((fault) => wanted.has(fault.task))) {
-        if (prose === undefined) faults.push(message);
-        else {
-          result.prose.set(task, [...(result.prose.get(task) ?? []), prose]);
-          result.warnings.push(`${message} That makes no dependency, and stays in the title.`);
-        }
-      }
+      for (const { message, isProse } of order.faults.filter(({ task }) => wanted.has(task)))
+        if (isProse) result.warnings.push(`${message} That makes no dependency, and stays in the title.`);
+        else faults.push(message);
+      for (const [task, notes] of order.wordy) result.wordy.set(task, notes);
       for (const task of todo.tasks) {
         const needs = (order.needs.get(task) ?? []).filter((need) => wanted.has(task) || wanted.has(need));
         result.needs.set(task, [...needs, ...((wanted.has(task) && order.rows.get(task)) || [])]);
@@ -57,7 +54,7 @@ export class LinkOrder {
   }
 
   titleOf(task: Task): string {
-    return withoutOrderNotes(task.title, this.prose.get(task)) || task.title;
+    return withoutOrderNotes(task.title, this.wordy.get(task)) || task.title;
   }
 
   dependenciesOf(task: Task, idOf: IdOf): string[] {
