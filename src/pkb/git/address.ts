@@ -20,6 +20,8 @@ export interface Address {
   passedOver: string[];
   /** It is one of the project's remotes. */
   isOwn: boolean;
+  /** It is the project's `origin` or its only remote, and on a host. */
+  isHome?: boolean;
 }
 
 const DEFAULT_BRANCH = 'pkb';
@@ -68,7 +70,9 @@ export function addressOf(location: string, root: string, config: ConfigEntries)
     pushUrls.find((each) => parseRemote(absolute(each, root))?.path === parseRemote(url)?.path);
   if (pushUrl !== undefined) options.push(['pushurl', absolute(pushUrl, root)]);
   const passedOver = pushUrls.filter((each) => each !== pushUrl);
-  return { url, name: target, branch: branch ?? DEFAULT_BRANCH, options, passedOver, isOwn: true };
+  const isOnly = config.filter(([key]) => /^remote\..+\.url$/.test(key)).length === 1;
+  const isHome = (target === 'origin' || isOnly) && Boolean(parseRemote(url)?.host);
+  return { url, name: target, branch: branch ?? DEFAULT_BRANCH, options, passedOver, isOwn: true, isHome };
 }
 
 /** Null unless a `pushurl` is passed over. */
