@@ -1,5 +1,4 @@
 // What an agent is told when it is about to stop with work left open.
-import { hostname } from 'node:os';
 import { attempt, SyncError } from '../base/errors.js';
 import { printable, shellQuote } from '../base/text.js';
 import type { Binding } from '../plan/claims/binding.js';
@@ -34,7 +33,7 @@ export function mayHoldStop({ permission_mode, status, stop_hook_active, loop_co
 export async function beforeStop(context: Context): Promise<News> {
   context.pkb?.acceptOldCopy();
   const claimant = context.claimant();
-  const claim = claimOf(claimant);
+  const claim = claimOf(claimant, context.bindings.worktreeName);
   // The worktree is another session's, and so are its ticks.
   if (!claim && claimant.bindings.some(({ worktree }) => worktree === claimant.worktree)) return {};
   const tree = await context.files.read('work');
@@ -59,9 +58,9 @@ export async function beforeStop(context: Context): Promise<News> {
 }
 
 /** A claim made by a shell or an MCP server that knew no session id is the worktree's, and so this session's. */
-function claimOf(claimant: Claimant): Binding | undefined {
+function claimOf(claimant: Claimant, worktreeName: string): Binding | undefined {
   const binding = bindingInSight(claimant);
-  const unnamed = sessionId(undefined, {}, hostname(), claimant.worktree);
+  const unnamed = sessionId(undefined, {}, worktreeName, claimant.worktree);
   return binding === claimant.own || binding?.session === unnamed ? binding : undefined;
 }
 

@@ -1,5 +1,9 @@
 import { REMOTE_URLS, readSettings, writeSetting } from './repo.js';
 
+/** Scripts that an earlier release copied do not ask for the remotes, so their answer counts only where it has one. */
+export const hasRemotes = (settings: Map<string, string>): boolean =>
+  [...settings.keys()].some((key) => key.startsWith('remote.'));
+
 /** The part of git's config that few hooks need. */
 export class Settings {
   /** `known` holds the remotes' URLs, where they were read with the other settings. */

@@ -11,7 +11,7 @@ import { Contents } from '../git/contents.js';
 import { Lineage } from '../git/lineage.js';
 import { Objects } from '../git/objects.js';
 import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
-import { Settings } from '../git/settings.js';
+import { hasRemotes, Settings } from '../git/settings.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { refusedPkb } from '../pkb/shared.js';
@@ -241,7 +241,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     disk: new Disk(options.dryRun),
     objects: new Objects(repo, options.early),
     commits: new Commits(repo.root, options.early),
-    settings: new Settings(repo.root, options.early ? undefined : repo.settings),
+    settings: new Settings(repo.root, options.early && !hasRemotes(repo.settings) ? undefined : repo.settings),
     contents: new Contents(repo.root),
     lineage: new Lineage(repo.root),
     shell: runShell,

@@ -6,13 +6,16 @@ import { withEpic } from '../support/epic.js';
 import { failing } from '../support/faults.js';
 import { CLI, count, threeTasks } from '../support/sandbox.js';
 
+const isLong = Boolean(process.env.PKB_SYNC_TEST_LONG);
+
 /** Runs `line` from the same start again and again, failing its first write, then its second, and so on. */
 async function atEachWrite({ box, repo }, code, line, recover) {
   const folders = [repo.dir, box.pkb];
   const copy = (from, to) => execFileSync('cp', ['-RPp', from, to]);
   for (const folder of folders) copy(folder, `${folder}.start`);
   const counter = join(box.root, 'writes');
-  for (let at = 1; ; at++) {
+  // A kill leaves the most behind, so only that is tried at every write of a short run.
+  for (let at = 1; ; at += code === 'KILL' || isLong ? 1 : 3) {
     const result = await repo.with(failing({ code, at, counter })).start(line);
     if (statSync(counter).size < at) return expect(at).toBeGreaterThan(3);
     expect(result.out).not.toMatch(/^\s+at /m);

@@ -43,14 +43,15 @@ test('a server is sent no such write', async () => {
   const { location } = await serve(box);
   const pkb = openPkb(location, { root: box.root, commonDir: box.root, settings: new Map() });
   const [row, text] = [await pkb.get('t-1'), 'é'.repeat(600)];
+  const release = { status: 'review', summary: 'a', evidence: text, sessionId: 's', followUps: [] };
   for (const write of [
     () => pkb.note(row, text),
-    () => pkb.complete(row, text),
+    () => pkb.writeTransition(row, { kind: 'complete', evidence: text }),
     () => pkb.patch(row, { goal: text }),
-    () => pkb.release(row, { status: 'review', summary: 'a', evidence: text, sessionId: 's', followUps: [] }),
+    () => pkb.writeTransition(row, { kind: 'release', release }),
   ])
     await expect(write()).rejects.toThrow("over a task's limit");
-  await pkb.complete(row, 'Short');
+  await pkb.writeTransition(row, { kind: 'complete', evidence: 'Short' });
   expect((await pkb.get('t-1')).status).toBe('done');
   await pkb.close();
 });

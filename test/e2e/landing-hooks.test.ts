@@ -42,7 +42,7 @@ test.each([
   ]);
 });
 
-test('a push of the trunk closes the rows of a merge that no hook saw', () => {
+test('after a push of the trunk, the next command closes the rows of a merge that no hook saw', () => {
   const box = sandbox();
   const repo = box.repo(TODO, { files: CONFIG });
   repo.sh('git checkout -qb pr && pkb-sync done t-1 && git commit -qam tick && git push -q origin pr');
@@ -50,7 +50,7 @@ test('a push of the trunk closes the rows of a merge that no hook saw', () => {
   mate.git('merge', '-q', '--no-ff', '--no-edit', 'origin/pr');
   mate.ok('install', '--pkb', box.pkb);
   expect(box.status('t-1')).toBe('merge_ready');
-  expect(mate.push()).toMatchObject({ code: 0, out: expect.stringContaining('t-1 done') });
+  expect([mate.push().code, mate.ok('list')]).toEqual([0, expect.stringContaining('t-1 is done')]);
   expect([box.status('t-1'), box.evidenceCount('t-1'), mate.dirty()]).toEqual(['done', 1, '']);
 });
 
@@ -82,7 +82,7 @@ test.each(['\ufeffdevlog: log.md', '"devlog": log.md', 'devlog:\n  log.md'])(
     repo.tick('One');
     repo.sh('git commit -qam tick && git checkout -q main');
     expect(box.status('t-1')).toBe('merge_ready');
-    repo.git('merge', '-q', 'pr');
+    repo.sh(`HUSKY=0 git push -q --no-verify ${box.remote} pr:main && git pull -q`);
     expect(box.status('t-1')).toBe('done');
   },
 );

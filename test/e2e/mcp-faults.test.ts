@@ -109,7 +109,7 @@ test("the later server's own refusals reach the user, and keep the binding", asy
   const { box, repo } = await ticked({ generation: 'later' }, true);
   box.addRow('t-2', {}, '- [ ] A criterion');
   await repo.ok('pull', 't-2');
-  expect(await repo.cli('release')).toMatchObject({
+  expect(await repo.cli('release', '--status', 'done')).toMatchObject({
     code: 1,
     out: expect.stringContaining('unticked acceptance item'),
   });

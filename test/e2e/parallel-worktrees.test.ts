@@ -47,7 +47,7 @@ test.each(['folder', 'server'])(
     await atOnce(worktrees, () => 'git commit -qam work && git push -q origin HEAD');
     expect(EIGHT.map((n) => box.evidenceCount(`t-${n}`))).toEqual(EIGHT.map(() => 1));
     const { echoes } = JSON.parse(repo.read('.git/pkb-sync/ledger.json'));
-    expect([echoes.length, echoes.filter(({ outcome }) => outcome === 'completed').length]).toEqual([22, 8]);
+    expect([echoes.length, echoes.filter(({ closedRow }) => closedRow).length]).toEqual([22, 8]);
     expect(readdirSync(box.pkb)).toEqual(['tasks']);
   },
 );

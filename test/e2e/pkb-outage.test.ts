@@ -13,6 +13,6 @@ test('the commit goes on, the echo waits, and the push is blocked', () => {
   const { box, repo, out } = tickedWhileAway();
   expect(out).toContain(`The PKB folder ${box.pkb} is missing`);
   expect(repo.logged()).toEqual(['done One']);
-  expect(repo.json('status').waiting).toMatchObject([{ pkbId: 't-1', outcome: 'unreachable' }]);
+  expect(repo.json('status').waiting).toMatchObject([{ pkbId: 't-1', outcome: 'failed', cause: 'unreachable' }]);
   expect([repo.push().code, repo.cli('sync').code, existsSync(box.pkb)]).toEqual([1, 1, false]);
 });

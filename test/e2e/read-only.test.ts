@@ -78,6 +78,7 @@ test('with the PKB read-only, no line is changed for its row, and a tick waits',
 test("no row is claimed where academicOps' binding cannot be written", () => {
   const { box, repo } = threeTasks();
   mkdirSync(join(box.home, '.aops'));
+  repo.sh('pkb-sync pull t-1 && pkb-sync unbind');
   expectRefused(guarded(box, repo.with({ AOPS_SESSION_ID: 's' }), join(box.home, '.aops')), ['pull t-2']);
 });
 

@@ -64,8 +64,8 @@ test('with a read-only PKB, pull and release leave things as they were, and fini
   expect(readOnly.cli('pull', 'o-1')).toMatchObject({ code: 1, stderr: expect.stringContaining('read-only') });
   expect([repo.json('status').bindings, repo.dirty()]).toEqual([[], '']);
   repo.ok('pull', 'o-1');
-  expect(readOnly.cli('release').code).toBe(1);
-  repo.ok('release');
+  expect(readOnly.cli('release', '--status', 'done').code).toBe(1);
+  repo.ok('release', '--status', 'done');
   expect([box.status('o-1'), count(box.rowText('o-1'), '## Release')]).toEqual(['done', 1]);
 });
 
@@ -76,5 +76,5 @@ test("one academicOps session's pull in a second repository leaves its claim in 
   second.ok('init', '--pkb', box.pkb);
   second.ok('pull', 'c-2');
   expect([box.status('c-1'), box.status('c-2')]).toEqual(['in_progress', 'in_progress']);
-  expect(first.json('release').pkbId).toBe('c-1');
+  expect(first.json('release', '--status', 'done').pkbId).toBe('c-1');
 });

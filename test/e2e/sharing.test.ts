@@ -42,6 +42,7 @@ test('a second machine is told of its empty PKB, and after a migration a fresh c
   fresh.ok('install');
   fresh.tick('One');
   fresh.commit();
+  fresh.sh('git push -q && pkb-sync list');
   expect([fresh.read('.git/config').includes('pkb = '), repo.json('show', pkbId).status]).toEqual([false, 'done']);
 
   early.git('pull', '-q');

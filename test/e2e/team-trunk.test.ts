@@ -67,5 +67,5 @@ test('PKB_SYNC_DEBUG=1 tells which path ran, and why a row was or was not writte
   const out = debugged.commit();
   expect(out).toMatch(/debug: post-commit runs in /);
   expect(out).toContain('tick on t-1, which is queued: written (complete), and now done');
-  expect(out).toMatch(/tick on t-2, which is in_progress: not written \(claimed: session /);
+  expect(out).toMatch(/tick on t-2, which is in_progress: not written \(claimed: Test User on main/);
 });

@@ -89,12 +89,13 @@ describe.each(['folder', 'git'])('with a %s PKB that 0.2.0 wrote', (kind) => {
 
   test('the hand-off lands, the claim is given back, the native task completes, and a new title arrives', () => {
     const { box, repo, remote, idOf, show } = releasedClone(kind);
-    repo.sh('git commit -q --allow-empty -m next && git merge -q --no-edit pr');
+    repo.sh('git commit -q --allow-empty -m next && git merge -q --no-edit pr && git push -q --no-verify');
     repo.ok('unbind', '--session', 'old');
     const event = { hook_event_name: 'PostToolUse', session_id: 'old', tool_name: 'TaskUpdate' };
     const input = JSON.stringify({ ...event, tool_input: { taskId: '1', status: 'completed' } });
     repo.run(process.execPath, [CLI, 'hook', 'claude'], input);
     repo.commit();
+    repo.git('push', '-q', '--no-verify');
     expect(['Handed', 'Claimed', 'Native'].map((title) => show(title).status)).toEqual(['done', 'queued', 'done']);
 
     remote?.refresh();

@@ -73,7 +73,9 @@ test.each(['install', 'doctor --fix'])('`%s` adds the hooks that notice a merge'
   repo.tick('Open');
   repo.with({ PKB_SYNC_PKB: join(box.root, 'away') }).commit();
   expect(box.status('t-6')).toBe('queued');
-  expect(repo.sh('git switch main && git merge side')).toContain('t-6 done');
+  expect(
+    repo.sh(`git push -q --no-verify ${box.remote} side:main && git switch main && git pull origin main`),
+  ).toContain('t-6 done');
 });
 
 test.each(['git commit -am next', 'git push origin HEAD~1:refs/heads/main'])(

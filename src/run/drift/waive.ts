@@ -2,6 +2,7 @@ import { groupBy, uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { branchOf } from '../../git/repo.js';
+import { isClosed } from '../../pkb/row.js';
 import type { FindingId } from '../../plan/completion/ledger.js';
 import type { Finding } from '../../plan/drift/finding.js';
 import { keyOfFinding } from '../../plan/drift/trailers.js';
@@ -21,6 +22,9 @@ export async function waive(context: Context, key: string | undefined, reason: s
   if (findings.length === 0) {
     if (key === undefined) return ['Nothing blocks, so nothing was waived'];
     if (context.ledger.read().data.waivers.some(matches)) return [`${key} is waived already`];
+    // A push that warned of a task may have finished it since.
+    const row = await attempt(() => context.pkb?.get(key));
+    if (row && !(row instanceof SyncError) && isClosed(row)) return [`${key} is ${row.status}, so nothing was waived`];
     throw new SyncError('refused', `No problem has the key ${key}.`, 'Run `pkb-sync status` to see what there is.');
   }
   await context.ledger.record(findings.map((finding) => ({ type: 'waived', finding, reason })));
