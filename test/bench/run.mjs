@@ -2,6 +2,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { measureBoard, measureReadme } from './board.mjs';
 import { measureContent } from './content.mjs';
 import { measureFar } from './far.mjs';
 import { addCommits, idOf, installPackedTool, leafOf, makePkb, makeRepo, put, root, sh } from './fixture.mjs';
@@ -230,6 +231,8 @@ const GROUPS = {
   checks,
   content: measureContent,
   far: measureFar,
+  board: measureBoard,
+  readme: measureReadme,
   requests: countRequests,
   backlog: measureBacklog,
   beads: measureBeads,
