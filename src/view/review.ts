@@ -40,7 +40,8 @@ function sections(review: Review, text: (words: string) => string): [heading: st
 export function reviewLines(review: Review): string[] {
   return sections(review, String).flatMap(([heading, items]) => [
     heading,
-    ...items.map((item) => `  ${printable(item)}`),
+    // The dash keeps Actions from taking a title that starts with `::` for a command.
+    ...items.map((item) => `  - ${printable(item)}`),
   ]);
 }
 

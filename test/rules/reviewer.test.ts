@@ -28,18 +28,18 @@ test('`check --base` says what a change closes, cancels, reopens and adds, and w
   await repo.run("pkb-sync reopen t-4 && pkb-sync add New && pkb-sync edit t-5 --verify 'has less'");
   await repo.commit({ message: 'PKB-Waive: t-3 it stays open' });
   expect((await repo.ok('check', '--base', 'origin/main')).replace(/task_\w+/, 'id')).toBe(`Closes
-  Fixes #3 for @ann (t-1): check passed, \`has one\`
-  Two (t-2): no check
+  - Fixes #3 for @ann (t-1): check passed, \`has one\`
+  - Two (t-2): no check
 Cancels
-  Three (t-3)
+  - Three (t-3)
 Reopens
-  Four (t-4)
+  - Four (t-4)
 Adds
-  New (id)
+  - New (id)
 Changes checks
-  Five (t-5): \`has five\` is now \`has less\`
+  - Five (t-5): \`has five\` is now \`has less\`
 Waives
-  t-3: it stays open
+  - t-3: it stays open
 ✓ Nothing blocks a push.
 `);
   const markdown = await repo.ok('check', '--base', 'origin/main', '--markdown');
