@@ -49,15 +49,14 @@ export const importTasks: Command<ImportInput, ImportResult> = {
     },
     text: { type: 'text', help: 'the plan itself' },
     closed: { type: 'flag', help: 'finished tasks too' },
-    parent: { type: 'text', value: 'id', help: 'a row to put it under' },
-    tag: { type: 'ids', value: 'tag', help: 'for every row' },
+    parent: { type: 'text', value: 'id', help: 'a task to put it under' },
+    tag: { type: 'ids', value: 'tag', help: 'for every task' },
     file: FILE,
   },
   access: 'writes',
   tool: {
     effect: 'adds-once',
-    description:
-      'Make rows and lines of a nested `- [ ]` list. `(after: <title>)` orders tasks. No text: the old tracker.',
+    description: 'Add the tasks of a nested `- [ ]` list. `(after: <title>)` orders them. No text: the old tracker.',
     leavesOut: ['path', 'file'],
   },
   prepare({ path, text }) {

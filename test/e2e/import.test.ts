@@ -17,6 +17,7 @@ test('init points to the tracker, and an import that is killed is finished by th
   const repo = box.emptyRepo();
   repo.write(BEADS, GARDEN);
   expect(repo.ok('init', '--pkb', box.pkb)).toMatch(/from beads, run `.* import \.beads\/issues\.jsonl`/);
+  expect(repo.trySh('mkdir empty && pkb-sync import empty').out).toContain('Found no files of beads');
   const fault = failing({ code: 'KILL', under: box.pkb, at: 4, counter: join(box.root, 'count') });
   expect([repo.with(fault).cli('import', '--closed').code, (await inFolder(box)).length]).toEqual([null, 3]);
   repo.sh('rm -r .git/pkb-sync/import.lock');

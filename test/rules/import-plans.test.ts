@@ -157,6 +157,15 @@ test('a note that says more than a label is a dependency, and its words are kept
   ]);
 });
 
+test("a phase in a note of spec-kit's refuses nothing", async () => {
+  const { repo, order } = start();
+  const out = await repo.ok('import', '--text', '- [ ] T001 [P] A\n- [ ] T002 B (depends on T001, Foundational)\n');
+  expect([order(), out]).toEqual([
+    ['T002 B < T001 [P] A'],
+    expect.stringContaining('input:2 comes after "Foundational"'),
+  ]);
+});
+
 test('a note stays on its line and out of the title, and holds once both ends are linked', async () => {
   const { repo, order, lines } = start('- [ ] Dig\n- [ ] Plant (after: Dig)\n- [ ] Mow (depends on the weather)\n');
   expect(await repo.ok('link', 'Plant', 'Mow')).toMatch(/makes no dependency[\s\S]*once it is linked too/);

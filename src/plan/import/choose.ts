@@ -63,12 +63,12 @@ export function chooseRows({ rows: all, placeOf, earlier, begun, takesClosed, ou
     for (const to of targets) {
       const row = earlier.get(id);
       if (row && !isClosed(row) && !begun.has(to) && open.has(to))
-        bad.push([to, `comes before ${id}, whose row ${row.id} is there already and stays as it is`]);
+        bad.push([to, `comes before ${id}, which came earlier as ${row.id} and stays as it is`]);
     }
   for (const { id } of rows) {
     const above = earlier.get(parents.get(id) ?? '');
     if (!above || !isClosed(above) || !open.has(id) || earlier.has(id)) continue;
-    bad.push([id, `has the parent ${parents.get(id)}, whose row ${above.id} is closed`]);
+    bad.push([id, `has the parent ${parents.get(id)}, which is closed here as ${above.id}`]);
     parents.delete(id);
   }
 

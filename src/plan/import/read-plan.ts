@@ -12,7 +12,7 @@ import { lineOwners, type Task, type Todo } from '../../todo/parse.js';
 import type { TaskState } from '../../todo/states.js';
 import { wordingOf } from '../../todo/wording.js';
 import { tagsIn } from '../claims/steering.js';
-import { isOrderLine, type StatedOrder } from './stated-order.js';
+import { isOrderLine, looksLikeSpecKit, type StatedOrder } from './stated-order.js';
 
 export interface PlanTask {
   /** Stays the same when the plan around it changes. */
@@ -104,7 +104,13 @@ function rowAbove({ parent, isOptional }: Task): Task | null {
 export function backlogOfPlan({ todo, tasks, faults }: Plan, order: StatedOrder, source: string): Backlog {
   const backlog = new Backlog(source, todo.name);
   const keyOf = (task: Task): string => tasks.get(task)?.key as string;
-  for (const message of [...faults, ...order.faults.map((fault) => fault.message)]) backlog.faults.push(message);
+  for (const message of faults) backlog.faults.push(message);
+  // spec-kit's notes often name a phase, which its own order covers.
+  const allowsProse = looksLikeSpecKit(todo);
+  for (const { message, isProse } of order.faults)
+    if (isProse && allowsProse)
+      backlog.warnings.push(`${message} That makes no dependency, and is in its description.`);
+    else backlog.faults.push(message);
   for (const [task, { key, title, description }] of tasks) {
     const parent = rowAbove(task);
     backlog.add({

@@ -69,7 +69,7 @@ export function reportOf(backlog: Backlog, outcome: Outcome, nameBy: 'id' | 'pla
         bare.map(([id]) => id),
         'An epic with no task below it, which is offered to nobody',
       ),
-      ...note(differing, 'Finished or retitled there, while the row from an earlier import stays as it is'),
+      ...note(differing, 'Finished or retitled there since an earlier import, and left as it is here'),
       ...(assigned.length > 0
         ? [
             `${plural(assigned.length, 'open task has', 'open tasks have')} an assignee (${people}), and nobody else is offered such a task. \`pkb-sync edit <task> --unassign\` frees one.`,

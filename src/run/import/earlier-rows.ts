@@ -37,5 +37,9 @@ export async function rowWithOldId(context: Context, oldId: string): Promise<str
   const matches = tests.map((test) => found.filter(({ id }) => test(id.toLowerCase()))).find((some) => some[0]) ?? [];
   if (matches.length <= 1) return matches[0]?.row.id;
   const lines = matches.map(({ id, source, row }) => `\n  ${row.id}: ${row.title} (${id} of ${source})`);
-  throw new SyncError('usage', `${matches.length} rows had the id ${oldId}:${lines.join('')}\n`, 'Give the id of one.');
+  throw new SyncError(
+    'usage',
+    `${matches.length} tasks had the id ${oldId}:${lines.join('')}\n`,
+    'Give the id of one.',
+  );
 }

@@ -48,7 +48,7 @@ function inputAt(context: Context, given: string | undefined): Input {
   const cwd = followLinks(context.cwd);
   const named = given === undefined ? undefined : resolve(cwd, given);
   if (named && !disk.has(named)) throw new SyncError('usage', `${given} does not exist.`, 'Check the path.');
-  const isFolder = (path: string): boolean => disk.list(path).length > 0;
+  const isFolder = (path: string): boolean => disk.list(path).length > 0 || disk.has(`${path}/`);
   const path = named && !isFolder(named) ? named : trackerIn(context, named ? [named] : [cwd, repo.root], named);
   const label = labelOf(repo.root, path);
   return isFolder(path) ? { label, path } : { label, path, text: readClean(disk, path, label) ?? '' };
