@@ -108,6 +108,7 @@ test('every tool gives what its outputSchema says, and its hints are true', asyn
     cancel: { task: 'Four', reason: 'Not needed' },
     sync: {},
     log: { since: '2000-01-01', stats: true },
+    why: { target: 'todo.md' },
     reopen: { task: 't-2' },
     unbind: { id: 'held' },
     check: {},
