@@ -121,7 +121,9 @@ async function brief(context: Context): Promise<Briefing> {
       ...failedChecks(context, tree),
       ...sentBack,
       ...tree.todos.flatMap(({ warnings }) => warnings),
-      ...(isAway ? ['The PKB did not answer in time, so some tasks were not checked.'] : []),
+      ...(isAway
+        ? [context.choice?.refusal?.message ?? 'The PKB did not answer in time, so some tasks were not checked.']
+        : []),
     ],
   };
 }

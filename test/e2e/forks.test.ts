@@ -36,6 +36,7 @@ function team() {
 test("a member who works in a fork shares the team's rows, and only the team's trunk lands a tick", () => {
   const { host, lead, ids, forkOf } = team();
   const fork = forkOf();
+  expect(fork.ok('context')).toContain('In a fork, run');
   fork.sh(fixes(fork.cli('ready').out)[0]);
   expect(fork.json('pull').pkbId).toBe(ids[0]);
   fork.ok('add', 'Four', '--no-line');
