@@ -10,6 +10,7 @@ import { agoWords, momentWords } from './dates.js';
 import { Epics } from './epics.js';
 import { filterFor } from './filter.js';
 import { Needs } from './needs.js';
+import { Sentence } from './parts.js';
 import { RowDialog } from './row-dialog.js';
 import { Toolbar } from './toolbar.js';
 
@@ -45,7 +46,7 @@ function Page(): VNode {
         <Toolbar address={address} count={rows.length} />
         {board.warnings.map((warning) => (
           <p key={warning} class="callout quiet">
-            {warning}
+            <Sentence text={warning} />
           </p>
         ))}
         <div class="overview">

@@ -24,6 +24,11 @@ export function Opener({ row }: { row: PageRow }): VNode {
   );
 }
 
+/** Our own sentences put a command between backticks. */
+export function Sentence({ text }: { text: string }): VNode {
+  return <>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={part}>{part}</code> : part))}</>;
+}
+
 export function Status({ row }: { row: PageRow }): VNode {
   const words = row.column === 'done' ? 'Done' : row.column ? board.words.columns[row.column] : 'Open';
   return <span class={`badge ${row.column ?? 'later'}`}>{words}</span>;

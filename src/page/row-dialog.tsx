@@ -6,7 +6,7 @@ import { go } from './address.js';
 import { board, detailsOf, needOf, rowWith } from './data.js';
 import { dayWords, momentWords } from './dates.js';
 import { EpicGraph } from './graph.js';
-import { Bar, Opener, PullRequest, Status, Steps } from './parts.js';
+import { Bar, Opener, PullRequest, Sentence, Status, Steps } from './parts.js';
 
 /** The browser's own dialog keeps the focus inside, closes on Escape, and gives the focus back. */
 export function RowDialog({ row }: { row: PageRow | undefined }): VNode {
@@ -68,14 +68,14 @@ function Whole({ row }: { row: PageRow }): VNode {
   const { goal, description, notes, history, checks } = details ?? {};
   const facts: [string, ComponentChildren][] = [
     ['Priority', `P${row.priority}`],
-    ['Why', !need && row.why],
+    ['Why', !need && row.column && row.why],
     ['People', row.people?.join(', ')],
     ['Repository', row.repo],
     ['Tags', row.tags?.join(', ')],
     ['Due', row.due && dayWords(row.due)],
     ['Branch', row.branch && <code>{row.branch}</code>],
     ['Pull request', row.pr && <PullRequest url={row.pr} />],
-    ['Proof', checks?.join('\n') ?? (row.proof && board.words.proofs[row.proof])],
+    ['Proof', checks ? <Sentence text={checks.join('\n')} /> : row.proof && board.words.proofs[row.proof]],
   ];
   return (
     <article>
@@ -92,7 +92,7 @@ function Whole({ row }: { row: PageRow }): VNode {
       {need && (
         <div class={`callout ${need.kind}`}>
           <p class="text">
-            <strong>{board.words.needs[need.kind]}:</strong> {need.why}
+            <strong>{board.words.needs[need.kind]}:</strong> <Sentence text={need.why} />
           </p>
           <Steps steps={need.steps} />
         </div>

@@ -25,7 +25,7 @@ export async function measureBoard() {
 /** From the start of navigation to the frame that shows the cards, and from a key to the frame with its result. */
 async function measurePage(file) {
   const browser = await launchChromium();
-  const [opening, searching] = [[], []];
+  const [opening, working, searching] = [[], [], []];
   try {
     for (let run = 0; run < Math.min(PAIRS, 9); run++) {
       const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
@@ -35,8 +35,12 @@ async function measurePage(file) {
           window.opened = document.querySelector('.card') && nextFrame().then(() => performance.now());
         });
       });
+      const session = await page.context().newCDPSession(page);
+      await session.send('Performance.enable');
       await page.goto(pathToFileURL(file).href);
       opening.push(await page.evaluate(() => window.opened ?? Promise.reject(new Error('The page shows no card.'))));
+      const { metrics } = await session.send('Performance.getMetrics');
+      working.push(metrics.find(({ name }) => name === 'ProcessTime').value * 1000);
       searching.push(
         await page.evaluate(async () => {
           const [input, start] = [document.querySelector('input'), performance.now()];
@@ -51,7 +55,11 @@ async function measurePage(file) {
   } finally {
     await browser.close();
   }
-  table['its page: opening'] = { ms: Math.round(median(opening)), 'file MB': +(statSync(file).size / 1e6).toFixed(1) };
+  table['its page: opening'] = {
+    ms: Math.round(median(opening)),
+    'CPU ms': Math.round(median(working)),
+    'file MB': +(statSync(file).size / 1e6).toFixed(1),
+  };
   table['its page: the first search'] = { ms: Math.round(median(searching)) };
 }
 

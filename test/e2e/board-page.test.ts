@@ -84,7 +84,7 @@ describe.skipIf(lacks('chromium'))('in Chromium', () => {
     await press('Enter');
     await sees('dialog[open] h2').toEqual(['Roll out the login form']);
     const text = await page.locator('dialog').innerText();
-    for (const part of ['ten thousand records', 'until the flag is on', 'Claimed by Dara', '`npm test` passed'])
+    for (const part of ['ten thousand records', 'until the flag is on', 'Claimed by Dara', 'npm test passed'])
       expect(text).toContain(part);
     expect(await page.locator('dialog a').getAttribute('href')).toBe('https://git.example.com/acme/api/pulls/118');
     expect(page.url()).toBe(`${url}#q=roll+login&row=${backlogId(18)}`);

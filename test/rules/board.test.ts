@@ -150,7 +150,7 @@ describe('markdown', () => {
     const box = new World();
     for (let at = 0; at < 45; at++) box.addRow(`r-${at}`);
     const text = await onBranch(box);
-    expect([text.match(/`r-\d+`/g).length, text]).toEqual([30, expect.stringMatching(/Ready \(45\).*And 15 more/s)]);
+    expect([text.match(/`r-\d+`/g).length, text]).toEqual([10, expect.stringMatching(/Ready \(45\).*And 35 more/s)]);
   });
 });
 

@@ -72,7 +72,8 @@ export function columnOf({ listed, wait }: Entry): Column | null {
 export function cardOf(entry: Entry, row: Row | null, isParent: boolean): Card {
   const { listed, repo, priority, assignees, wait } = entry;
   const column = columnOf(entry);
-  const [handOff, author] = [row && lastHandOff(row), row && isWorkedOn(column) ? authorOf(row) : null];
+  const handOff = row && column !== 'inProgress' ? lastHandOff(row) : null;
+  const author = row && isWorkedOn(column) ? authorOf(row) : null;
   return {
     listed,
     repo,

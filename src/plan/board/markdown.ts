@@ -8,7 +8,9 @@ import { type Board, cardsIn, epicsOf, type ShownNeed, shownNeeds } from './boar
 import { type Card, COLUMNS, type Column, peopleWords } from './card.js';
 import { NEED_WORDS } from './needs.js';
 
-export const MOST_IN_A_TABLE = 30;
+/** Of what needs a person, and of what is in progress. */
+const MOST_UNDER_WAY = 50;
+export const MOST_IN_A_TABLE = 10;
 const LONGEST_TEXT = 300;
 
 type Cells<T> = Record<string, (item: T) => string | null | false>;
@@ -20,9 +22,11 @@ function utcWords(moment: Date | string | null): string {
 
 export const sinceInUtc = (moment: string | null): string => `since ${utcWords(moment)}`;
 
-const text = (words: string | null): string => (words ? markdownText(shorten(words, LONGEST_TEXT)) : '');
+const text = (words: string | null): string =>
+  words ? markdownText(words.length > LONGEST_TEXT ? shorten(words, LONGEST_TEXT) : words) : '';
 /** A table ends its cell at a bar, also in a code span. */
 const code = (words: string): string => codeSpan(oneLine(words)).replaceAll('|', '\\|');
+const stacked = (...lines: (string | null | false)[]): string => lines.filter(Boolean).join('<br>');
 const inLink = (path: string): string =>
   path.replace(/[^\w./-]+/gu, (signs) => Buffer.from(signs).toString('hex').replace(/../g, '%$&'));
 
@@ -33,23 +37,28 @@ export function boardMarkdown(board: Board, paths?: Map<string, string>): string
     const path = id === null ? undefined : paths?.get(id);
     return id === null ? '' : path ? `[${code(id)}](${inLink(path)})` : code(id);
   };
-  const ofCards = (heading: string, cards: Card[], cells: Cells<Card>): string[] =>
-    table(heading, cards, {
+  const ofCards = (heading: string, cards: Card[], cells: Cells<Card>, most = MOST_IN_A_TABLE): string[] =>
+    table(heading, cards, most, {
       Task: ({ listed }) => text(listed.title),
       ...cells,
       Repository: ({ repo }) => showsRepo && text(repo),
       Id: ({ listed }) => idCell(listed.id),
     });
-  const column = (name: Column, cells: Cells<Card>): string[] => ofCards(COLUMNS[name], cardsIn(board, name), cells);
+  const column = (name: Column, cells: Cells<Card>): string[] =>
+    ofCards(COLUMNS[name], cardsIn(board, name), cells, name === 'inProgress' ? MOST_UNDER_WAY : undefined);
   const Who = (card: Card): string => text(peopleWords(card));
   const Why = ({ why }: Card): string => text(why);
   const hasChecks = board.cards.some(({ proof }) => proof !== null && proof !== 'none');
   const sections = [
-    ...table<ShownNeed>('Needs you', shownNeeds(board, 'pkb-sync'), {
-      Task: ({ id, title, repo }) => [text(title), idCell(id), showsRepo && text(repo)].filter(Boolean).join('<br>'),
-      Why: ({ kind, why, pr }) => `**${NEED_WORDS[kind]}:** ${text(why)}${pr ? `<br>${markdownUrl(pr)}` : ''}`,
+    ...table<ShownNeed>('Needs you', shownNeeds(board, 'pkb-sync'), MOST_UNDER_WAY, {
+      Task: ({ id, title, repo }) => stacked(text(title), idCell(id), showsRepo && text(repo)),
       Who: ({ by }) => text(by),
-      'Next step': ({ steps }) => steps.map(({ does, command }) => `To ${does}: ${code(command)}`).join('<br>'),
+      'Why, and what to do': ({ kind, why, pr, steps }) =>
+        stacked(
+          `**${NEED_WORDS[kind]}:** ${text(why)}`,
+          pr && markdownUrl(pr),
+          ...steps.map(({ does, command }) => `To ${does}: ${code(command)}`),
+        ),
     }),
     ...column('inProgress', {
       Who,
@@ -71,9 +80,9 @@ export function boardMarkdown(board: Board, paths?: Map<string, string>): string
 }
 
 /** A column with nothing in it is left out. */
-function table<T>(heading: string, items: T[], cells: Cells<T>): string[] {
+function table<T>(heading: string, items: T[], most: number, cells: Cells<T>): string[] {
   if (items.length === 0) return [];
-  const shown = items.slice(0, MOST_IN_A_TABLE);
+  const shown = items.slice(0, most);
   const columns = Object.entries(cells)
     .map(([name, cell]) => [name, '---', ...shown.map((item) => cell(item) || '')])
     .filter((column) => column.slice(2).some(Boolean));

@@ -1,6 +1,6 @@
 // The board on the PKB's branch. It is for every reader, so it is made from the rows alone.
 
-import { localDate } from '../../base/time.js';
+import { DAY_MS, localDate } from '../../base/time.js';
 import type { PlannedRow } from '../../pkb/backend.js';
 import type { FrontPage } from '../../pkb/git/front-page.js';
 import { matches } from '../../pkb/query.js';
@@ -20,22 +20,33 @@ export function frontPage(quietAfterMs: () => number | undefined): FrontPage {
     const { rows } = await pkb.list({ isForPlanning: true });
     const facts = factsOfRowsAlone(rows, localDate(now));
     const rule = new Readiness(facts);
+    // Most rows have only their epic's tags.
+    const repos = new Map<PlannedRow, string | null>();
+    const repoOf = (lineage: PlannedRow[]): string | null => {
+      const tagged = lineage.filter(({ tags }) => tags.length > 0);
+      const [nearest] = tagged;
+      if (nearest && !repos.has(nearest)) repos.set(nearest, tagged.flatMap(taggedRepos)[0] ?? null);
+      return (nearest && repos.get(nearest)) ?? null;
+    };
     const entryOf = (listed: PlannedRow): Entry => {
       const lineage = rule.lineage(listed.id);
       return {
         listed,
-        repo: lineage.flatMap(taggedRepos)[0] ?? null,
+        repo: repoOf(lineage),
         priority: rule.priorityOf(listed),
         assignees: assigneesOf(lineage),
         wait: isClosed(listed) ? null : rule.waitOf(listed, true),
       };
     };
     const lately = { statuses: ['done'], since: dayBefore(now, DAYS_LATELY) };
+    // Working out a row's day is slow, and most closed rows are old.
+    const isLongAgo = ({ modified }: PlannedRow): boolean =>
+      now.getTime() - Date.parse(modified ?? '') > (DAYS_LATELY + 2) * DAY_MS;
     const sight: Sight = {
       pkb,
       now,
       open: rule.inOrder(facts.open).map(entryOf),
-      done: facts.others.filter((row) => matches(row, lately)).map(entryOf),
+      done: facts.others.filter((row) => !isLongAgo(row) && matches(row, lately)).map(entryOf),
       findings: [],
       quietOf: (row) => quietOf(row, [], now, quietAfterMs()),
       sinceWords: sinceInUtc,

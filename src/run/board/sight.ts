@@ -33,15 +33,17 @@ export async function sightFrom(
 ): Promise<Omit<Sight, 'sinceWords'> & { warnings: string[]; pkbSeemsWrong: boolean }> {
   const pkb = context.requirePkb();
   const repositories = await Repositories.seenFrom(context, all);
-  const { rule, placed, listed, warnings } = await readyRows(context, tree, repositories, steering);
+  const { rule, placed, waiting, listed, warnings } = await readyRows(context, tree, repositories, steering);
   const finished = await pkb.list({ statuses: ['done'], since, isForPlanning: true });
   const moved = await movedRows(context, all);
   const closed = new Map(finished.rows.map((row) => [row.id, row]));
+  const waits = new Map(waiting.map(({ id, wait }) => [id, wait]));
   const entryOf = ({ id, repo, priority }: Placed<ListedRow>): Entry => {
     const lineage = closed.has(id) ? [closed.get(id) as PlannedRow] : rule.lineage(id);
     const row = lineage[0] as PlannedRow;
+    let wait = waits.get(id) ?? null;
     // What a task waits for says more than whose it is.
-    const wait = isClosed(row) ? null : (rule.waitOf(row, true) ?? rule.waitOf(row, isForAnyone));
+    if (wait?.reason === 'assigned') wait = rule.waitOf(row, true) ?? (isForAnyone ? null : wait);
     return { listed: row, repo, priority, assignees: assigneesOf(lineage), wait };
   };
   const open = moved.without(placed).map(entryOf);
