@@ -9,7 +9,7 @@ import { type Context, NO_PKB } from '../run/context.js';
 import { staleBindings } from '../run/drift/survey.js';
 import { treeIfAny } from '../run/rows/find-row.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
-import { trunkProblems } from '../run/trunk/trunk-health.js';
+import { examineTrunk } from '../run/trunk/trunk-health.js';
 import { findHookSite } from '../setup/hook-site.js';
 import { driverInstallSteps, hookInstallSteps } from '../setup/install.js';
 import { driverFiles } from '../setup/merge-driver.js';
@@ -106,8 +106,9 @@ async function run(context: Context, input: DoctorInput): Promise<DoctorResult> 
     return [];
   });
   if (!(config instanceof SyncError)) {
-    await check('trunk', `The trunk is ${await context.trunk.name()}.`, () =>
-      trunkProblems(context, input.fix ? changes : null),
+    const trunk = await attempt(() => examineTrunk(context, input.fix ? changes : null));
+    await check('trunk', trunk instanceof SyncError ? '' : `The trunk is ${trunk.name}.`, async () =>
+      trunk instanceof SyncError ? [trunk.message] : trunk.problems,
     );
     await check('bindings', 'No claim is stale.', async () =>
       (await staleBindings(context)).map(({ message, fix }) => `${message} Run \`${fix.map(shellLine)[0]}\`.`),

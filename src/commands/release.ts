@@ -2,7 +2,7 @@ import { SyncError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import { RELEASE_STATUSES, type ReleaseStatus } from '../pkb/backend.js';
 import { type Evidence, noteText, releaseEvidence, releaseSummary } from '../pkb/history/write.js';
-import { isClosed, type Row } from '../pkb/row.js';
+import { isClosed, isStopped, type Row } from '../pkb/row.js';
 import { bindingInSight, noBinding, releaseStatus } from '../plan/claims/holders.js';
 import type { ReleaseIntent } from '../plan/completion/intent.js';
 import type { EchoRecord } from '../plan/completion/ledger.js';
@@ -134,7 +134,11 @@ async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult
   if (reminder === id) context.bindings.remind(claimant.session, claimant.worktree, null);
   if (status === 'merge_ready' && !isUnchanged && !commit)
     warnings.push(
-      `No commit holds a tick of ${id}, so no merge will close it. Tick it, and commit that on this branch.`,
+      `No commit holds a tick of ${id}, so no merge will close it. If it is finished, ${tick ? 'commit its tick' : 'tick it, and commit that'} on this branch. If not, run \`pkb-sync release ${id} --status partial --reason <text>\`.`,
+    );
+  if (tick && isStopped(changed))
+    warnings.push(
+      `${id} is still ticked here, as if it were finished. To take that back, run \`pkb-sync resolve ${id} --accept\`, and commit what it changes.`,
     );
   return {
     pkbId: id,

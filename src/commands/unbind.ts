@@ -42,6 +42,6 @@ async function run(context: Context, input: { id?: string | undefined }): Promis
   const ledger = await context.ledger.record(id === null ? [] : [{ type: 'unbound', row: id }]);
   const waiting = ledger.waiting().some((record) => record.row === id);
   for (const each of bindings) context.bindings.remove(each);
-  const tick = waiting ? ['The next commit, push or sync marks it done, since it is ticked'] : [];
+  const tick = waiting ? ['It is ticked, so the next commit, push or sync sends that to the PKB'] : [];
   return { changes: [`Ended the claim on ${key}${status ? `, which is ${status} again` : ''}`, ...tick] };
 }

@@ -42,6 +42,20 @@ test.each([
   ]);
 });
 
+test('a pull that brings a tick together with its revert queues the row', () => {
+  const box = sandbox();
+  const author = box.repo(TODO, { files: CONFIG });
+  const mate = box.clone('mate');
+  mate.ok('install', '--pkb', box.pkb);
+  author.sh('git checkout -qb pr && pkb-sync done t-1 && git commit -qam tick && git push -q origin pr');
+  const host = new Host(box);
+  host.accept('pr', 'squash');
+  author.sh('git checkout -q main && git pull -q');
+  expect(box.status('t-1')).toBe('done');
+  host.repo.sh('git revert --no-edit HEAD && git push -q');
+  expect([mate.git('pull', '-q'), box.status('t-1')]).toEqual([expect.stringContaining('queued again'), 'queued']);
+});
+
 test('after a push of the trunk, the next command closes the rows of a merge that no hook saw', () => {
   const box = sandbox();
   const repo = box.repo(TODO, { files: CONFIG });

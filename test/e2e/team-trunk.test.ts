@@ -54,7 +54,7 @@ test('when the default branch is renamed, `doctor` says so and follows the remot
   });
   repo.git('fetch', '-q', '--prune');
   expect(repo.ok('status')).toContain('has seen no branch main on origin');
-  repo.sh('pkb-sync doctor --fix && pkb-sync sync');
+  expect(repo.sh('pkb-sync doctor --fix && pkb-sync sync')).toContain('The trunk is trunk.');
   expect(box.status('t-1')).toBe('done');
 });
 

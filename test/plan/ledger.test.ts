@@ -51,7 +51,13 @@ test.each([
   ],
   ['a ticked task released as done', {}, released('done'), CLOSED],
   ['a release that changed nothing', {}, released('done', { isUnchanged: true }), { ...CLOSED, closedRow: false }],
-  ['a hand-off', {}, released('merge_ready'), { outcome: 'handed-off', status: 'merge_ready' }],
+  ['a hand-off', {}, released('merge_ready'), { outcome: 'handed-off', status: 'merge_ready', wasTicked: true }],
+  [
+    'a hand-off with no tick',
+    {},
+    released('merge_ready', { isTicked: false }),
+    { outcome: 'handed-off', status: 'merge_ready' },
+  ],
   [
     'unfinished work leaves the next tick its own receipt',
     {},

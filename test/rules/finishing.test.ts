@@ -193,3 +193,49 @@ test("no commit message of ours is one of GitHub's closing phrases", async () =>
     ),
   ).toEqual([]);
 });
+
+test.each(['pkb-sync pull t-1 && tick One && pkb-sync release', 'pkb-sync done t-1'])(
+  'under done: merge, the tick of `%s`, thrown away uncommitted, is abandoned too',
+  async (line) => {
+    const { box, repo } = threeTasks({ '.pkb-sync.yaml': 'done: merge\n' });
+    await repo.run(`branch pr && ${line}`);
+    expect([box.status('t-1'), await repo.kinds('status')]).toEqual(['merge_ready', ['unarchived']]);
+    await repo.run('restore');
+    const { drift } = await repo.json('status');
+    expect(drift).toMatchObject([{ kind: 'abandoned', pkbId: 't-1' }]);
+    await repo.run(drift[0].fix[0]);
+    expect([box.status('t-1'), await repo.kinds('status')]).toEqual(['queued', []]);
+  },
+);
+
+test('a pull request with no tick is not abandoned, and its warning offers a way to stop short', async () => {
+  const { box, repo } = threeTasks();
+  const out = await repo.run('branch pr && pkb-sync pull t-1 && pkb-sync release --pr x');
+  expect(await repo.kinds('status')).toEqual([]);
+  await repo.run(/`[^`]*(pkb-sync release [^`]*)<text>`/.exec(out)[1].concat('stuck'));
+  expect(box.status('t-1')).toBe('partial');
+});
+
+test('a claimed tick with an open step below it is not offered a release that would be refused', async () => {
+  const { repo } = threeTasks();
+  await repo.run('pkb-sync pull t-1');
+  repo.replace(/.*t-1.*\n/, '$&  - [ ] Step\n');
+  await repo.run('tick One && commit');
+  const { drift } = await repo.json('check');
+  expect(drift).toMatchObject([{ kind: 'unreleased', message: expect.stringContaining('"Step"') }]);
+  await repo.run(drift[0].fix[0]);
+  expect(await repo.kinds()).toEqual([]);
+});
+
+test('a tick that is left behind by a session that stopped short is named at the release and at the push', async () => {
+  const { box, repo } = threeTasks();
+  const out = await repo.run('pkb-sync pull t-1 && tick One && commit && pkb-sync release --status partial --reason x');
+  const { drift } = await repo.json('check');
+  expect([out, drift]).toMatchObject([expect.stringContaining('still ticked'), [{ kind: 'mismatch', level: 'warn' }]]);
+  await repo.run(drift[0].fix[0]);
+  expect([box.status('t-1'), await repo.kinds(), repo.read()]).toEqual([
+    'partial',
+    [],
+    expect.stringContaining('[ ] PKB t-1'),
+  ]);
+});

@@ -248,3 +248,18 @@ test('`show`, `board` and `log` tell a pass from no check', async () => {
     expect([/One.*check passed/.test(out), /Two.*no check/.test(out)]).toEqual([true, true]);
   expect(log).toMatch(/Three.*not verified/);
 });
+
+describe.each(['commit', 'merge'])('under done: %s, stopping short gets no false tick pushed', (done) => {
+  test.each([
+    ['blocked', 'tick One && commit && pkb-sync release --status blocked --reason x'],
+    ['partial', 'tick One && pkb-sync release --status partial --reason x && commit'],
+  ])('as %s', async (status, line) => {
+    const { box, repo } = start(`done: ${done}\n`);
+    await repo.run(`branch pr && pkb-sync pull t-1 && ${line}`);
+    const { drift } = await repo.json('check');
+    expect([(await repo.push()).code, drift]).toMatchObject([1, [{ kind: 'unverified' }]]);
+    await repo.run(`${drift[0].fix[0]} && push`);
+    expect([box.status('t-1'), await repo.logged(), await repo.kinds('status')]).toEqual([status, [], []]);
+    expect(repo.read()).toContain('- [ ] PKB t-1 — One\n  - verify: `has one`');
+  });
+});

@@ -113,7 +113,7 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     await author.run((await author.json('status')).drift[0].fix[0]);
     await author.run('branch pr');
     author.checkOut(work);
-    await author.run('push && pkb-sync sync');
+    expect(await author.run('push && pkb-sync sync')).not.toContain('mismatch');
     expect(box.status('t-1')).toBe('queued');
     box.squash('pr');
     await ci();

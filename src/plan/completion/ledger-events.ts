@@ -2,6 +2,7 @@ import {
   type Decision,
   type EchoRecord,
   type FindingId,
+  hasFreeReceipt,
   isSettled,
   isWaiting,
   Ledger,
@@ -94,7 +95,7 @@ class NextLedger extends Ledger {
       case 'answered': {
         const { outcome } = event.decision;
         const record = this.recordFor(event.tick);
-        if (record) this.answer(record, event.decision);
+        if (record) this.noteBareTick(this.answer(record, event.decision));
         // An old entry that nobody here asked to echo starts waiting only once its row is known to be ours.
         else if (outcome !== 'no-row' && outcome !== 'failed' && outcome !== 'unverified')
           this.answer(this.change(this.add(event.tick, null), { spent: true }), event.decision);
@@ -121,7 +122,8 @@ class NextLedger extends Ledger {
             : { outcome: status === 'cancelled' ? status : 'handed-off', status };
         // Work that was handed back unfinished is still to be ticked, and that tick must be echoed.
         const isUnfinished = !isTicked && (status === 'partial' || status === 'blocked');
-        this.change(this.answer(record, decision), isUnfinished ? { spent: true } : {});
+        const answered = this.change(this.answer(record, decision), isUnfinished ? { spent: true } : {});
+        if (isTicked) this.noteBareTick(answered);
         break;
       }
       case 'reopened':
@@ -179,6 +181,10 @@ class NextLedger extends Ledger {
     if (!isSettled(outcome)) return this.change(record, { outcome, cause, detail });
     this.endWaivers(({ pkbId, stamp }) => pkbId === record.row && stamp === 'done');
     return this.change(record, { outcome, status, cause, detail, closedRow: closedRow ?? record.closedRow });
+  }
+
+  private noteBareTick(record: EchoRecord): void {
+    if (mayLand(record) && hasFreeReceipt(record) && !record.commit) this.change(record, { wasTicked: true });
   }
 
   private endWaivers(isOver: (waiver: FindingId) => boolean): void {

@@ -56,6 +56,8 @@ export interface EchoRecord extends Decision {
   since: string;
   /** The commit that the tick was first seen in. */
   commit?: string;
+  /** A tick that no commit held yet handed the row off. A release can also do that with no tick. */
+  wasTicked?: boolean;
   /** As stored. Ask `hasFreeReceipt` and `isRetriedOnCommit`. */
   spent?: boolean;
   dormant?: boolean;

@@ -1,7 +1,7 @@
 // A receipt is a tick's id, which the tick leaves in its row's history. So the row itself knows which ticks it has had.
 import { randomHex } from '../../base/ids.js';
 import type { Completion, PastRelease, RowEvent } from '../../pkb/history/read.js';
-import type { Row } from '../../pkb/row.js';
+import { isStopped, type Row } from '../../pkb/row.js';
 import type { Ledger } from './ledger.js';
 
 export function newReceipt(): string {
@@ -21,6 +21,11 @@ const isEnding = ({ kind, receipt }: RowEvent): boolean => kind !== 'note' && re
 
 export function lastReceipt(row: Row): string | undefined {
   return lastEnding(row)?.receipt ?? undefined;
+}
+
+/** Its session released it as partial or blocked, so a tick from before says more than is true. */
+export function wasStoppedShort(row: Row): boolean {
+  return isStopped(row) && lastEnding(row)?.kind === 'release';
 }
 
 export function closes(event: RowEvent): boolean {

@@ -1,7 +1,7 @@
 import type { DriftKind } from '../../config/drift-kinds.js';
 import type { Entry } from '../../devlog/entry.js';
 import type { ListedRow } from '../../pkb/backend.js';
-import { isClosed, surelyAwaitsWork } from '../../pkb/row.js';
+import { isClosed, isStopped, surelyAwaitsWork } from '../../pkb/row.js';
 import type { Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
 import type { Claimant } from '../claims/holders.js';
@@ -126,7 +126,7 @@ export function lostEntries(base: Tree, tree: Tree): Entry[] {
 
 /** A tick closed the row or handed it off, and we know of no reopening. */
 function mayBeAbandoned(record: EchoRecord): boolean {
-  return record.closedRow === true || (record.commit !== undefined && mayLand(record));
+  return record.closedRow === true || ((record.commit !== undefined || record.wasTicked === true) && mayLand(record));
 }
 
 /** A row of which the tree has neither line nor entry. */
@@ -187,8 +187,9 @@ function examine(row: string, snapshot: Snapshot, { recent, added, decided }: De
 
   if (link.task.state === 'done') {
     if (record && isSettled(record.outcome)) {
-      // A merge can bring a tick from before the reopening.
-      if (recent.has(row) || (everything && !link.archived) || (changed && tree.wasReopened(row)))
+      // A merge can bring a tick from before the reopening. And only the row says whether a tick that left it open counts.
+      const leftRowOpen = record.outcome === 'reopened' || isStopped({ status: record.status ?? '' });
+      if (recent.has(row) || (everything && !link.archived) || (changed && (leftRowOpen || tree.wasReopened(row))))
         suspicions.push('mismatch');
     } else if (concern.isMine || everything) suspicions.push('unsynced', 'open-children');
   } else if (isResolved(link.task.state)) {

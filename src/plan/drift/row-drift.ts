@@ -1,15 +1,15 @@
 import { SyncError } from '../../base/errors.js';
 import { listOf } from '../../base/text.js';
 import type { DriftKind, Levels } from '../../config/drift-kinds.js';
-import { awaitsWork, isClosed, isHandedOff, isStopped, type Row } from '../../pkb/row.js';
+import { awaitsWork, isClosed, isHandedOff, type Row } from '../../pkb/row.js';
 import { wasReopenedSince } from '../checkpoint/repeats.js';
 import type { Claimant } from '../claims/holders.js';
 import { decide } from '../completion/decide.js';
 import { isReadyToMerge } from '../completion/hand-off.js';
 import type { Stage } from '../completion/intent.js';
 import { isSettled, type Ledger, type Outcome } from '../completion/ledger.js';
-import { closingReceipt, lastEnding, lastReceipt } from '../completion/receipt.js';
-import { rowsInTheWay } from '../completion/transition.js';
+import { closingReceipt, lastEnding, lastReceipt, wasStoppedShort } from '../completion/receipt.js';
+import { openBelow, rowsInTheWay } from '../completion/transition.js';
 import { type Link, openTasksBelow } from '../files/link.js';
 import { type Concern, stampOf } from './concerns.js';
 import { type Finding, highestLevel, nameOf } from './finding.js';
@@ -179,7 +179,7 @@ export function findableTickOf(row: Row, ledger: Ledger): string | null {
   const receipt = closingReceipt(row, ledger) ?? (isReadyToMerge(row) ? lastReceipt(row) : null);
   if (!receipt) return null;
   const record = ledger.recordsOf(row.id).find((each) => each.receipt === receipt);
-  return record?.commit || record?.closedRow || lastEnding(row)?.commit ? receipt : null;
+  return record?.commit || record?.closedRow || record?.wasTicked || lastEnding(row)?.commit ? receipt : null;
 }
 
 function dropped({ row: id, isReopened }: Concern, facts: RowFacts | undefined, judging: Judging): Disagreement {
@@ -223,10 +223,10 @@ function doneHere(link: Link, concern: Concern, answer: Answer, judging: Judging
   const openRows = rowsInTheWay(facts?.openBelow ?? [], stage);
   const row = answer instanceof SyncError || !answer ? answer : answer.row;
   const { outcome, detail } = decide(link, record, { row, claimant, stage, below: openRows });
-  if (facts && outcome === 'reopened' && isStopped(facts.row) && lastEnding(facts.row)?.kind === 'release')
+  if (facts && outcome === 'reopened' && wasStoppedShort(facts.row))
     return mismatch(id, outcome, fixes, `released as ${facts.row.status}`);
   if (isSettled(outcome)) return mismatch(id, outcome, fixes);
-  if (outcome === 'claimed') return unreleased(id, judging);
+  if (outcome === 'claimed') return unreleased(id, openBelow(link, openRows, stage), judging);
   if (answer instanceof SyncError) return failedLookUp(concern, answer, fixes);
   if (outcome === 'no-row') return unknownId(concern, fixes);
   if (outcome === 'open-children')
@@ -247,7 +247,14 @@ function mismatch(id: string, outcome: Outcome, fixes: Fixes, how: string = outc
   return ['mismatch', `is done here, but in the PKB it was ${how}.`, fix];
 }
 
-function unreleased(id: string, { fixes, claimant }: Judging): Disagreement {
+function unreleased(id: string, open: string[], { fixes, claimant }: Judging): Disagreement {
+  // `release` would refuse it.
+  if (open.length > 0)
+    return [
+      'unreleased',
+      `is done here, and waits for its release, and first for the open tasks below it: ${listOf(open)}.`,
+      [...fixes.thenCommit(fixes.run('reopen', id), `Reopen ${id}`), fixes.waive(id, 'its children will follow')],
+    ];
   if (claimant.bindings.some(({ row, worktree }) => row === id && worktree === claimant.worktree))
     return [
       'unreleased',
@@ -294,9 +301,9 @@ function failedLookUp({ row, link }: Concern, error: SyncError, fixes: Fixes): D
 
 /** A row closes only after the rows below it. Null unless the tree gave all of those up. */
 function cancellingBelow(openRows: Row[], { fixes, givenUp, stage }: Judging): Fix[] | null {
-  const openBelow = openRows.filter(({ id }) => !stage.toBeCancelled?.has(id));
-  if (!openBelow.every((each) => givenUp.has(each.id))) return null;
-  return openBelow.toReversed().map((each) => fixes.run('resolve', each.id, { cancel: true }));
+  const undecided = openRows.filter(({ id }) => !stage.toBeCancelled?.has(id));
+  if (!undecided.every((each) => givenUp.has(each.id))) return null;
+  return undecided.toReversed().map((each) => fixes.run('resolve', each.id, { cancel: true }));
 }
 
 function cancelling({ row, openBelow, successor }: RowFacts, judging: Judging): Fix[] {

@@ -10,10 +10,16 @@ export function findingIdOf({ row, receipts, task }: Work): FindingId {
   return { kind: 'unverified', pkbId: row, stamp };
 }
 
-export function unverified(work: Work, proof: Proof, fixes: Fixes, isMine: boolean): Finding {
+export function unverified(
+  work: Work,
+  proof: Proof,
+  fixes: Fixes,
+  { isMine, isGivenUp }: Record<'isMine' | 'isGivenUp', boolean>,
+): Finding {
   const id = findingIdOf(work);
   const [title, key] = [work.task?.title ?? '', work.row ?? id.stamp];
-  const reopen = fixes.run('reopen', work.row ?? title);
+  // `reopen` would also queue a row that its session left as blocked.
+  const reopen = isGivenUp ? fixes.run('resolve', key, { accept: true }) : fixes.run('reopen', work.row ?? title);
   const isChanged = proof.missing.some(({ keptBy }) => keptBy);
   return {
     ...id,
@@ -21,7 +27,7 @@ export function unverified(work: Work, proof: Proof, fixes: Fixes, isMine: boole
     message: `${nameOf(work.row, title)} is ticked, but not proved. ${whyMissing(proof)}`,
     parts: { title, problem: whyMissing(proof), hasFailed: stateOfProof(proof) === 'failed' },
     fix: [
-      ...(proof.missing.some(({ fault }) => fault) ? [] : fixes.verify(work.row)),
+      ...(isGivenUp || proof.missing.some(({ fault }) => fault) ? [] : fixes.verify(work.row)),
       ...(work.archived ? fixes.reopening(reopen, work.row ?? 'a task') : fixes.thenCommit(reopen, `Reopen ${key}`)),
       fixes.waive(key, isChanged ? 'the check was changed on purpose' : 'the check cannot pass here'),
     ],

@@ -4,7 +4,7 @@ import { attempt, SyncError } from '../../base/errors.js';
 import { CONFIG_FILE, mayKeepClaimsLocal } from '../../config/config.js';
 import type { Range } from '../../git/commits.js';
 import { isClosed, type Row } from '../../pkb/row.js';
-import { fateOf } from '../../plan/completion/receipt.js';
+import { fateOf, wasStoppedShort } from '../../plan/completion/receipt.js';
 import type { Finding } from '../../plan/drift/finding.js';
 import type { Fixes } from '../../plan/drift/fixes.js';
 import type { Tree } from '../../plan/files/tree.js';
@@ -21,6 +21,8 @@ export interface Unproved {
   proof: Proof;
   /** Its row would tell if another clone had proved it. */
   isCertain: boolean;
+  /** Its session has said that the work is not finished. */
+  isGivenUp: boolean;
 }
 
 export function proverFor(context: Context, tree: Tree, commit: string | null): Prover {
@@ -64,16 +66,18 @@ export async function ticksWithChecks(
   return found;
 }
 
-/** A row that is closed, or has had the tick, waits for nothing. */
+/** A row that is closed, or has had the tick, waits for nothing. But stopping short proves no tick that is left behind. */
 async function unprovedAmong(context: Context, prover: Prover, ticks: [Work, Known][]): Promise<Unproved[]> {
   const found: Unproved[] = [];
   for (const [work, known] of ticks) {
     const row = await rowOf(context, work);
-    if (row && (isClosed(row) || fateOf(row, work.receipts) === 'spent')) continue;
+    const isSpent = row !== null && fateOf(row, work.receipts) === 'spent';
+    const isGivenUp = isSpent && wasStoppedShort(row);
+    if (row && (isClosed(row) || (isSpent && !isGivenUp))) continue;
     const proof = await prover.proofOf(work, row, known);
     // A contributor who may not write to the PKB leaves neither a claim nor a pass there.
     const mayBeUntold = mayKeepClaimsLocal(context.config) && row?.sessionId === null;
-    if (proof.missing.length > 0) found.push({ work, proof, isCertain: row !== null && !mayBeUntold });
+    if (proof.missing.length > 0) found.push({ work, proof, isCertain: row !== null && !mayBeUntold, isGivenUp });
   }
   return found;
 }
@@ -90,17 +94,17 @@ export async function withUnverified(
   const { tip } = prover.checks;
   const unpushed = tip && unproved.some(({ isCertain }) => !isCertain) ? await context.commits.unpushed(tip) : null;
   const found: Finding[] = [];
-  for (const { work, proof, isCertain } of unproved) {
+  for (const { work, proof, isCertain, isGivenUp } of unproved) {
     const [tickedIn, file] = [
       await prover.checks.tickCommit(work),
       work.isListed ? work.task?.file : work.archived?.entry.meta.file,
     ];
     // With no row to tell, a tick that came from a remote may have passed in its author's clone.
     const isMine = isCertain || tickedIn === null || unpushed?.commits.has(tickedIn) === true;
-    found.push(unverified(work, proof, fixes.in(file ? [file] : []), isMine));
+    found.push(unverified(work, proof, fixes.in(file ? [file] : []), { isMine, isGivenUp }));
   }
   const waits = ({ kind, pkbId }: Finding): boolean =>
-    (kind === 'unsynced' || kind === 'unreleased') && found.some((each) => each.pkbId === pkbId);
+    ['unsynced', 'unreleased', 'mismatch'].includes(kind) && found.some((each) => each.pkbId === pkbId);
   return [...found, ...findings.filter((finding) => !waits(finding))];
 }
 

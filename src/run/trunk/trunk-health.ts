@@ -24,24 +24,29 @@ export async function missingTrunk(context: Context): Promise<string[]> {
 }
 
 /** Also asks the remote, since git never tells a clone that the default branch was renamed. With `follow`, it mends that. */
-export async function trunkProblems(context: Context, follow: string[] | null): Promise<string[]> {
+export async function examineTrunk(
+  context: Context,
+  follow: string[] | null,
+): Promise<{ name: string; problems: string[] }> {
   const { commits, config, disk } = context;
   const { name, remote } = await context.trunk.choice();
   const heads = remote !== null && needsTrunk(context) ? await commits.remoteHeads(remote, name) : null;
-  if (remote === null || !heads || heads.byDefault === null) return missingTrunk(context);
+  const found = async (problem?: string): ReturnType<typeof examineTrunk> => ({
+    name,
+    problems: problem === undefined ? await missingTrunk(context) : [problem],
+  });
+  if (remote === null || !heads || heads.byDefault === null) return found();
   const { byDefault, hasBranch } = heads;
+  if (config.trunk !== undefined ? hasBranch : byDefault === name) return found();
   if (config.trunk !== undefined)
-    return hasBranch
-      ? missingTrunk(context)
-      : [
-          `${remote} has no branch ${name}, so no tick can land. Its default is ${byDefault}: correct "trunk" in ${CONFIG_FILE}.`,
-        ];
-  if (byDefault === name) return missingTrunk(context);
+    return found(
+      `${remote} has no branch ${name}, so no tick can land. Its default is ${byDefault}: correct "trunk" in ${CONFIG_FILE}.`,
+    );
   if (!follow)
-    return [
+    return found(
       `The default branch of ${remote} is ${byDefault}, but this clone takes ${name} for the trunk. Run \`pkb-sync doctor --fix\`.`,
-    ];
+    );
   if (!disk.dryRun) await commits.followDefault(remote, byDefault);
   follow.push(`Took ${byDefault} for the trunk, as ${remote} does`);
-  return [];
+  return { name: byDefault, problems: [] };
 }
