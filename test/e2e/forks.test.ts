@@ -6,6 +6,9 @@ const urlOf = (path) => `http://127.0.0.1/${path}.git`;
 const ready = (repo) => repo.json('ready').rows.map(({ title }) => title);
 const fixes = (out) => [...out.matchAll(/`(.*?)`/g)].map(([, line]) => line);
 
+/** The test against Gitea covers much of these. */
+const longTest = test.runIf(process.env.PKB_SYNC_TEST_LONG);
+
 function team() {
   const box = new Sandbox();
   const host = new Repo(box, box.root).in('host');
@@ -33,7 +36,7 @@ function team() {
   return { host, lead, ids, clone, forkOf, deny };
 }
 
-test("a member who works in a fork shares the team's rows, and only the team's trunk lands a tick", () => {
+longTest("a member who works in a fork shares the team's rows, and only the team's trunk lands a tick", () => {
   const { host, lead, ids, forkOf } = team();
   const fork = forkOf();
   expect(fork.ok('context')).toContain('In a fork, run');
@@ -81,7 +84,7 @@ test("a contributor's claims stay local, give way to the team's, and are closed 
   expect(lead.json('show', ids[2]).status).toBe('in_progress');
 });
 
-test('a repository keeps its rows under a new name, which its pull requests tell from a fork', () => {
+longTest('a repository keeps its rows under a new name, which its pull requests tell from a fork', () => {
   const { host, lead, clone } = team();
   host.sh('git -C acme/api.git update-ref refs/pull/1/head main && ln -s api.git acme/shop.git');
   const fresh = clone('acme/shop', 'fresh');
