@@ -235,7 +235,7 @@ test('under Actions, findings are annotations on their lines, until a trailer wa
     '- [~] PKB t-4 — New',
   ]);
   expect(found[0][3]).toMatch(/"100%25 <b>\|@you".*%0AFix: .*PKB-Waive: t-2/);
-  expect(ci.read('../summary.md')).toContain('"100% &#60;b&#62;&#124;&#64;you"');
+  expect(ci.read('../summary.md')).toContain('"100% \\<b\\>\\|@\u200byou"');
 
   ci.git('commit', '--allow-empty', '-m', 'Waive', '-m', 'PKB-Waive: t-2 later\nPKB-Waive: t-4 later');
   expect(check('--pkb', box.pkb, '--require-pkb')).toMatchObject({ code: 0, out: '✓ Nothing blocks a push.\n' });

@@ -17,7 +17,7 @@ test('a day in two repositories: each sees its own rows, titles flow through the
   api.replace('Paginate', 'Paginate: "users" #api');
   expect([api.commit(), box.row(pkbId)]).toMatchObject([
     expect.stringContaining('in the PKB too'),
-    { title: 'Paginate: "users"', tags: ['repo:acme/api'] },
+    { title: 'Paginate: "users"', tags: ['repo:acme/api', 'api'] },
   ]);
   expect(api.has('.git/pkb-sync/reworded')).toBe(false);
 
