@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { debug } from '../base/debug.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
+import { restoreUnstaged } from '../run/checkpoint/discarded-entries.js';
 import { COMMIT_PATIENCE_MS } from '../run/checkpoint/post-commit.js';
 import { doErrands, landAfterPush, leaveErrand, leftUndone } from '../run/completion/errands.js';
 import { type Context, withContext } from '../run/context.js';
@@ -10,6 +11,7 @@ import { mergeFile } from '../run/files/merge-file.js';
 import { land } from '../run/trunk/land.js';
 import { rewire } from '../setup/install.js';
 import { renewScripts } from '../setup/program.js';
+import { watchResets } from '../setup/reset-watcher.js';
 import { landingLines, pushLines } from '../view/hooks.js';
 import { type LastHook, postCommit, preCommit } from './commit-hooks.js';
 import { send, startRun } from './detached-run.js';
@@ -72,6 +74,11 @@ async function rewireHooks(): Promise<number> {
   return 0;
 }
 
+async function afterMixedReset([tree = '']: string[]): Promise<number> {
+  await withContext({}, (context) => restoreUnstaged(context, tree));
+  return 0;
+}
+
 const STEPS: Record<
   string,
   { run: (args: string[]) => Promise<number>; onError: [exitCode: number, consequence: string] }
@@ -83,6 +90,8 @@ const STEPS: Record<
   land: { run: landTicks, onError: [0, 'merged tasks were not marked done; `pkb-sync sync` does that. '] },
   send: { run: send, onError: [0, ''] },
   rewire: { run: rewireHooks, onError: [0, 'lefthook rewrote the hooks, and they could not be mended. '] },
+  watch: { run: () => withContext({}, watchResets).then(() => 0), onError: [0, ''] },
+  reset: { run: afterMixedReset, onError: [0, 'devlog entries outside the sparse cone may be only in ORIG_HEAD. '] },
   merge: { run: merge, onError: [LEAVE_TO_GIT, "git's own merge takes over. "] },
 };
 

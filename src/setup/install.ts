@@ -11,6 +11,7 @@ import { ownHooksPathSteps } from './hooks-path.js';
 import { huskySteps, removeUnusedHusky } from './husky.js';
 import { driverRemovalSteps, driverSteps } from './merge-driver.js';
 import { programSteps, scriptsFolder } from './program.js';
+import { unwatchResets } from './reset-watcher.js';
 import { runBitSteps } from './run-bit.js';
 import { forgetClones, joinSteps, servesOtherClones } from './shared-hooks.js';
 import { removeSpare, spareRuntime } from './spare-husky.js';
@@ -91,6 +92,7 @@ export async function uninstallSteps(context: Context): Promise<Step[]> {
     : 'Took pkb-sync out of the git hooks';
   if (!isInUse && steps.length > 0)
     steps.push({ problem: null, change, apply: () => forgetClones(context, site.folder) });
+  if (steps.length > 0) steps.push({ problem: null, change, apply: () => unwatchResets(context) });
   if (existsSync(spareRuntime(context))) steps.push({ problem: null, change, apply: () => removeSpare(context) });
   if (site.usesHusky && !site.isLeftOut && steps.length > 0)
     steps.push({ problem: null, change, apply: () => removeUnusedHusky(context, site.folder) });

@@ -7,10 +7,10 @@ import { hooksPathSetting, readSettings, worktrees, writeSetting } from '../git/
 import type { Context } from '../run/context.js';
 import { isExecutable, readScript } from './hook-file.js';
 import { HOOKS, newHook } from './hook-text.js';
+import { RESET_LINES, WATCHER } from './reset-watcher.js';
 import type { Step } from './step.js';
 
 const SPARE = 'pkb-sync/husky';
-const WATCHER = 'post-index-change';
 const HEADER = '#!/bin/sh\n# Made by pkb-sync';
 // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
 const STUB = '#!/bin/sh\n. "${0%/*}/h"\n';
@@ -29,7 +29,7 @@ export function spareStandsFor(context: Context): string {
 /** The only hook that `git sparse-checkout` runs, just before it deletes husky's folder. */
 function watcher(folder: string): string {
   return `${HEADER}, to keep the hooks running while a sparse checkout leaves their folder out.
-folder=${shellQuote(folder)}
+${RESET_LINES}folder=${shellQuote(folder)}
 case $0 in
   *${SPARE}/_/*)
     [ -f "$folder/pre-commit" ] || exit 0

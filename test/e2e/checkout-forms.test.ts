@@ -61,12 +61,42 @@ describe('a sparse checkout', () => {
       expect(repo.logged()).toEqual(logged);
     });
 
+    test.each([
+      ['git reset HEAD~', ['done Long ago', 'done Quick']],
+      ['git reset --soft HEAD~ && git reset', ['done Long ago', 'done Quick']],
+      ['git reset --hard HEAD~ && git reset', ['done Long ago']],
+    ])('the same in a commit with no other file, after `%s`', (line, logged) => {
+      const { repo } = outsideTheCone(`devlog: ${devlog}\n`, { 'docs/devlog.md': HISTORY });
+      repo.sh(`echo "- [x] Quick" >> todo.md && git commit -am work && git sparse-checkout reapply && ${line}`);
+      expect(repo.logged()).toEqual(logged);
+    });
+
     test('a task that is deleted after a hard reset gets no entry', () => {
       const { repo } = archived('git reset --hard HEAD~ && echo "- [ ] Four" >> todo.md && git commit -am four');
       repo.replace(/.*One\n/, '');
       repo.git('commit', '-am', 'deleted');
       expect(committed(repo)).toBe('');
     });
+  });
+
+  test("resets are watched in a linked worktree under husky, and `uninstall` takes the watcher out of git's folder", () => {
+    const files = { 'package.json': '{}', '.pkb-sync.yaml': 'devlog: docs/devlog.md\n', 'docs/devlog.md': HISTORY };
+    const side = threeTasks({ files }).repo.worktree('side');
+    side.sh('git sparse-checkout set .husky && echo "- [x] Quick" >> todo.md && git commit -am work');
+    side.sh('git sparse-checkout reapply && git reset HEAD~');
+    expect([side.has('.husky/_/post-index-change'), side.logged()]).toEqual([true, ['done Long ago', 'done Quick']]);
+
+    const { repo } = outsideTheCone('version: 1\n', {});
+    const isWatchedAfter = (line) => {
+      repo.sh(line);
+      return repo.has('.git/hooks/post-index-change');
+    };
+    const commit = 'git commit --allow-empty -m work';
+    expect([commit, 'pkb-sync uninstall', `pkb-sync install && ${commit}`].map(isWatchedAfter)).toEqual([
+      true,
+      false,
+      true,
+    ]);
   });
 
   test.each(['docs/devlog.md', 'docs/{entry}.md'])('an ignored %s outlives the folder that git deletes', (devlog) => {

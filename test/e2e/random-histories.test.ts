@@ -145,9 +145,6 @@ class Model {
     if (!this.hasParent()) return false;
     const before = this.marks();
     const hasMoved = this.changes(this.head, () => this.repo.git('reset', '-q', kind, 'HEAD~1'));
-    // Git runs no hook here. What it drops from a devlog that it has not checked out must be back after the next commit.
-    if (this.isSparse && kind === '--mixed' && this.marks().size < before.size)
-      this.repo.sh('git commit --allow-empty -qam again');
     if (kind !== '--hard') expect([...this.marks()]).toEqual(expect.arrayContaining([...before]));
     return hasMoved;
   }

@@ -1,5 +1,6 @@
 // A mixed `git reset` keeps a commit's changes only in files that are checked out. With the devlog outside a sparse cone,
 // todo.md then stays without its archived tasks, and only the commit that was reset away has their entries.
+// A hook restores them at once. Where it could not be wired, they are found in the reflog.
 import { uniqueBy } from '../../base/collections.js';
 import { itemOf, ownPart } from '../../devlog/entry.js';
 import type { HeadMove } from '../../git/commits.js';
@@ -100,4 +101,14 @@ export async function restoreDiscarded(context: Context): Promise<void> {
   const filed = await findDiscarded(context);
   if (filed.length > 0)
     await context.files.write({ devlogs: devlogsWith(await context.files.read('work', 'todo'), filed) });
+}
+
+/** The same, during a mixed reset. `staged` is the tree that the index held until then. */
+export function restoreUnstaged(context: Context, staged: string): Promise<void> {
+  const { checkout, files, journals } = context;
+  return journals.locked(async () => {
+    const [[before], work] = await Promise.all([readRevisions(context, [staged]), files.read('work')]);
+    const filed = missingEntries(before as Tree, work, work, work).filter(({ path }) => !checkout.isOnDisk(path));
+    if (filed.length > 0) await files.write({ devlogs: devlogsWith(work, filed) });
+  });
 }
