@@ -11,7 +11,7 @@ import { Contents } from '../git/contents.js';
 import { Lineage } from '../git/lineage.js';
 import { Objects } from '../git/objects.js';
 import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
-import { Settings } from '../git/settings.js';
+import { hasRemotes, Settings } from '../git/settings.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { refusedPkb } from '../pkb/shared.js';
@@ -27,6 +27,7 @@ import { Outbox } from '../store/outbox.js';
 import { PushNote } from '../store/push-note.js';
 import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
+import { frontPage } from './board/front-page.js';
 import { choosePkb, locator, readSharedConfig } from './choose-pkb.js';
 import type { Host, PkbChoice } from './host.js';
 import { invocation } from './invocation.js';
@@ -184,6 +185,10 @@ export class Context {
     throw new SyncError('usage', `${this.repo.root} has no ${CONFIG_FILE}.`, 'Run `pkb-sync init` to set it up.');
   }
 
+  get quietAfterMs(): number | undefined {
+    return this.hasSoundConfig ? this.config.quietAfterMs : undefined;
+  }
+
   get today(): string {
     return localDate(this.now());
   }
@@ -241,7 +246,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     disk: new Disk(options.dryRun),
     objects: new Objects(repo, options.early),
     commits: new Commits(repo.root, options.early),
-    settings: new Settings(repo.root, options.early ? undefined : repo.settings),
+    settings: new Settings(repo.root, options.early && !hasRemotes(repo.settings) ? undefined : repo.settings),
     contents: new Contents(repo.root),
     lineage: new Lineage(repo.root),
     shell: runShell,
@@ -249,8 +254,10 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     now: () => new Date(),
   };
   const opened: Pkb[] = [];
+  let context: Context | undefined;
+  const opening = { ...options, frontPage: frontPage(() => context?.quietAfterMs) };
   const open = ({ location, here = location, mayStayLocal, refusal }: PkbChoice): Pkb => {
-    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(here, repo, { ...options, mayStayLocal });
+    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(here, repo, { ...opening, mayStayLocal });
     opened.push(pkb);
     return pkb;
   };
@@ -265,7 +272,8 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     const openOther = (location: string): Pkb =>
       open(location === choice?.location && !choice.refusal ? choice : (locate?.(location) ?? { location }));
     const host: Host = { ...ports, choice, pkb: choice && open(choice), openPkb: openOther };
-    return await work(await Context.on(host, options));
+    context = await Context.on(host, options);
+    return await work(context);
   } finally {
     ports.objects.close();
     await Promise.all(opened.map((pkb) => pkb.close()));
