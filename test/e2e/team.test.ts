@@ -238,7 +238,10 @@ test('under Actions, findings are annotations on their lines, until a trailer wa
   expect(ci.read('../summary.md')).toContain('"100% \\<b\\>\\|@\u200byou"');
 
   ci.git('commit', '--allow-empty', '-m', 'Waive', '-m', 'PKB-Waive: t-2 later\nPKB-Waive: t-4 later');
-  expect(check('--pkb', box.pkb, '--require-pkb')).toMatchObject({ code: 0, out: '✓ Nothing blocks a push.\n' });
+  expect(check('--pkb', box.pkb, '--require-pkb')).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(/t-4: later\n✓ Nothing blocks a push.\n$/),
+  });
   const missing = ['--pkb', join(box.root, 'missing')];
   expect([check().code, check('--require-pkb').code, check('--require-pkb', ...missing).code]).toEqual([0, 1, 1]);
 });
