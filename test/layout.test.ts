@@ -15,6 +15,7 @@ const LAYERS = [
   'store',
   'run',
   'view',
+  'page',
   'setup',
   'commands',
   'cli',
@@ -22,7 +23,7 @@ const LAYERS = [
 ];
 const layerOf = (path) => LAYERS.indexOf(path.split('/')[0]);
 const sources = readdirSync(join(PROJECT, 'src'), { recursive: true })
-  .filter((file) => file.endsWith('.ts'))
+  .filter((file) => /\.tsx?$/.test(file))
   .map((file) => ({ file, text: readFileSync(join(PROJECT, 'src', file), 'utf8') }));
 const imports = sources.flatMap(({ file, text }) =>
   [...text.matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => ({ file, name })),
@@ -62,7 +63,7 @@ test('only git/ uses simple-git, and the pure folders use no I/O', () => {
 });
 
 const ON_DISK =
-  /\bdisk\.(?:write|remove\w*)\(|\bwriteStored\(|\b(?:writeFile|appendFile|rename|rm|rmdir|unlink|cp|mkdir|chmod|symlink)Sync\(/;
+  /\bdisk\.(?:write|remove\w*)\(|\b(?:writeStored|renameOver)\(|\b(?:writeFile|appendFile|rename|rm|rmdir|unlink|cp|mkdir|chmod|symlink)Sync\(/;
 
 test.each([
   ['any file', ON_DISK, /^(?:base\/|store\/|pkb\/|setup\/(?!agents\/)|cli\/(?:code-cache|relay))/],

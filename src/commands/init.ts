@@ -10,15 +10,27 @@ import { planArchive } from '../plan/checkpoint/archive.js';
 import type { Context } from '../run/context.js';
 import { rowsToMove } from '../run/rows/rows-to-move.js';
 import { wrongPkbWarnings } from '../run/rows/wrong-pkb.js';
-import { keepCommand, keptWords, noTaskWarnings, pathOfFlag, withKept } from '../setup/adoption.js';
+import {
+  generatedWarnings,
+  isGenerated,
+  keepCommand,
+  keptWords,
+  noTaskWarnings,
+  pathOfFlag,
+  withKept,
+} from '../setup/adoption.js';
 import { renewInstructions, writeInstructions } from '../setup/agents/instructions.js';
 import { addAgentSettings } from '../setup/agents/settings.js';
 import { builtInPkbSteps, missingFileSteps } from '../setup/first-files.js';
+import { findFormerName } from '../setup/former-name.js';
 import { findHookSite } from '../setup/hook-site.js';
 import { findSpecFiles, untrackedWarnings } from '../setup/spec-tools.js';
 import { unpinSteps } from '../setup/switch-pkb.js';
 import { configSteps, TEAM_DEVLOG, teamConfig, teamSteps } from '../setup/team.js';
+import { choiceWarnings, withRepository } from '../setup/team-remote.js';
 import { testCommand } from '../setup/test-script.js';
+import { FORGES } from '../setup/workflow.js';
+import type { Forge } from '../setup/workflow-text.js';
 import { subtree } from '../todo/parse.js';
 import { summarize, type TaskSummary } from '../todo/summary.js';
 import type { Colors } from '../view/colors.js';
@@ -33,6 +45,8 @@ interface InitInput {
   devlog?: string | undefined;
   agents?: boolean | undefined;
   team?: boolean | undefined;
+  remote?: string | undefined;
+  ci?: Forge | undefined;
 }
 
 export interface InitResult extends SetupResult {
@@ -59,6 +73,13 @@ export const init: Command<InitInput, InitResult> = {
     devlog: { type: 'text', value: 'path', help: 'the devlog; may hold {user}, {branch}, {month} and {entry}' },
     agents: { type: 'flag', help: "also write agents' instruction files, hooks and MCP settings" },
     team: { type: 'flag', help: 'for pull requests: tasks turn done on the merge, and branches do not conflict' },
+    remote: { type: 'text', value: 'name', help: "with --team: the remote of the team's repository (default: origin)" },
+    ci: {
+      type: 'text',
+      value: 'host',
+      choices: FORGES,
+      help: "with --team: whose workflow to write, where the remote's URL does not tell",
+    },
   },
   access: 'writes',
   needsNoConfig: true,
@@ -74,6 +95,12 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       `Add it, or leave the flag out for ${TEAM_DEVLOG}.`,
     );
   }
+  if ((input.remote ?? input.ci) !== undefined && !input.team)
+    throw new SyncError(
+      'usage',
+      `--${input.ci ? 'ci' : 'remote'} is for a team's set-up.`,
+      'Add --team, or leave it out.',
+    );
   const specFiles = await findSpecFiles(bare);
   const todo = input.todo === undefined ? undefined : pathOfFlag(bare, 'todo', input.todo);
   const kept = (input.keep ?? []).map((path) => pathOfFlag(bare, 'keep', path));
@@ -84,7 +111,10 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   );
   const unkept = chooseConfig(bare, named ? { ...input, todo: undefined } : input, bare.hasConfig ? bare.config : null);
   const chosen = withKept(unkept, keeps);
-  const config = input.team ? await teamConfig(bare, chosen) : chosen;
+  const former = await findFormerName(bare);
+  const config = input.team
+    ? await teamConfig(bare, await withRepository(bare, chosen, input.remote, former?.name))
+    : chosen;
   const context = bare.under(config).at(bare.hasConfig && keeps.length === 0 ? bare.file : defaultFile(config));
   const tree = await context.files.read('work');
   const moving = tree.todos.filter(({ isKept }) => !isKept);
@@ -98,10 +128,12 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     name === context.file && moving.some((each) => each.name === name && each.text === '');
   const warnings = [
     ...new Set([
+      ...generatedWarnings(moving, !bare.hasConfig),
       ...plans.flatMap((plan) => plan.warnings),
       ...tree.names.flatMap((name) => tree.faultOf(name)?.message ?? []),
       ...noTaskWarnings(tree, [...adopted, ...kept, ...(todo === undefined ? [] : [todo])], isCreated),
       ...untrackedWarnings(context, specFiles),
+      ...(chosen.repository || input.remote ? [] : await choiceWarnings(context)),
     ]),
   ];
   const own = context.choice?.location ?? null;
@@ -118,8 +150,9 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
   const steps = [
     ...(await missingFileSteps(context)),
     ...(given === null ? builtInPkbSteps() : []),
+    ...(former ? [former.step] : []),
     ...(input.team
-      ? await teamSteps(context)
+      ? await teamSteps(context, input.ci)
       : bare.hasConfig && keeps.length > 0
         ? configSteps(context, (await bare.checkout.readText(CONFIG_FILE)) ?? '')
         : []),
@@ -185,7 +218,7 @@ function chooseConfig(context: Context, input: InitInput, existing: Config | nul
   return existing ?? parseConfig(formatConfig({ patterns: { todo: [chosen.todo], keep: [] }, devlog: chosen.devlog }));
 }
 
-/** Files that the repository has already, in any letter case: synlynk's, else those at the root. */
+/** Files that the repository has already, in any letter case: synlynk's unless it generates them, else those at the root. */
 function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string> {
   const find = (folder: string, name: string): string | undefined => {
     const names = disk.list(join(repo.root, folder));
@@ -193,7 +226,7 @@ function adoptedPaths({ disk, repo }: Context): Record<'todo' | 'devlog', string
     return found && folder + found;
   };
   const synlynk = find('project-docs/', 'todo.md');
-  if (!synlynk)
+  if (!synlynk || isGenerated(disk.read(join(repo.root, synlynk))?.toString() ?? ''))
     return { todo: find('', 'todo.md') ?? DEFAULT_TODO, devlog: find('', 'devlog.md') ?? DEFAULT_CONFIG.devlog };
   const single = find('project-docs/', 'devlogs') ? undefined : find('project-docs/', 'devlog.md');
   return { todo: synlynk, devlog: single ?? 'project-docs/devlogs/{user}.md' };

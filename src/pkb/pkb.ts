@@ -18,6 +18,7 @@ import type {
   WholeFile,
 } from './backend.js';
 import { storedFields } from './fields.js';
+import { type LocalClaims, ReadOnlyAccess } from './local-claims.js';
 import { type Row, rowOf } from './row.js';
 
 export interface Descendant {
@@ -37,6 +38,7 @@ export interface PkbOptions {
   /** Once it has run out, nothing more is asked. */
   patience: Patience;
   dryRun: boolean;
+  local?: LocalClaims | undefined;
 }
 
 export function outOfTime(label: string): SyncError {
@@ -75,16 +77,37 @@ export class Pkb implements RowSource {
   }
 
   async get(id: string): Promise<Row | null> {
-    const row = this.pretended.get(id) ?? (await this.ask(() => this.backend.get(id)));
+    const row = this.pretended.get(id) ?? (await this.ask(() => this.read(id)));
     // The row may be newer than the copy.
     if (!row && this.backend.oldBecause) throw this.backend.oldBecause;
     return row;
   }
 
+  /** Throws unless the store answers. */
+  async ping(): Promise<void> {
+    await (this.backend.ping ? this.ask(async () => this.backend.ping?.()) : this.get('pkb-sync-ping'));
+  }
+
+  get readsAtOnce(): number | undefined {
+    return this.backend.readsAtOnce;
+  }
+
+  /** For work that reads a row for each item. */
+  inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+    return mapInParallel(items, work, this.readsAtOnce);
+  }
+
+  /** See `Backend.whyMissing`. */
+  whyMissing(id: string): string | undefined {
+    return this.backend.whyMissing?.(id);
+  }
+
   /** Some of these rows, as a listing has them. The others must be read, which also tells of an outage. */
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const rows = ids.length > 0 && (await attempt(() => this.ask(async () => this.backend.glance?.(ids))));
-    return rows instanceof Map ? rows : new Map();
+    if (!(rows instanceof Map)) return new Map();
+    for (const id of this.options.local?.ids ?? []) rows.delete(id);
+    return rows;
   }
 
   /** For a run that only shows rows. What decides anything must not call this. */
@@ -101,7 +124,7 @@ export class Pkb implements RowSource {
   }
 
   warnings(): string[] {
-    return this.backend.warnings?.() ?? [];
+    return [...(this.backend.warnings?.() ?? []), ...(this.options.local?.warnings() ?? [])];
   }
 
   /**
@@ -110,7 +133,14 @@ export class Pkb implements RowSource {
    */
   transaction<T>(work: () => Promise<T>): Promise<T> {
     const { transactions } = this.backend;
-    return transactions && !this.options.dryRun ? this.ask(() => transactions.run(work)) : work();
+    const { local, dryRun } = this.options;
+    if (!transactions || dryRun || local?.refusal) return work();
+    return this.ask(() =>
+      transactions.run(work).catch((error) => {
+        if (!local || !(error instanceof ReadOnlyAccess)) throw error;
+        return transactions.run(() => local.keep(error, work));
+      }),
+    );
   }
 
   /**
@@ -134,11 +164,19 @@ export class Pkb implements RowSource {
   async require(id: string): Promise<Row> {
     const row = await this.get(id);
     if (row) return row;
+    const why = this.whyMissing(id);
+    if (why) throw new SyncError('usage', why, '');
     throw new SyncError('usage', `The PKB at ${this.label} has no task ${id}.`, 'Check the id: letter case counts.');
   }
 
-  list(query: RowQuery): Promise<RowList> {
-    return this.ask(() => this.backend.list(query));
+  async list(query: RowQuery): Promise<RowList> {
+    const listing = await this.ask(() => this.backend.list(query));
+    for (const id of this.options.local?.ids ?? []) {
+      const at = listing.rows.findIndex((row) => row.id === id);
+      const row = at < 0 ? null : await this.get(id);
+      if (row) listing.rows.splice(at, 1, ...(query.statuses?.includes(row.status) === false ? [] : [row]));
+    }
+    return listing;
   }
 
   /** The user's account in the store, where it has one that it will tell. */
@@ -155,7 +193,7 @@ export class Pkb implements RowSource {
     const seen = new Set([root.id]);
     const visit = async (parent: Row): Promise<void> => {
       const ids = (await this.childIds(parent)).filter((id) => !seen.has(id) && seen.add(id));
-      for (const row of await mapInParallel(ids, (id) => attempt(() => this.get(id)))) {
+      for (const row of await this.inParallel(ids, (id) => attempt(() => this.get(id)))) {
         if (row instanceof SyncError) {
           if (row.kind === 'unreachable') throw row;
           family.damaged.push(row);
@@ -211,6 +249,9 @@ export class Pkb implements RowSource {
   }
 
   async create(row: NewRow): Promise<Row> {
+    const refusal = this.options.local?.refusal;
+    if (refusal)
+      throw new SyncError('refused', refusal.problem, 'Write the task as a plain line, for the team to link.');
     if (!this.options.dryRun) return this.ask(() => this.backend.create(row));
     return this.pretend(rowOf(row.id, storedFields({ ...row, status: 'queued' }), ''));
   }
@@ -251,7 +292,13 @@ export class Pkb implements RowSource {
     const changes = Object.entries(changesIn(write)).filter(([, value]) => value !== undefined);
     const outcome: Row = { ...row, ...Object.fromEntries(changes) };
     if (this.options.dryRun) return this.pretend(outcome).status;
+    if (this.options.local?.refusal) return this.options.local.write(row, write).then(() => outcome.status);
     return (await this.ask(() => this.backend.write(row, write))) ?? outcome.status;
+  }
+
+  private async read(id: string): Promise<Row | null> {
+    const row = await this.backend.get(id);
+    return row && this.options.local ? this.options.local.over(row) : row;
   }
 
   private pretend(row: Row): Row {

@@ -11,7 +11,7 @@ import { Contents } from '../git/contents.js';
 import { Lineage } from '../git/lineage.js';
 import { Objects } from '../git/objects.js';
 import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
-import { Settings } from '../git/settings.js';
+import { hasRemotes, Settings } from '../git/settings.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { refusedPkb } from '../pkb/shared.js';
@@ -27,9 +27,11 @@ import { Outbox } from '../store/outbox.js';
 import { PushNote } from '../store/push-note.js';
 import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
-import { choosePkb } from './choose-pkb.js';
+import { frontPage } from './board/front-page.js';
+import { choosePkb, locator, readSharedConfig } from './choose-pkb.js';
 import type { Host, PkbChoice } from './host.js';
 import { invocation } from './invocation.js';
+import { followRename } from './trunk/team.js';
 import { Trunk } from './trunk/trunk.js';
 
 export interface RunOptions extends OpenOptions, RepoOptions {
@@ -42,6 +44,8 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   isCheck?: boolean | undefined;
   /** Starts the detached run in a worktree. Only git's hooks can. */
   startRun?: ((worktree: string, args: string[]) => void) | undefined;
+  /** The host may be asked whether the team's repository was renamed. No commit waits for that. */
+  asksHost?: boolean | undefined;
   /** The call came over MCP. */
   isAgent?: boolean | undefined;
   /** Only the rendered lines are wanted, so what they leave out need not be worked out. */
@@ -181,6 +185,10 @@ export class Context {
     throw new SyncError('usage', `${this.repo.root} has no ${CONFIG_FILE}.`, 'Run `pkb-sync init` to set it up.');
   }
 
+  get quietAfterMs(): number | undefined {
+    return this.hasSoundConfig ? this.config.quietAfterMs : undefined;
+  }
+
   get today(): string {
     return localDate(this.now());
   }
@@ -238,7 +246,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     disk: new Disk(options.dryRun),
     objects: new Objects(repo, options.early),
     commits: new Commits(repo.root, options.early),
-    settings: new Settings(repo.root, options.early ? undefined : repo.settings),
+    settings: new Settings(repo.root, options.early && !hasRemotes(repo.settings) ? undefined : repo.settings),
     contents: new Contents(repo.root),
     lineage: new Lineage(repo.root),
     shell: runShell,
@@ -246,15 +254,26 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     now: () => new Date(),
   };
   const opened: Pkb[] = [];
-  const open = (location: string, refusal?: SyncError): Pkb => {
-    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(location, repo, options);
+  let context: Context | undefined;
+  const opening = { ...options, frontPage: frontPage(() => context?.quietAfterMs) };
+  const open = ({ location, here = location, mayStayLocal, refusal }: PkbChoice): Pkb => {
+    const pkb = refusal ? refusedPkb(location, refusal) : openPkb(here, repo, { ...opening, mayStayLocal });
     opened.push(pkb);
     return pkb;
   };
   try {
-    const choice = await choosePkb(ports, options.pkb);
-    const host: Host = { ...ports, choice, pkb: choice && open(choice.location, choice.refusal), openPkb: open };
-    return await work(await Context.on(host, options));
+    const shared = await readSharedConfig(ports);
+    const config = shared instanceof SyncError ? null : shared;
+    if (options.asksHost)
+      await followRename(ports, config, (options.patience ?? Infinity) / 2, !options.dryRun && !options.onlyLooks);
+    const choice = await choosePkb(ports, shared, options.pkb);
+    // No hook opens another PKB than the chosen one.
+    const locate = options.early ? undefined : await locator(ports, config);
+    const openOther = (location: string): Pkb =>
+      open(location === choice?.location && !choice.refusal ? choice : (locate?.(location) ?? { location }));
+    const host: Host = { ...ports, choice, pkb: choice && open(choice), openPkb: openOther };
+    context = await Context.on(host, options);
+    return await work(context);
   } finally {
     ports.objects.close();
     await Promise.all(opened.map((pkb) => pkb.close()));

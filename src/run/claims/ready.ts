@@ -1,5 +1,4 @@
 // Gathers the facts for the rule of what is ready.
-import { mapInParallel } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { ListedRow, PlannedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
@@ -21,6 +20,10 @@ export interface ReadyRows {
   rows: Placed<ListedRow>[];
   /** Each other open row in sight, with why it is not ready. `waitWords` puts that in words. */
   waiting: (Placed<ListedRow> & { wait: Wait })[];
+  /** Both of those, in order. */
+  placed: Placed<ListedRow>[];
+  /** Every open row, in sight or not. */
+  listed: PlannedRow[];
   rule: Readiness;
   warnings: string[];
 }
@@ -36,8 +39,9 @@ export async function readyRows(
   const rule = new Readiness(facts);
   const wanted = rule.inOrder(open.filter(({ id }) => isWanted(rule.lineage(id), steering, facts.me)));
   const byId = new Map([...facts.others, ...open].map((row) => [row.id, row]));
-  const result: ReadyRows = { rows: [], waiting: [], rule, warnings };
-  for (const placed of await repositories.inSight(wanted, byId)) {
+  const inSight = await repositories.inSight(wanted, byId);
+  const result: ReadyRows = { rows: [], waiting: [], placed: inSight, listed: open, rule, warnings };
+  for (const placed of inSight) {
     const row = byId.get(placed.id) as PlannedRow;
     const wait = rule.waitOf(row);
     placed.priority = rule.priorityOf(row);
@@ -124,7 +128,7 @@ function linesOf(tree: Tree | null): ReadinessFacts['lines'] {
 
 /** A row that is missing or damaged is left out, and hides no other. */
 async function readAll(pkb: Pkb, ids: string[]): Promise<Row[]> {
-  const rows = await mapInParallel([...new Set(ids)], async (id) => {
+  const rows = await pkb.inParallel([...new Set(ids)], async (id) => {
     const row = await attempt(() => pkb.get(id));
     // An old copy cannot tell that a row is missing, and still lists the others.
     if (row instanceof SyncError && row.kind === 'unreachable' && !pkb.isOldCopy) throw row;

@@ -7,6 +7,12 @@ import type { Context } from '../context.js';
 
 const SAMPLE = 20;
 
+export function sampleOfLinks(tree: Tree): string[] {
+  const open = [...tree.linked.keys()];
+  const archived = open.length < SAMPLE ? tree.rowsIn(tree.history.recent(SAMPLE)).reverse() : [];
+  return [...new Set([...open, ...archived])].slice(0, SAMPLE);
+}
+
 /** A warning, where most links name rows that this PKB lacks. Those that a listing has `seen` are not looked up. */
 export async function wrongPkbWarnings(
   { config, choice }: Context,
@@ -14,15 +20,13 @@ export async function wrongPkbWarnings(
   tree: Tree,
   seen: { id: string }[] = [],
 ): Promise<string[]> {
-  const open = [...tree.linked.keys()];
-  const archived = open.length < SAMPLE ? tree.rowsIn(tree.history.recent(SAMPLE)).reverse() : [];
-  const ids = [...new Set([...open, ...archived])].slice(0, SAMPLE);
+  const ids = sampleOfLinks(tree);
   if (!pkb || ids.length === 0) return [];
   const unseen = new Set(ids);
   for (const { id } of seen) unseen.delete(id);
   if (unseen.size * 2 <= ids.length) return [];
   const rows = await mapInParallel([...unseen], (id) => attempt(() => pkb.get(id)));
-  const missing = rows.filter((row) => row === null).length;
+  const missing = [...unseen].filter((id, at) => rows[at] === null && !pkb.whyMissing(id)).length;
   if (missing * 2 <= ids.length) return [];
   const next =
     config.pkb && choice?.location !== config.pkb
