@@ -41,6 +41,8 @@ class Model {
   /** Of those, the ones that have been on the trunk. Under `done: merge`, only these may be done. */
   landed = new Set();
   waived = new Set();
+  /** Ticks that a revert took back. Once the trunk has that, they count again only when they land. */
+  reverted = new Set();
   /** Tasks that a commit with no hook took out while their entries were in no commit. */
   stranded = new Set();
   /** Of those, the ones whose entries the user then committed and took back. */
@@ -232,8 +234,14 @@ class Model {
     resetHard: (n) => this.goesBack(() => this.resets('--hard', n)),
     resetSoft: (n) => this.resets('--soft', n),
     resetMixed: (n) => this.resets('--mixed', n),
-    revert: () =>
-      this.hasParent() && this.goesBack(() => this.combines('git revert --no-edit HEAD', 'git revert --abort')),
+    revert: () => {
+      const before = idsIn(this.files(), 'done');
+      const hasMoved =
+        this.hasParent() && this.goesBack(() => this.combines('git revert --no-edit HEAD', 'git revert --abort'));
+      const after = idsIn(this.files(), 'done');
+      for (const id of before) if (!after.includes(id)) this.reverted.add(id);
+      return hasMoved;
+    },
     branch: () => {
       this.branches.push(`b${this.made++}`);
       return this.changes(this.branch, () => this.repo.git('checkout', '-qb', this.branches.at(-1)));
@@ -328,7 +336,11 @@ class Model {
     const ticked = idsIn(this.filesAt('HEAD'), 'done').filter(
       (id) => !open.includes(id) && !this.waived.has(id) && !this.reopenings.has(id),
     );
-    expect(ticked.filter((id) => this.box.status(id) === 'queued')).toEqual([]);
+    const isWithdrawn = (id) =>
+      this.reverted.has(id) &&
+      !idsIn(this.filesAt('origin/main'), 'done').includes(id) &&
+      this.box.rowText(id).includes('reverted its work');
+    expect(ticked.filter((id) => this.box.status(id) === 'queued' && !isWithdrawn(id))).toEqual([]);
   }
 
   /** Gives back the files of HEAD. */

@@ -151,3 +151,12 @@ test.each([['commit', []], ...(process.env.PKB_SYNC_TEST_LONG ? [['merge', ['--t
   },
   900_000,
 );
+
+test('an agent that cannot start costs three tasks, and not the plan', () => {
+  const { box, repo } = plan([]);
+  const { out } = repo.worktree('agent').trySh('sh ../loop.sh no-such-agent');
+  expect(
+    TASKS.map((id) => box.status(id)).filter((status) => status !== 'queued'),
+    out,
+  ).toEqual(Array(3).fill('partial'));
+});

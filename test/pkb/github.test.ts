@@ -117,8 +117,12 @@ test('of claims made at once, one holds the row and the others are refused', asy
   const { issue, run } = await start();
   const runs = ['ann', 'bob', 'ann', 'bob'].map((login) => run(login));
   const rows = await Promise.all(runs.map((pkb) => pkb.get('GH-1')));
-  const results = await Promise.allSettled(runs.map((pkb, index) => via(pkb).claim(rows[index], `s${index}`)));
+  const claimOf = (index) => ({ at: new Date().toISOString(), by: 'Ann', branch: `b${index}` });
+  const results = await Promise.allSettled(
+    runs.map((pkb, index) => via(pkb).claim(rows[index], `s${index}`, claimOf(index))),
+  );
   const winner = results.findIndex(({ status }) => status === 'fulfilled');
+  expect(results.find(({ reason }) => reason).reason.message).toContain(`claimed by Ann on b${winner}`);
   expect(results.flatMap(({ reason }) => reason?.kind ?? [])).toEqual(['refused', 'refused', 'refused']);
   expect(await run().get('GH-1')).toMatchObject({ status: 'in_progress', sessionId: `s${winner}` });
   expect(issue.comments).toHaveLength(1);

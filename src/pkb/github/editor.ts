@@ -67,8 +67,10 @@ export class Editor {
     });
     if (key instanceof SyncError) throw key;
     if (!winner && now.closedAs === null) throw this.noAccess(`Our claim of ${id} does not count.`);
+    const { claimed_by: by, claimed_on: branch } = winner?.fields ?? {};
     const what = winner?.isClaim ? 'claimed' : 'changed';
-    throw new SyncError('refused', `${id} was ${what} by somebody else just now.`, 'Pull another task.');
+    const who = `${by || 'somebody else'}${branch ? ` on ${branch}` : ''}`;
+    throw new SyncError('refused', `${id} was ${what} by ${who} just now.`, 'Pull another task.');
   }
 
   async note(issue: Issue, text: string): Promise<void> {
