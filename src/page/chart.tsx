@@ -16,7 +16,7 @@ export function Chart({ rows }: { rows: PageRow[] }): VNode {
     <section class="panel chart" aria-labelledby="chart">
       <h2 id="chart">Finished each week</h2>
       <p class="facts">
-        {countWords(total)} in {weeks.length} weeks.{total > 0 && ' The last is still under way.'}
+        {countWords(total)} in {weeks.length} weeks.{total > 0 && ' The last is under way.'}
       </p>
       <ol hidden={total === 0}>
         {weeks.map(({ week, count }, at) => (

@@ -26,7 +26,7 @@ export function checkPageCanGo(disk: Disk, file: string): void {
   throw new SyncError(
     'usage',
     `${file} exists, and is not a board that pkb-sync wrote.`,
-    found.isFile() ? 'Give --html another name, or remove that file.' : 'Give --html the name of a file.',
+    'Give --html another name, such as board.html.',
   );
 }
 

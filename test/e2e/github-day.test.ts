@@ -36,6 +36,7 @@ test('a day on GitHub Issues: add, pull, tick, commit, push, release, show and b
   expect(epic.labels.filter((label) => label.startsWith('status:'))).toEqual(['status:merge_ready']);
   expect(await sh('pkb-sync show GH-1')).toMatch(/merge.ready[\s\S]*Shipped/);
   expect(await sh('pkb-sync board')).toContain('GH-1');
+  expect(await sh(`pkb-sync board --html ../board.html && grep -o '"id":"GH-1"' ../board.html`)).toContain('GH-1');
   expect(JSON.parse(await sh('pkb-sync status --json'))).toMatchObject({ ok: true, drift: [], waiting: [] });
   expect(repo.trySh(`grep -r token-ann . ${box.home}`).code).toBe(1);
 });

@@ -58,7 +58,7 @@ export function needOf(card: Card): Need | null {
     return need('merge', `waits for ${branch ? `the merge of ${branch}` : 'its merge'}`, run('send it back', 'reopen'));
   // A status that was typed by hand is no hand-off, so there is nothing to accept.
   return row && isHandedOff(row)
-    ? need('review', why, run('accept it', 'done'), run('send it back', 'reopen'))
+    ? need('review', why, run('accept it on the trunk', 'done'), run('send it back', 'reopen'))
     : need('review', why, run('take it up', 'pull'));
 }
 
