@@ -142,6 +142,8 @@ export interface Backend extends RowSource {
   whyMissing?(id: string): string | undefined;
   /** By the id of each parent, its children, subtasks included. Only a store that has all its rows at hand can tell. For showing. */
   outline?(): Promise<Map<string, ListedRow[]>>;
+  /** Those of the rows that can be read, in one step. Such a store has this too. For showing. */
+  getMany?(ids: string[]): Promise<Map<string, Row>>;
   /** A hint that these rows, and probably no others, will be asked for soon. */
   expect?(ids: string[]): void;
   /** A hint that a listing or a glance will be asked for soon. */

@@ -212,6 +212,18 @@ export class Pkb implements RowSource {
     return this.backend.outline !== undefined;
   }
 
+  /** For showing. A row that is missing or damaged is left out, and hides no other. */
+  async getMany(ids: string[]): Promise<Map<string, Row>> {
+    const atOnce = await this.ask(async () => this.backend.getMany?.(ids));
+    if (atOnce) return new Map([...atOnce].map(([id, row]) => [id, this.options.local?.over(row) ?? row]));
+    const found = await mapInParallel(ids, async (id) => {
+      const row = await attempt(() => this.get(id));
+      if (row instanceof SyncError && row.kind === 'unreachable') throw row;
+      return row && !(row instanceof SyncError) ? [[id, row] as const] : [];
+    });
+    return new Map(found.flat());
+  }
+
   /** By row, the statuses of all the rows below it. For showing. */
   async statusesBelow(ids: string[]): Promise<Map<string, string[]>> {
     const outline = ids.length > 0 ? await this.ask(async () => this.backend.outline?.()) : undefined;

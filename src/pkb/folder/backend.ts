@@ -65,6 +65,10 @@ export class FolderBackend implements Backend {
     return this.reader.outline();
   }
 
+  getMany(ids: string[]): Promise<Map<string, Row>> {
+    return this.reader.getMany(ids);
+  }
+
   paths(): Promise<Map<string, string>> {
     return this.reader.paths();
   }

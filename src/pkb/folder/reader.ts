@@ -173,6 +173,14 @@ export class FolderReader {
     return outline;
   }
 
+  async getMany(ids: string[]): Promise<Map<string, Row>> {
+    const [index, wanted] = [await this.indexed(), new Set(ids)];
+    const paths = index.rows.filter(({ id }) => wanted.has(id)).map(({ path }) => path);
+    index.expectReads(paths.length);
+    const read = paths.map((path) => this.tryRead(path, false)).filter(isStored);
+    return new Map(read.map(({ row }) => [row.id, row]));
+  }
+
   /** By id, relative to the root. */
   async paths(): Promise<Map<string, string>> {
     return new Map((await this.indexed()).rows.map(({ id, path }) => [id, path]));

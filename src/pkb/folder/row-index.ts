@@ -99,6 +99,10 @@ export class RowIndex {
     this.damaged.delete(path);
   }
 
+  expectReads(count: number): void {
+    if (count > FEW_FRONT_MATTERS) this.asked = count;
+  }
+
   /** Spares parsing a front matter that is still the same text. */
   fieldsOf(path: string, yaml: string): Fields | undefined {
     const row = this.rows[this.placeOf(path) ?? -1];

@@ -65,6 +65,10 @@ export class GitBackend implements Backend {
     return this.read((rows) => rows.glance(ids));
   }
 
+  getMany(ids: string[]): Promise<Map<string, Row>> {
+    return this.read((rows) => rows.getMany(ids));
+  }
+
   outline(): Promise<Map<string, ListedRow[]>> {
     return this.read((rows) => rows.outline());
   }

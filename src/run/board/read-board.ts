@@ -1,6 +1,4 @@
 // Makes the board from listings, and reads the few rows that those say too little of.
-import { mapInParallel } from '../../base/collections.js';
-import { attempt, SyncError } from '../../base/errors.js';
 import { compareText } from '../../base/text.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import type { Row } from '../../pkb/row.js';
@@ -38,11 +36,12 @@ export async function readBoard(sight: Sight, depth: Depth): Promise<Board> {
   const done = sight.done.toSorted((a, b) => timeOf(b) - timeOf(a) || compareText(a.listed.id, b.listed.id));
   const isNeeded = (entry: Entry): boolean => isWorkedOn(columnOf(entry));
   const others = depth.others > 0 ? open.filter((entry) => !isNeeded(entry)).slice(0, depth.others) : [];
-  const rows = await readRows(pkb, [...open.filter(isNeeded), ...done.slice(0, depth.done), ...others]);
+  const wanted = [...open.filter(isNeeded), ...done.slice(0, depth.done), ...others];
+  const rows = await pkb.getMany(wanted.map(({ listed }) => listed.id));
   const entries = [...open, ...done];
   const parents = new Set(entries.map(({ listed }) => listed.parent));
   const cards = entries.map((entry) =>
-    cardOf(entry, rows.get(entry) ?? null, isEpic(entry.listed) || parents.has(entry.listed.id)),
+    cardOf(entry, rows.get(entry.listed.id) ?? null, isEpic(entry.listed) || parents.has(entry.listed.id)),
   );
 
   const epics = epicsOf({ cards }).slice(0, depth.epics);
@@ -59,14 +58,4 @@ export async function readBoard(sight: Sight, depth: Depth): Promise<Board> {
     ...cards.map(needOfCard).filter((need) => need !== null),
   ];
   return { madeAt: sight.now, needs: inOrderOfNeed(needs), cards };
-}
-
-/** A row that is missing or damaged hides no other. */
-async function readRows(pkb: Pkb, entries: Entry[]): Promise<Map<Entry, Row | null>> {
-  const read = await mapInParallel(entries, async (entry) => {
-    const row = await attempt(() => pkb.get(entry.listed.id));
-    if (row instanceof SyncError && row.kind === 'unreachable') throw row;
-    return [entry, row instanceof SyncError ? null : row] as const;
-  });
-  return new Map(read);
 }
