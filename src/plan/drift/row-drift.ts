@@ -294,9 +294,9 @@ function unknownId({ link, suspicions }: Concern, fixes: Fixes): Disagreement {
 
 /** The cause goes on a line of its own, since many rows share it. */
 function failedLookUp({ row, link }: Concern, error: SyncError, fixes: Fixes): Disagreement {
-  const message = `${link?.task.state === 'done' ? 'is done here, but its row' : 'needs its row, which'} cannot be read.\n${error.message}`;
+  const message = `${link?.task.state === 'done' ? 'is done here, but ' : ''}cannot be read in the PKB.\n${error.message}`;
   if (error.kind === 'unreachable') return ['unreachable', message, [fixes.waive('unreachable', 'the PKB is away')]];
-  return ['unreadable', message, [fixes.waive(row, 'the row is damaged')]];
+  return ['unreadable', message, [fixes.waive(row, 'it is damaged in the PKB')]];
 }
 
 /** A row closes only after the rows below it. Null unless the tree gave all of those up. */

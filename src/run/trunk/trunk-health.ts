@@ -16,10 +16,10 @@ export async function missingTrunk(context: Context): Promise<string[]> {
   const team = await teamOf(context, context.config);
   if (team?.isMissing) return [missingTeam(await context.settings.remotes(), team).message];
   const naming = `name the right branch as "trunk" in ${CONFIG_FILE}`;
-  if (remote === null) return [`There is no branch ${name}, so no tick can land. Create it, or ${naming}.`];
+  if (remote === null) return [`There is no branch ${name}, so no tick counts as merged. Create it, or ${naming}.`];
   const fetch = `git fetch ${shellQuote(remote)} ${shellQuote(`+refs/heads/*:refs/remotes/${remote}/*`)}`;
   return [
-    `This clone has seen no branch ${name} on ${remote}, so no tick can land. Push it, run \`${fetch}\`, or ${naming}.`,
+    `This clone has seen no branch ${name} on ${remote}, so no tick counts as merged. Push it, run \`${fetch}\`, or ${naming}.`,
   ];
 }
 
@@ -40,7 +40,7 @@ export async function examineTrunk(
   if (config.trunk !== undefined ? hasBranch : byDefault === name) return found();
   if (config.trunk !== undefined)
     return found(
-      `${remote} has no branch ${name}, so no tick can land. Its default is ${byDefault}: correct "trunk" in ${CONFIG_FILE}.`,
+      `${remote} has no branch ${name}, so no tick counts as merged. Its default is ${byDefault}: correct "trunk" in ${CONFIG_FILE}.`,
     );
   if (!follow)
     return found(
