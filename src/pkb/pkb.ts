@@ -215,7 +215,12 @@ export class Pkb implements RowSource {
   /** For showing. A row that is missing or damaged is left out, and hides no other. */
   async getMany(ids: string[]): Promise<Map<string, Row>> {
     const atOnce = await this.ask(async () => this.backend.getMany?.(ids));
-    if (atOnce) return new Map([...atOnce].map(([id, row]) => [id, this.options.local?.over(row) ?? row]));
+    const { local } = this.options;
+    for (const id of local?.ids ?? []) {
+      const row = atOnce?.get(id);
+      if (row && local) atOnce?.set(id, await local.over(row));
+    }
+    if (atOnce) return atOnce;
     const found = await mapInParallel(ids, async (id) => {
       const row = await attempt(() => this.get(id));
       if (row instanceof SyncError && row.kind === 'unreachable') throw row;
