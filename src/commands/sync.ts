@@ -75,8 +75,10 @@ async function run(context: Context): Promise<SyncResult> {
     all: {},
     doubted: await openRows(context),
   });
-  // Where a row has several reports, the last one counts.
-  const all = [...new Map([...landed.echoes, ...settled, ...inWork].map((echo) => [echo.pkbId, echo])).values()];
+  // Where a row has several reports, the last one counts. But a tick with no entry lands, and then gets one: this run closed its row.
+  const all = [...groupBy([...landed.echoes, ...settled, ...inWork], ({ pkbId }) => pkbId).values()].flatMap(
+    (reports) => reports.find(({ outcome }) => outcome === 'completed') ?? reports.slice(-1),
+  );
   // With the PKB away, an old tick that this clone never waited for is not worth reporting.
   const unsettled = new Set(
     context.ledger

@@ -127,6 +127,12 @@ describe('the row outranks the ledger', () => {
     await box.clone('offline', { hasPkb: false }).run('tick Two && commit && push');
     expect(await box.clone('fresh').ok('sync')).toBe('[x] Two: t-2 done\n');
   });
+
+  test('and also one whose tick reached the trunk with no hook', async () => {
+    const { box, repo } = threeTasks();
+    await repo.run('tick One && commit --no-verify && push --no-verify');
+    expect(await box.clone('fresh').ok('sync')).toBe('[x] One → devlog.md, t-1 done\n');
+  });
 });
 
 describe("in a spec tool's folder", () => {
