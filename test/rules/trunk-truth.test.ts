@@ -105,6 +105,24 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     expect(box.status('n-1')).toBe('done');
   });
 
+  test.each([
+    ['takes its code out', (repo) => repo.remove('code'), 'queued'],
+    ['changes its code', (repo) => repo.write('code', 'better'), 'done'],
+    ['changes other code', (repo) => repo.write('other', 'new'), 'done'],
+  ])('a commit that removes an entry, never says "Revert", and %s', async (_, change, status) => {
+    const { box, author, mate, ci } = await start(done);
+    author.write('code', 'work');
+    await author.run('pkb-sync pull n-1 && tick Lineless && commit && push && pkb-sync release');
+    box.squash('pr');
+    await mate.run('pull-and-land && branch undo');
+    for (const name of mate.workFiles().filter((each) => each.startsWith('devlog/'))) mate.remove(name);
+    change(mate);
+    await mate.run('commit && push');
+    box.squash('undo', 'Back that out (#2)');
+    await ci();
+    expect(box.status('n-1')).toBe(status);
+  });
+
   test('an abandoned branch that is restored and merged completes its row', async () => {
     const { box, author, ci } = await start(done);
     await author.run('tick One && commit && push');

@@ -5,10 +5,13 @@ import { lostEntries, saysRevert } from '../../plan/drift/concerns.js';
 import { isResolved } from '../../todo/states.js';
 import { changeRow } from '../completion/change-row.js';
 import type { Context } from '../context.js';
+import { isBookkeeping } from '../proof/content.js';
 import type { Landed } from './landed.js';
 
 /** How many of the trunk's last changes to the devlog are searched for a revert. */
 const RECENT_CHANGES = 200;
+/** A commit that takes out more ticks than this is tidying, unless it says otherwise. Tracing each costs git processes. */
+const MOST_TRACED = 10;
 
 interface Reverted {
   row: string;
@@ -17,7 +20,8 @@ interface Reverted {
 }
 
 /** The ticks that the trunk has had, and has lost `since` a commit. Entries that were only tidied away do not count. */
-async function revertedTicks({ commits, trunk, files }: Context, since: string | null): Promise<Reverted[]> {
+async function revertedTicks(context: Context, since: string | null): Promise<Reverted[]> {
+  const { commits, trunk, files } = context;
   const [tip, now] = [await trunk.tip(), await trunk.tree()];
   const reverted: Reverted[] = [];
   for (const commit of tip ? await commits.removing(tip, since, files.devlogPlaces, RECENT_CHANGES) : []) {
@@ -30,11 +34,33 @@ async function revertedTicks({ commits, trunk, files }: Context, since: string |
       const row = task.pkbId;
       if (row === null || now?.tickOf(row)) continue;
       const isOpenAgain = after.linked.get(row)?.some(({ state }) => !isResolved(state));
-      if (isRevert || isOpenAgain)
+      const isUndone = (): Promise<boolean> =>
+        undoesCodeOf(context, commit, parent, before.pathOf(entry), entry.meta.id);
+      if (isRevert || isOpenAgain || (lost.length <= MOST_TRACED && (await isUndone())))
         reverted.push({ row, commit, receipts: [receiptOf(entry, row), ...(entry.meta.same ?? [])] });
     }
   }
   return reverted;
+}
+
+/** A squash may lose the word "Revert". Then it shows in the code: all that came with the entry is as it was before. */
+async function undoesCodeOf(
+  context: Context,
+  commit: string,
+  parent: string,
+  path: string,
+  entryId: string,
+): Promise<boolean> {
+  const { commits, contents } = context;
+  const isLeftOut = isBookkeeping(context);
+  const codeChanged = async (from: string | null, to: string): Promise<string[]> =>
+    Object.keys((await contents.ofCommits([[to, from]]))[0] ?? {}).filter((each) => !isLeftOut(each));
+  const touched = await codeChanged(parent, commit);
+  const work = touched.length > 0 && (await commits.lastTouching(path, `"${entryId}"`, parent));
+  const start = work && (await commits.resolve(`${work}^`));
+  if (!work || !start) return false;
+  const [made, left] = [await codeChanged(start, work), new Set(await codeChanged(start, commit))];
+  return made.some((each) => touched.includes(each)) && !made.some((each) => left.has(each));
 }
 
 /** Queues the rows whose work was reverted on the trunk. */
