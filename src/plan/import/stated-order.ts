@@ -91,7 +91,7 @@ export function statedOrder(todo: Todo, { isSpecKit, rows, archived }: OrderOpti
           continue;
         }
         const isProse = /^.?\(depends/i.test(text) && !found && !ONLY_LABEL.test(name) && !looksLikeId(name);
-        const message = `${placeOf(task)} comes after "${name}", which names ${found ? 'several tasks' : 'no task'}.`;
+        const message = `${placeOf(task)} comes after "${name}", which names ${found ? 'several tasks' : 'no task in this file'}.`;
         order.faults.push({ task, message, isProse });
       }
   }
