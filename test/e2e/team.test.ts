@@ -258,5 +258,27 @@ test("a teammate's branch that is not fetched yet is not abandoned", () => {
   expect([box.status('t-1'), repo.kinds('status')]).toEqual(['merge_ready', []]);
   mate.push('origin', '--delete', 'work');
   repo.git('fetch', '-q', '--prune');
-  expect(repo.kinds('status')).toEqual(['abandoned']);
+  const firstFix = () => repo.json('status').drift.map(({ kind, fix }) => [kind, /--waive|--reopen/.exec(fix[0])[0]]);
+  // It could as well be unpushed, until this clone has had its commit.
+  expect(firstFix()).toEqual([['abandoned', '--waive']]);
+  mate.push();
+  repo.git('fetch', '-q');
+  mate.push('origin', '--delete', 'work');
+  repo.git('fetch', '-q', '--prune');
+  expect(firstFix()).toEqual([['abandoned', '--reopen']]);
+});
+
+test("a task waits for a teammate's finished dependency that they have yet to push", () => {
+  const { box, repo } = threeTasks();
+  box.addRow('t-2', { depends_on: ['t-1'] });
+  const mate = box.clone('mate');
+  mate.ok('install', '--pkb', box.pkb);
+  mate.tick('One');
+  mate.commit();
+  repo.sh('git fetch -q && touch -t 209001010000 .git/FETCH_HEAD');
+  const ready = () => repo.json('ready').rows.map(({ id }) => id);
+  expect([box.status('t-1'), ready()]).toEqual(['done', ['t-3']]);
+  mate.push();
+  repo.git('pull', '-q');
+  expect(ready()).toEqual(['t-2', 't-3']);
 });

@@ -70,7 +70,8 @@ export function quietNeed(card: Card, quiet: Quiet, timeWords: (since: string | 
 /** Of the problems that `status` reports, those that a person must decide. */
 export const NEEDED_DRIFT = ['unverified', 'abandoned'] as const;
 
-export function driftNeed({ kind, pkbId, message, parts, fix: [fix] }: Finding, card: Card | undefined): Need {
+export function driftNeed({ kind, pkbId, message, parts, fix: fixes }: Finding, card: Card | undefined): Need {
+  const fix = fixes.find(({ calls }) => !calls[0]?.flags.waive);
   return {
     kind: kind === 'abandoned' ? kind : parts?.hasFailed ? 'failed' : 'unproved',
     ...(card ? about(card) : { id: pkbId, title: parts?.title ?? '', repo: null, by: null, pr: null }),

@@ -28,8 +28,8 @@ export interface RowFacts {
   wasTicked?: boolean;
 }
 
-/** `reverted`: the trunk held it once. */
-export type Whereabouts = 'trunk' | 'reverted' | 'branch' | 'nowhere';
+/** `reverted`: the trunk held it once. `unseen`: it is a teammate's, and this clone has never had its commit. */
+export type Whereabouts = 'trunk' | 'reverted' | 'branch' | 'nowhere' | 'unseen';
 
 /** Null: the PKB has no such row. Absent: it was not asked. */
 export type Answer = RowFacts | SyncError | null | undefined;
@@ -166,11 +166,13 @@ function tickIsGone(
   const isUndone = !link && undoneReceipt !== null && closingReceipt(row, ledger, undoneReceipt) === undoneReceipt;
   if (isUndone || whereabouts === 'reverted')
     return ['reverted', `is ${row.status}, but the work that ticked it was reverted.`, fix];
-  if (whereabouts !== 'nowhere') return null;
+  if (whereabouts === 'nowhere') return ['abandoned', `is ${row.status}, but no branch holds its tick any more.`, fix];
+  if (whereabouts !== 'unseen') return null;
+  // The work may be finished, so undoing it is not the first choice.
   return [
     'abandoned',
-    `is ${row.status}, but no branch holds its tick any more. If it is a teammate's, they may not have pushed it yet.`,
-    fix,
+    `is ${row.status}, but its tick has never reached this clone. Its author may have yet to push it.`,
+    [fixes.waive(id, 'its author will push it'), ...fix.slice(0, -1)],
   ];
 }
 

@@ -32,7 +32,8 @@ export function codeFinder(context: Context, tree: Tree | null): (row: Row) => P
     if (place === 'trunk') return { branch: await context.trunk.name() };
     // A release may have had no tick, so only one that is found counts. The finder also allows for a missing fetch.
     const mayBeUnfetched = ending.kind === 'completion' && ending.commit !== null;
-    return place === 'branch' && branch && (mayBeUnfetched || (await isOnABranch(context, row))) ? { branch } : 'here';
+    const isAway = place === 'branch' || place === 'unseen';
+    return isAway && branch && (mayBeUnfetched || (await isOnABranch(context, row))) ? { branch } : 'here';
   };
 
   const find = async (row: Row, above: string[]): Promise<Code> => {

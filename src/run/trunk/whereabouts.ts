@@ -30,6 +30,8 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     // Another worktree's tick may be waiting for its commit there.
     if (own) return !own.commit && own.worktree !== repo.root && disk.has(own.worktree) ? 'branch' : 'nowhere';
     // A row arrives by itself, and a teammate's branch only with a fetch.
-    return commits.wasLastFetchedBefore(repo, Date.parse(row.modified ?? '')) ? 'branch' : 'nowhere';
+    if (commits.wasLastFetchedBefore(repo, Date.parse(row.modified ?? ''))) return 'branch';
+    const commit = lastEnding(row)?.commit;
+    return commit && (await commits.resolve(commit)) ? 'nowhere' : 'unseen';
   };
 }
