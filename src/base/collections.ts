@@ -11,6 +11,11 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   return groups;
 }
 
+/** Of several with one id, the last. */
+export function byId<T extends { id: string }>(items: T[]): Map<string, T> {
+  return items.reduce((map, item) => map.set(item.id, item), new Map<string, T>());
+}
+
 export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[] {
   return [...groupBy(items, keyOf).values()].map((group) => group[0] as T);
 }

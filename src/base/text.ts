@@ -85,6 +85,7 @@ export function oneLine(text: string): string {
 }
 
 export function shorten(text: string, length: number): string {
+  if (text.length <= length) return text;
   const characters = [...text];
   if (characters.length <= length) return text;
   return `${characters

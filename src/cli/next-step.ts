@@ -2,7 +2,7 @@ import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { CONTEXT_PATIENCE_MS } from '../commands/context.js';
 import { bindingInSight } from '../plan/claims/holders.js';
-import { readyRows } from '../run/claims/ready.js';
+import { queueOf, readyIn } from '../run/claims/ready.js';
 import { type Context, withContext } from '../run/context.js';
 import { Repositories } from '../run/rows/repository.js';
 import { isResolved } from '../todo/states.js';
@@ -34,7 +34,7 @@ async function nextStep(context: Context): Promise<string> {
   );
   if (resolved.length > 0)
     return `${resolved[0]?.file} has ${plural(resolved.length, 'resolved task')}. Commit it, or run \`pkb-sync sync\`.`;
-  const first = context.pkb && (await readyRows(context, tree, await Repositories.seenFrom(context))).rows[0];
+  const [first] = context.pkb ? readyIn(await queueOf(context, tree, await Repositories.seenFrom(context))) : [];
   if (first) return `"${first.title}" is ready. Run \`pkb-sync pull\` to start on it.`;
   return tasks.some(({ state }) => state === 'active')
     ? `When a task in ${name} is finished, tick it and commit.`

@@ -6,6 +6,7 @@ import { hasOneFile } from '../config/task-files.js';
 import { logEntries } from '../devlog/summary.js';
 import { awaitsWork, goalOf, type Row, surelyAwaitsWork } from '../pkb/row.js';
 import { bindingInSight } from '../plan/claims/holders.js';
+import type { Wait } from '../plan/claims/readiness.js';
 import { waitWords } from '../plan/claims/wait-words.js';
 import { lastHandOff } from '../plan/completion/hand-off.js';
 import { hasFreeReceipt, type Ledger } from '../plan/completion/ledger.js';
@@ -14,10 +15,9 @@ import { isFeatureOf } from '../plan/files/file-progress.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf } from '../plan/rows/row-notes.js';
 import { sentBackNotes } from '../run/claims/give-back.js';
-import { type ReadyRows, readyRows } from '../run/claims/ready.js';
+import { type OpenRows, openRows } from '../run/claims/ready.js';
 import type { Context } from '../run/context.js';
 import { surveyWorkTree } from '../run/drift/survey.js';
-import { Repositories } from '../run/rows/repository.js';
 import { ownNotes } from '../todo/notes.js';
 import { subtree, type Task } from '../todo/parse.js';
 import { isResolved } from '../todo/states.js';
@@ -70,8 +70,7 @@ async function brief(context: Context): Promise<Briefing> {
   const rank = ({ file }: Task): number => (isFeatureOf(context.repo.branch, file) ? 0 : file === context.file ? 1 : 2);
   const open = tree.tasks.filter((task) => !isResolved(task.state)).sort((a, b) => rank(a) - rank(b));
   const ids = [...new Set([boundId, ...open.map((task) => task.pkbId)])].filter((id) => typeof id === 'string');
-  const askReady = async (): Promise<ReadyRows | SyncError> =>
-    attempt(async () => readyRows(context, tree, await Repositories.seenFrom(context, true)));
+  const askReady = (): Promise<OpenRows | SyncError> => attempt(() => openRows(context, tree));
   // GitHub answers several requests at once, and one after another they would not fit in the time.
   const isAtOnce = context.pkb?.readsAtOnce !== undefined && ids.length > 0;
   const [{ findings, glanced }, early] = await Promise.all([
@@ -79,9 +78,9 @@ async function brief(context: Context): Promise<Briefing> {
     isAtOnce ? askReady() : undefined,
     isAtOnce && boundId && attempt(() => context.pkb?.get(boundId)),
   ]);
-  const openRows = new Set([...glanced.values()].filter(surelyAwaitsWork).map(({ id }) => id));
+  const surelyOpen = new Set([...glanced.values()].filter(surelyAwaitsWork).map(({ id }) => id));
   const answers = await mapInParallel(
-    ids.filter((id) => id === boundId || !openRows.has(id)),
+    ids.filter((id) => id === boundId || !surelyOpen.has(id)),
     async (id) => [id, await attempt(() => context.pkb?.get(id))] as const,
     context.pkb?.readsAtOnce,
   );
@@ -89,7 +88,7 @@ async function brief(context: Context): Promise<Briefing> {
     answers.flatMap(([id, row]) => (row && !(row instanceof SyncError) ? [[id, row] as const] : [])),
   );
   const shown = open.filter(
-    ({ pkbId }) => pkbId === null || openRows.has(pkbId) || !isOutOfHands(rows.get(pkbId), pkbId, ledger),
+    ({ pkbId }) => pkbId === null || surelyOpen.has(pkbId) || !isOutOfHands(rows.get(pkbId), pkbId, ledger),
   );
 
   // A tick that the next commit will echo is no drift, nor is our own short wait.
@@ -131,19 +130,21 @@ async function brief(context: Context): Promise<Briefing> {
 /** By row, why a task cannot be started, and which can. */
 function standingOf(
   tree: Tree,
-  ready: ReadyRows | SyncError | undefined,
+  open: OpenRows | SyncError | undefined,
 ): { waits: Map<string | null, string>; free: Set<string | null> } {
-  const { rows = [], waiting = [] } = ready && !(ready instanceof SyncError) ? ready : {};
+  const [waits, free] = [new Map<string | null, string>(), new Set<string | null>()];
+  if (!open || open instanceof SyncError) return { waits, free };
   // The outline and the line's own mark show these already.
-  const isPlain = ({ id, wait }: (typeof waiting)[number]): boolean =>
+  const isPlain = (id: string, wait: Wait): boolean =>
     wait.reason === 'open-children' ||
     (wait.reason === 'held' && wait.holder === null) ||
     (wait.reason === 'deferred' && wait.until === null && tree.linked.get(id)?.[0]?.state === 'deferred');
-  const marked = waiting.filter((row) => tree.linked.has(row.id) && !isPlain(row));
-  return {
-    waits: new Map(marked.map(({ id, wait }) => [id, waitWords(wait, id)])),
-    free: new Set(rows.map(({ id }) => id)),
-  };
+  for (const row of open.listed.filter(({ id }) => tree.linked.has(id))) {
+    const wait = open.rule.waitOf(row);
+    if (!wait) free.add(row.id);
+    else if (!isPlain(row.id, wait)) waits.set(row.id, waitWords(wait, row.id));
+  }
+  return { waits, free };
 }
 
 /** The end of each check's last failure in this clone, for the tasks that are still open or unproved here. */

@@ -18,7 +18,7 @@ import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
 import { placerFor } from '../run/checkpoint/new-lines.js';
 import { type Claimed, claimQuiet, claimRow } from '../run/claims/claim-row.js';
 import { giveBack } from '../run/claims/give-back.js';
-import { type ReadyRows, readyRows } from '../run/claims/ready.js';
+import { openRows, type Queue, queueOf, readyIn } from '../run/claims/ready.js';
 import { ancestorsOf, heldRelative } from '../run/claims/relatives.js';
 import { mirrorInFiles } from '../run/claims/write-mirror.js';
 import type { Context } from '../run/context.js';
@@ -189,7 +189,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     warnings: [
       ...placeWarnings,
       ...family.damaged.map((error) => error.message),
-      ...(input.id === undefined ? [] : await reasonsToWait(context, tree, repositories, row)),
+      ...(input.id === undefined ? [] : await reasonsToWait(context, tree, row)),
     ],
   };
 }
@@ -214,10 +214,10 @@ async function placeRow(context: Context, repositories: Repositories, row: Row):
   return failure instanceof SyncError ? [`${row.id} was not tagged ${tag}. ${failure.message}`] : [];
 }
 
-async function reasonsToWait(context: Context, tree: Tree, repositories: Repositories, row: Row): Promise<string[]> {
+async function reasonsToWait(context: Context, tree: Tree, row: Row): Promise<string[]> {
   const held = await heldRelative(context, context.requirePkb(), row);
   const mayWait = row.parent !== null || row.dependsOn.length > 0;
-  const ready = mayWait ? await attempt(() => readyRows(context, tree, repositories)) : null;
+  const ready = mayWait ? await attempt(() => openRows(context, tree)) : null;
   const unmet = ready && !(ready instanceof SyncError) ? ready.rule.needsOf(row.id) : [];
   const needs = unmet.flatMap(({ id, branch }) => (branch === null ? id : []));
   const why = lastHandOff(row)?.reason;
@@ -248,12 +248,12 @@ async function claimNext(
   { tree, repositories, steering }: Choice,
   claim: (row: Row) => Promise<Claimed>,
 ): Promise<Claimed> {
-  const look = (): Promise<ReadyRows> => readyRows(context, tree, repositories, steering);
+  const look = (): Promise<Queue> => queueOf(context, tree, repositories, steering);
   const first = await look();
-  const claimed = await claimFirstFree(context, first.rows, claim);
+  const claimed = await claimFirstFree(context, readyIn(first), claim);
   if (claimed) return claimed;
-  const now = first.rows.length > 0 ? await look() : first;
-  const left = now.waiting.filter(({ id }) => now.rule.isLeftToTake(id));
+  const now = readyIn(first).next().done ? first : await look();
+  const left = now.placed.filter((row) => now.rule.isLeftToTake(row.id) && now.rule.waitOf(row));
   const taken = await claimQuiet(context, left, claim);
   if (taken) return taken;
   throw new NothingReady(now, steering);
@@ -262,7 +262,7 @@ async function claimNext(
 /** Other pulls race for the same rows, so each is looked at again under its lock. */
 async function claimFirstFree(
   context: Context,
-  rows: { id: string }[],
+  rows: Iterable<{ id: string }>,
   claim: (row: Row) => Promise<Claimed>,
 ): Promise<Claimed | null> {
   const pkb = context.requirePkb();

@@ -1,5 +1,5 @@
 import type { Steering } from '../plan/claims/steering.js';
-import { readyRows } from '../run/claims/ready.js';
+import { queueOf, readyIn } from '../run/claims/ready.js';
 import { type RowSummary, summarizeRow } from '../run/rows/describe-row.js';
 import { treeIfAny } from '../run/rows/find-row.js';
 import { movedRows } from '../run/rows/moved-rows.js';
@@ -26,11 +26,12 @@ export const ready: Command<Listing & Steering, RowsResult> = {
   prepare: openAnywhere,
   async run(context, { all, ...steering }) {
     const tree = await treeIfAny(context);
-    const { rows, warnings } = await readyRows(context, tree, await Repositories.seenFrom(context, all), steering);
+    const queue = await queueOf(context, tree, await Repositories.seenFrom(context, all), steering);
+    const rows = [...readyIn(queue)];
     const moved = await movedRows(context, all);
     return {
       rows: moved.without(rows).map(summarizeRow),
-      warnings: [...warnings, ...moved.warnings(), ...(await wrongPkbInListing(context, tree, rows))],
+      warnings: [...queue.warnings, ...moved.warnings(), ...(await wrongPkbInListing(context, tree, rows))],
     };
   },
   render: ({ rows }, colors, { all = false }) =>

@@ -108,7 +108,8 @@ export function fitBriefing(whole: Briefing, maxChars: number): { text: string; 
   };
 
   const total = Object.values(sizes).reduce((sum, size) => sum + size);
-  if (withMost(total).text.length <= maxChars) return withMost(total);
+  const all = withMost(total);
+  if (all.text.length <= maxChars) return all;
   let [fits, tooMany] = [0, total];
   while (tooMany - fits > 1) {
     const middle = (fits + tooMany) >> 1;

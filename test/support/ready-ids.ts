@@ -1,4 +1,4 @@
-import { readyRows } from '../../src/run/claims/ready.js';
+import { queueOf, readyIn } from '../../src/run/claims/ready.js';
 import { NOBODY } from './row-changes.js';
 
 /** What the one rule makes of a back end's rows, with no repository. */
@@ -12,6 +12,6 @@ export async function readyIds(pkb, today = '2026-03-05') {
     env: {},
     today,
   };
-  const { rows } = await readyRows(context, null, { inSight: async (all) => all.map((row) => ({ ...row })) });
+  const rows = [...readyIn(await queueOf(context, null, { inSight: async (all) => all.map((row) => ({ ...row })) }))];
   return rows.map(({ id }) => id);
 }

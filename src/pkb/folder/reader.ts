@@ -48,7 +48,8 @@ function idFinder(all: Indexed[]): (name: string) => string {
 /** The rows, each with its parent's id, by whatever name and from whichever side the two are tied. */
 function withParentIds(rows: Indexed[], all: Indexed[]): Indexed[] {
   const idOf = idFinder(all);
-  const listedBy = new Map(all.flatMap(({ id, children }) => children.map((name) => [idOf(name), id])));
+  const listing = all.filter(({ children }) => children.length > 0);
+  const listedBy = new Map(listing.flatMap(({ id, children }) => children.map((name) => [idOf(name), id])));
   return rows.map((row) => {
     const parent = row.parent === null ? (listedBy.get(row.id) ?? null) : idOf(row.parent);
     return parent === row.parent ? row : { ...row, parent };

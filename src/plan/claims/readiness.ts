@@ -1,11 +1,11 @@
 // The one rule of what can be started, in what order, and why each other open row cannot.
-import { groupBy } from '../../base/collections.js';
+import { byId, groupBy } from '../../base/collections.js';
 import { compareText } from '../../base/text.js';
-import type { PlannedRow } from '../../pkb/backend.js';
+import type { ListedRow, PlannedRow } from '../../pkb/backend.js';
 import { dayOf } from '../../pkb/query.js';
 import { isClosed } from '../../pkb/row.js';
 import type { Quiet } from './quiet.js';
-import { assigneesOf, isAmong } from './steering.js';
+import { assigneesOf, isAmong, isSteered, isWanted, type Steering } from './steering.js';
 
 /** A dependency that is not met. `branch` has its code, which this checkout lacks. */
 export interface Need {
@@ -90,7 +90,7 @@ export function factsOfRowsAlone(rows: PlannedRow[], today: string): ReadinessFa
 }
 
 export class Readiness {
-  private readonly rows: Map<string, PlannedRow>;
+  readonly rows: Map<string, PlannedRow>;
   private readonly lineages = new Map<string, PlannedRow[]>();
   private readonly openBelow = new Map<string, string[]>();
   private readonly heldBelow = new Map<string, string>();
@@ -99,14 +99,13 @@ export class Readiness {
   private readonly moving = new Map<string, boolean>();
 
   constructor(private readonly facts: ReadinessFacts) {
-    this.rows = new Map([...facts.others, ...facts.open].map((row) => [row.id, row]));
-    const blocks = facts.open.flatMap((row) => row.blocks.map((id) => ({ id, by: row.id })));
+    this.rows = byId(facts.others.concat(facts.open));
+    const blocking = facts.open.filter(({ blocks }) => blocks.length > 0);
+    const blocks = blocking.flatMap((row) => row.blocks.map((id) => ({ id, by: row.id })));
     this.blockers = groupBy(blocks, ({ id }) => id);
-    for (const { id } of facts.open)
-      for (const above of this.lineage(id).slice(1)) {
-        if (!this.openBelow.has(above.id)) this.openBelow.set(above.id, []);
-        this.openBelow.get(above.id)?.push(id);
-      }
+    for (const { id, parent } of facts.open)
+      for (const above of this.lineage(parent ?? ''))
+        if (above.id !== id) this.openBelow.get(above.id)?.push(id) ?? this.openBelow.set(above.id, [id]);
     for (const id of facts.holders.keys()) for (const above of this.lineage(id)) this.heldBelow.set(above.id, id);
   }
 
@@ -120,8 +119,13 @@ export class Readiness {
     return line;
   }
 
-  priorityOf(row: PlannedRow): number {
+  priorityOf(row: ListedRow): number {
     return (this.lineage(row.id).find(({ hasOwnPriority }) => hasOwnPriority) ?? row).priority;
+  }
+
+  /** The rows that `--tag` and `--mine` keep. */
+  wanted(rows: PlannedRow[], steering: Steering): PlannedRow[] {
+    return isSteered(steering) ? rows.filter(({ id }) => isWanted(this.lineage(id), steering, this.facts.me)) : rows;
   }
 
   /** The user's own first, then the most urgent, the soonest due, the order of the lines, and the oldest. */
@@ -145,7 +149,7 @@ export class Readiness {
   }
 
   /** Null when the open row is ready: for this user, or with `isForAnyone` for whoever it is assigned to. */
-  waitOf(row: PlannedRow, isForAnyone = false): Wait | null {
+  waitOf(row: ListedRow, isForAnyone = false): Wait | null {
     const { id, status, type } = row;
     const { holders, finishedEpics } = this.facts;
     const line = this.openLineage(id);
@@ -162,7 +166,7 @@ export class Readiness {
       return { reason: 'held', row: below ?? id, holder: holders.get(below ?? id) ?? null };
     if (type !== null && type !== 'task') return { reason: 'no-task', type };
     if (this.facts.isResolvedHere(id)) return { reason: 'resolved-here' };
-    return this.waitForOthers(id, this.needsOf(id), isForAnyone);
+    return this.waitForOthers(id, line, this.needsOf(id), isForAnyone);
   }
 
   quietOf(id: string): Quiet | undefined {
@@ -178,7 +182,7 @@ export class Readiness {
   private waitBehindClaim(id: string): Wait | null {
     const line = this.openLineage(id);
     const needs = this.needsOf(id).filter((need) => !this.openBelow.get(id)?.includes(need.id));
-    return this.holdAmong(line.slice(1)) ?? this.stopAbove(id, line) ?? this.waitForOthers(id, needs);
+    return this.holdAmong(line.slice(1)) ?? this.stopAbove(id, line) ?? this.waitForOthers(id, line, needs);
   }
 
   private openLineage(id: string): PlannedRow[] {
@@ -191,17 +195,18 @@ export class Readiness {
     return held ? { reason: 'held', row: held, holder: holders.get(held) ?? null } : null;
   }
 
-  private waitForOthers(id: string, needs: Need[], isForAnyone = false): Wait | null {
+  private waitForOthers(id: string, line: PlannedRow[], needs: Need[], isForAnyone = false): Wait | null {
     const to = assigneesOf(this.lineage(id));
     if (to.length > 0 && !isForAnyone && !isAmong(this.facts.me, to)) return { reason: 'assigned', to };
-    const waits = needs.length > 0 || this.openLineage(id).some((each) => each.waitsOutside);
+    const waits = needs.length > 0 || line.some((each) => each.waitsOutside);
     return waits ? { reason: 'after', needs } : null;
   }
 
   /** What the row and its ancestors come after. An ancestor's need that itself waits for the row cannot hold it up. */
   needsOf(id: string): Need[] {
-    const [own = [], ...inherited] = this.unmetAlong(id);
-    const needs = new Set([...own, ...inherited.flat().filter((need) => !this.awaitedBy(need).has(id))]);
+    const needs = new Set<string>();
+    for (const row of this.lineage(id))
+      for (const need of this.unmetOf(row)) if (row.id === id || !this.awaitedBy(need).has(id)) needs.add(need);
     return [...needs].map((need) => ({ id: need, branch: this.facts.elsewhere.get(need) ?? null }));
   }
 
@@ -255,13 +260,11 @@ export class Readiness {
     return putOff === undefined ? null : { reason: 'deferred', row: putOff ?? id, until: null };
   }
 
-  /** The unmet dependencies of the row, then those of each open ancestor. */
-  private unmetAlong(id: string): string[][] {
-    return this.lineage(id).map((row) =>
-      [...(isClosed(row) ? [] : row.dependsOn), ...(this.blockers.get(row.id) ?? []).map(({ by }) => by)].filter(
-        (need) => !this.facts.met.has(need),
-      ),
-    );
+  /** The row's own dependencies that are not met. */
+  private unmetOf(row: PlannedRow): string[] {
+    const own = isClosed(row) ? [] : row.dependsOn;
+    const blockers = this.blockers.get(row.id)?.map(({ by }) => by);
+    return (blockers ? own.concat(blockers) : own).filter((need) => !this.facts.met.has(need));
   }
 
   /** The row, and all that must be finished before it can be. */
@@ -270,12 +273,14 @@ export class Readiness {
     if (found) return found;
     found = new Set([id]);
     // A set's iterator also visits what is added on the way.
-    for (const each of found)
-      for (const next of [...this.unmetAlong(each).flat(), ...(this.openBelow.get(each) ?? [])]) found.add(next);
+    for (const each of found) {
+      const needs = this.lineage(each).flatMap((row) => this.unmetOf(row));
+      for (const next of [...needs, ...(this.openBelow.get(each) ?? [])]) found.add(next);
+    }
     this.reached.set(id, found);
     return found;
   }
 }
 
 /** Nobody queues an epic on the server, where only its tasks are handed out. */
-const isUntriaged = ({ status }: PlannedRow): boolean => status === 'inbox' || status === 'ready';
+const isUntriaged = ({ status }: ListedRow): boolean => status === 'inbox' || status === 'ready';

@@ -19,15 +19,20 @@ const ANY_AGENT = 'polecat';
 const keyOf = (name: string): string => name.normalize().toLowerCase();
 
 export function isAmong(names: string[], others: string[]): boolean {
-  // A name such as "Doe, Jo" is stored as two.
+  if (others.length === 0) return false;
   const has = (part: string): boolean => others.some((other) => keyOf(other) === keyOf(part.trim()));
-  return others.length > 0 && names.some((name) => has(name) || name.split(',').every(has));
+  // A name such as "Doe, Jo" is stored as two.
+  return names.some((name) => has(name) || name.split(',').every(has));
 }
 
 /** Those of the row, or else of its nearest ancestor that has any. */
 export function assigneesOf(lineage: Lineage): string[] {
   const names = lineage.find(({ assignees }) => assignees.length > 0)?.assignees ?? [];
   return names.filter((name) => keyOf(name) !== ANY_AGENT);
+}
+
+export function isSteered({ tag = [], mine = false }: Steering): boolean {
+  return mine || tag.length > 0;
 }
 
 /** A row has its ancestors' tags too. */

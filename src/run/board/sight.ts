@@ -4,11 +4,11 @@ import type { ListedRow, PlannedRow } from '../../pkb/backend.js';
 import { isClosed } from '../../pkb/row.js';
 import type { Entry } from '../../plan/board/card.js';
 import { NEEDED_DRIFT } from '../../plan/board/needs.js';
-import { assigneesOf, type Steering } from '../../plan/claims/steering.js';
+import { assigneesOf, isSteered, type Steering } from '../../plan/claims/steering.js';
 import type { Finding } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { quietness } from '../claims/quiet-claims.js';
-import { readyRows } from '../claims/ready.js';
+import { queueOf } from '../claims/ready.js';
 import { steered } from '../claims/steering.js';
 import type { Context } from '../context.js';
 import { surveyWorkTree } from '../drift/survey.js';
@@ -33,15 +33,14 @@ export async function sightFrom(
 ): Promise<Omit<Sight, 'sinceWords'> & { warnings: string[]; pkbSeemsWrong: boolean }> {
   const pkb = context.requirePkb();
   const repositories = await Repositories.seenFrom(context, all);
-  const { rule, placed, waiting, listed, warnings } = await readyRows(context, tree, repositories, steering);
+  const { rule, placed, listed, warnings } = await queueOf(context, tree, repositories, steering);
   const finished = await pkb.list({ statuses: ['done'], since, isForPlanning: true });
   const moved = await movedRows(context, all);
   const closed = new Map(finished.rows.map((row) => [row.id, row]));
-  const waits = new Map(waiting.map(({ id, wait }) => [id, wait]));
   const entryOf = ({ id, repo, priority }: Placed<ListedRow>): Entry => {
     const lineage = closed.has(id) ? [closed.get(id) as PlannedRow] : rule.lineage(id);
     const row = lineage[0] as PlannedRow;
-    let wait = waits.get(id) ?? null;
+    let wait = isClosed(row) ? null : rule.waitOf(row);
     // What a task waits for says more than whose it is.
     if (wait?.reason === 'assigned') wait = rule.waitOf(row, true) ?? (isForAnyone ? null : wait);
     return { listed: row, repo, priority, assignees: assigneesOf(lineage), wait };
@@ -53,9 +52,8 @@ export async function sightFrom(
   const known = [...listed, ...finished.rows];
   const doubts = await wrongPkbInListing(context, tree, known);
   const found = tree ? await attempt(() => findingsIn(context, tree, known)) : [];
-  const isSteered = steering.mine || steering.tag?.length;
   const isInSight = ({ pkbId }: Finding): boolean =>
-    !isSteered || [open, done].some((entries) => entries.some(({ listed }) => listed.id === pkbId));
+    !isSteered(steering) || [open, done].some((entries) => entries.some(({ listed }) => listed.id === pkbId));
   const unchecked = found instanceof SyncError ? [`Proofs and abandoned work are missing. ${found.message}`] : [];
   return {
     pkb,

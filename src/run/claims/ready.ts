@@ -1,12 +1,13 @@
 // Gathers the facts for the rule of what is ready.
+import { byId } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import type { ListedRow, PlannedRow } from '../../pkb/backend.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { isClosed, OPEN_STATUSES, type Row, surelyAwaitsWork } from '../../pkb/row.js';
 import { otherHolder } from '../../plan/claims/holders.js';
 import { isResolvedHere } from '../../plan/claims/mirror.js';
-import { isEpic, Readiness, type ReadinessFacts, type Wait } from '../../plan/claims/readiness.js';
-import { isWanted, type Steering } from '../../plan/claims/steering.js';
+import { isEpic, Readiness, type ReadinessFacts } from '../../plan/claims/readiness.js';
+import type { Steering } from '../../plan/claims/steering.js';
 import type { Tree } from '../../plan/files/tree.js';
 import type { Task } from '../../todo/parse.js';
 import type { Context } from '../context.js';
@@ -15,45 +16,44 @@ import { codeFinder } from './code-of-needs.js';
 import { quietness } from './quiet-claims.js';
 import { namesOfUser } from './steering.js';
 
-export interface ReadyRows {
-  /** What can be started, in the order in which a bare `pull` takes it. Each has the priority that it inherits. */
-  rows: Placed<ListedRow>[];
-  /** Each other open row in sight, with why it is not ready. `waitWords` puts that in words. */
-  waiting: (Placed<ListedRow> & { wait: Wait })[];
-  /** Both of those, in order. */
-  placed: Placed<ListedRow>[];
-  /** Every open row, in sight or not. */
+export interface OpenRows {
+  /** Every open row, of any repository. */
   listed: PlannedRow[];
   rule: Readiness;
   warnings: string[];
 }
 
-export async function readyRows(
+export interface Queue extends OpenRows {
+  /** Those in sight, ready or not, in the order in which a bare `pull` tries them. Each has the priority that it inherits. */
+  placed: Placed<ListedRow>[];
+}
+
+export async function openRows(context: Context, tree: Tree | null): Promise<OpenRows> {
+  const { rows, warnings } = await context.requirePkb().list({ statuses: OPEN_STATUSES, isForPlanning: true });
+  return { listed: rows, rule: new Readiness(await factsAbout(context, tree, rows)), warnings };
+}
+
+export async function queueOf(
   context: Context,
   tree: Tree | null,
   repositories: Repositories,
   steering: Steering = {},
-): Promise<ReadyRows> {
-  const { rows: open, warnings } = await context.requirePkb().list({ statuses: OPEN_STATUSES, isForPlanning: true });
-  const facts = await factsAbout(context, tree, open);
-  const rule = new Readiness(facts);
-  const wanted = rule.inOrder(open.filter(({ id }) => isWanted(rule.lineage(id), steering, facts.me)));
-  const byId = new Map([...facts.others, ...open].map((row) => [row.id, row]));
-  const inSight = await repositories.inSight(wanted, byId);
-  const result: ReadyRows = { rows: [], waiting: [], placed: inSight, listed: open, rule, warnings };
-  for (const placed of inSight) {
-    const row = byId.get(placed.id) as PlannedRow;
-    const wait = rule.waitOf(row);
-    placed.priority = rule.priorityOf(row);
-    if (wait) result.waiting.push(Object.assign(placed, { wait }));
-    else result.rows.push(placed);
-  }
-  return result;
+): Promise<Queue> {
+  const open = await openRows(context, tree);
+  const { listed, rule } = open;
+  const placed = await repositories.inSight(rule.inOrder(rule.wanted(listed, steering)), rule.rows);
+  for (const row of placed) row.priority = rule.priorityOf(row);
+  return { ...open, placed };
+}
+
+/** What can be started. Each row is judged only when it is asked for, since most callers want the first. */
+export function* readyIn({ placed, rule }: Queue): Generator<Placed<ListedRow>, void> {
+  for (const row of placed) if (!rule.waitOf(row)) yield row;
 }
 
 async function factsAbout(context: Context, tree: Tree | null, open: PlannedRow[]): Promise<ReadinessFacts> {
   const pkb = context.requirePkb();
-  const listed = new Map(open.map((row) => [row.id, row]));
+  const listed = byId(open);
   const underWay = open.filter(({ status }) => status === 'in_progress').map(({ id }) => id);
   const claimed = await readAll(pkb, [...underWay, ...context.bindings.boundRows()]);
   const claimant = claimed.length > 0 ? context.claimant() : null;
@@ -67,15 +67,17 @@ async function factsAbout(context: Context, tree: Tree | null, open: PlannedRow[
     if (silence) quiet.set(row.id, silence);
   }
 
-  const others = new Map(claimed.filter(({ id }) => !listed.has(id)).map((row) => [row.id, row]));
-  for (let last: PlannedRow[] = [...open, ...others.values()]; last.length > 0; ) {
-    const parents = last.flatMap(({ parent }) => (parent && !listed.has(parent) && !others.has(parent) ? parent : []));
-    const found = await readAll(pkb, parents);
+  const others = byId(claimed.filter(({ id }) => !listed.has(id)));
+  const hasOpenChild = parentsOf(open);
+  for (let parents = [...hasOpenChild, ...parentsOf([...others.values()])]; parents.length > 0; ) {
+    const found = await readAll(
+      pkb,
+      parents.filter((id) => !listed.has(id) && !others.has(id)),
+    );
     for (const row of found) others.set(row.id, row);
-    last = found;
+    parents = [...parentsOf(found)];
   }
 
-  const hasOpenChild = new Set(open.map(({ parent }) => parent));
   const emptied = open.filter((row) => isEpic(row) && !hasOpenChild.has(row.id)).map(({ id }) => id);
   const finishedEpics = new Set<string>();
   for (const epic of await readAll(pkb, emptied)) if ((await pkb.childIds(epic)).length > 0) finishedEpics.add(epic.id);
@@ -101,13 +103,15 @@ async function codeOfNeeds(
   listed: Map<string, PlannedRow>,
 ): Promise<Pick<ReadinessFacts, 'met' | 'elsewhere'>> {
   const open = [...listed.values()];
-  const hasWorkBelow = new Set(open.filter((row) => surelyAwaitsWork(row) && !isEpic(row)).map(({ parent }) => parent));
+  const hasWorkBelow = parentsOf(open.filter((row) => surelyAwaitsWork(row) && !isEpic(row)));
   // The listing settles most of them, with no read.
   const mayHaveCode = (id: string): boolean => {
     const row = listed.get(id);
     return !row || !surelyAwaitsWork(row) || (isEpic(row) && !hasWorkBelow.has(id));
   };
-  const ids = open.flatMap(({ id, dependsOn, blocks }) => (blocks.length > 0 ? [id, ...dependsOn] : dependsOn));
+  const ids = open
+    .filter(({ dependsOn, blocks }) => dependsOn.length + blocks.length > 0)
+    .flatMap(({ id, dependsOn, blocks }) => (blocks.length > 0 ? [id, ...dependsOn] : dependsOn));
   const [met, elsewhere, find] = [new Set<string>(), new Map<string, string>(), codeFinder(context, tree)];
   for (const row of await readAll(context.requirePkb(), ids.filter(mayHaveCode))) {
     const code = await find(row);
@@ -115,6 +119,10 @@ async function codeOfNeeds(
     else if (code !== 'unwritten') elsewhere.set(row.id, code.branch);
   }
   return { met, elsewhere };
+}
+
+function parentsOf(rows: PlannedRow[]): Set<string> {
+  return rows.reduce((parents, { parent }) => (parent ? parents.add(parent) : parents), new Set<string>());
 }
 
 function linesOf(tree: Tree | null): ReadinessFacts['lines'] {

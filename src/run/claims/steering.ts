@@ -1,6 +1,6 @@
 import { attempt, SyncError } from '../../base/errors.js';
 import type { PlannedRow } from '../../pkb/backend.js';
-import { isWanted, type Steering } from '../../plan/claims/steering.js';
+import { isSteered, isWanted, type Steering } from '../../plan/claims/steering.js';
 import type { Context } from '../context.js';
 
 /** The user's git name and email, and the account in a store that has its own. That costs a request, so only if it matters. */
@@ -12,7 +12,7 @@ export async function namesOfUser(context: Context, rows: PlannedRow[]): Promise
 
 /** The rows of any listing that `--tag` and `--mine` keep. */
 export async function steered(context: Context, rows: PlannedRow[], steering: Steering): Promise<PlannedRow[]> {
-  if (!steering.mine && !steering.tag?.length) return rows;
+  if (!isSteered(steering)) return rows;
   const known = new Map<string, PlannedRow | undefined>(rows.map((row) => [row.id, row]));
   const read = async (id: string): Promise<PlannedRow | undefined> => {
     const row = known.has(id) ? known.get(id) : await attempt(() => context.requirePkb().get(id));
