@@ -71,6 +71,29 @@ test('a file that is moved holds the same plan, and one that is written anew hol
   expect([...box.rows.keys()].map(box.status)).toEqual(['done', 'done', 'queued', 'queued']);
 });
 
+test("a title is the plan's own task first, then this repository's one open task, and never a part of one", async () => {
+  const { box, repo } = start();
+  const titles = { a: 'Dig', b: 'Dig and Pour', c: 'Twin', d: 'Twin', e: 'Walls' };
+  for (const [id, title] of Object.entries(titles)) box.addRow(`${id}-1`, { title });
+  box.addRow('f-1', { title: 'Walls', status: 'done' });
+  box.addRow('g-1', { title: 'Theirs', tags: ['repo:web'] });
+  for (const [name, words] of [
+    ['Twin', 'several tasks in the PKB: c-1, d-1'],
+    ['Wall', 'no task in this file or in the PKB'],
+    ['Theirs', 'no task'],
+  ])
+    expect(await repo.cli('import', '--text', `- [ ] A (after: ${name})\n`)).toEqual({
+      code: 2,
+      out: expect.stringContaining(words),
+    });
+  await repo.ok('import', '--text', '- [ ] Dig\n- [ ] Pour\n- [ ] A (after: Dig and Pour)\n- [ ] B (after: Walls)\n');
+  const needs = async (title) => (await repo.json('show', title)).waitsFor.map(({ id }) => id);
+  expect([await needs('A'), await needs('B')]).toEqual([
+    [expect.stringMatching(/^task_/), expect.stringMatching(/^task_/)],
+    ['e-1'],
+  ]);
+});
+
 test('two plans may share a title', async () => {
   const { box, repo } = start();
   await repo.ok('import', '--text', '- [ ] Login\n- [ ] Write tests\n');
@@ -86,6 +109,7 @@ test.each([
   ['A (after: "B" and C)\nB\nC', ['A < B + C']],
   ['A (after lunch)\nExplain `(after: X)`', []],
   ['A (after: old-1)', ['A < Title of old-1']],
+  ['A\nB (after: A, "title of old-1")', ['B < A + Title of old-1']],
   [
     'T001 A\nT002 [P] B\nT003 [P] C\nT004 D',
     ['T002 [P] B < T001 A', 'T003 [P] C < T001 A', 'T004 D < T002 [P] B + T003 [P] C'],

@@ -1,5 +1,5 @@
 // The order that a file states for its tasks: in notes such as `(after: T003)`, and by spec-kit's rules.
-import { oneLine } from '../../base/text.js';
+import { listOf, oneLine } from '../../base/text.js';
 import { looksLikeId } from '../../todo/link.js';
 import { ownNotes } from '../../todo/notes.js';
 import { LABEL, type OrderNote, orderNotesIn, withoutOrderNotes } from '../../todo/order-note.js';
@@ -14,6 +14,8 @@ export interface OrderFault {
   message: string;
   /** Its note may be mere prose, such as "(depends on the weather)". */
   isProse?: boolean;
+  /** Its name may yet be the title of a row. */
+  isUnknown?: boolean;
 }
 
 export interface StatedOrder {
@@ -31,7 +33,11 @@ export interface OrderOptions {
   rows: Set<string>;
   /** The tasks that have left the file for the devlog. */
   archived?: () => Task[];
+  /** The ids of the rows with a title, by its `keyOf`. */
+  titled?: Map<string, string[]>;
 }
+
+type Found = (Task | string)[] | 'several' | undefined;
 
 const LEADING_LABEL = new RegExp(`^\\[?#?((?:(?:task|step) )?${LABEL})[\\].:)]*(?:\\s+[—–:-])?(?:\\s+|$)`, 'i');
 const ONLY_LABEL = new RegExp(`^(?:(?:task|step) )?${LABEL}$`, 'i');
@@ -44,7 +50,7 @@ const SIDE_BY_SIDE = /^\S+(?: +\S*\[\w+\\?\]\S*)*? +[*_]*\\?\[P\\?\]/;
 /** A title may hold commas, so this many parts of a list are tried as one name. */
 const MOST_PARTS = 8;
 
-const keyOf = (name: string): string =>
+export const keyOf = (name: string): string =>
   oneLine(wordingOf(withoutOrderNotes(name), '').replace(/[_`"“”]/g, ''))
     .replace(/^['#]|['.]$/g, '')
     .toLowerCase();
@@ -66,23 +72,30 @@ export function idsNamedIn(todo: Todo): string[] {
   return [...new Set(names.filter((name) => /^[\w.-]+$/.test(name) && looksLikeId(name)))];
 }
 
-export function statedOrder(todo: Todo, { isSpecKit, rows, archived }: OrderOptions): StatedOrder {
+export function statedOrder(todo: Todo, { isSpecKit, rows, archived, titled }: OrderOptions): StatedOrder {
   const order: StatedOrder = { needs: new Map(), rows: new Map(), faults: [], wordy: new Map() };
   const placeOf = (task: Task): string => `${todo.name}:${task.start + 1}`;
   let [here, gone]: (Names | undefined)[] = [];
   const stated: Tie<Task>[] = [];
   for (const task of todo.tasks) {
-    const find = (name: string): (Task | string)[] | 'several' | undefined => {
+    const findOwn = (name: string): Found => {
       here ??= new Names(todo.tasks, todo);
       const found = here.find(name, task);
       if (found || rows.has(name)) return found ?? [name];
       gone ??= new Names(archived?.() ?? []);
       return gone.find(name, task) && [];
     };
-    for (const { text, names } of notesOf(todo, task))
-      for (const [name, whole] of readList(names, find)) {
+    const findAnywhere = (name: string): Found => {
+      const ids = titled?.get(keyOf(name));
+      return findOwn(name) ?? (ids && ids.length > 1 ? 'several' : ids);
+    };
+    for (const { text, names } of notesOf(todo, task)) {
+      const mayBeProse = /^.?\(depends/i.test(text);
+      // spec-kit's prose names a phase, such as "Setup", and not another feature's task.
+      const staysHere = (isSpecKit && mayBeProse) || readList(names, findOwn).every(([, found]) => found);
+      for (const [name, whole] of readList(names, staysHere ? findOwn : findAnywhere)) {
         const label = whole ? undefined : LABEL_AND_WORDS.exec(name)?.[1];
-        const found = label ? find(label) : whole;
+        const found = label ? findOwn(label) : whole;
         if (!whole) order.wordy.set(task, [...(order.wordy.get(task) ?? []), text]);
         if (Array.isArray(found)) {
           for (const to of found)
@@ -90,10 +103,14 @@ export function statedOrder(todo: Todo, { isSpecKit, rows, archived }: OrderOpti
             else stated.push({ from: task, to });
           continue;
         }
-        const isProse = /^.?\(depends/i.test(text) && !found && !ONLY_LABEL.test(name) && !looksLikeId(name);
-        const message = `${placeOf(task)} comes after "${name}", which names ${found ? 'several tasks' : 'no task in this file'}.`;
-        order.faults.push({ task, message, isProse });
+        const isProse = mayBeProse && !found && !ONLY_LABEL.test(name) && !looksLikeId(name);
+        const ids = found && !findOwn(label ?? name) ? titled?.get(keyOf(name)) : undefined;
+        const several = ids ? `several tasks in the PKB: ${listOf(ids)}. Give the id of one` : 'several tasks';
+        const none = staysHere ? 'no task in this file' : 'no task in this file or in the PKB';
+        const message = `${placeOf(task)} comes after "${name}", which names ${found ? several : none}.`;
+        order.faults.push({ task, message, isProse, isUnknown: !found && !staysHere });
       }
+    }
   }
   const family = todo.tasks.flatMap((to) => (to.parent ? { from: to.parent, to } : []));
   // The notes come first, so that spec-kit's order gives way to them.

@@ -151,7 +151,7 @@ function titled(rows: ListedRow[], query: string): ListedRow[] {
 }
 
 /** Closed rows count only where there is no open one. */
-function openFirst<T extends ListedRow>(rows: T[]): T[] {
+export function openFirst<T extends ListedRow>(rows: T[]): T[] {
   return rows.some((row) => !isClosed(row)) ? rows.filter((row) => !isClosed(row)) : rows;
 }
 
