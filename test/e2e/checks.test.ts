@@ -66,7 +66,7 @@ test.each([
   const { box, repo } = withCheck('true');
   repo.sh(`${change} && pkb-sync verify t-1`);
   expect([finish(repo, stage), box.status('t-1')]).toEqual([
-    expect.stringContaining(`${name} was not as committed`),
+    expect.stringContaining(`code that differs in ${name}.`),
     'queued',
   ]);
   expect(repo.push()).toMatchObject({ code: 1, out: expect.stringContaining('✗ unverified: t-1') });

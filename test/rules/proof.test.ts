@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { recordedResults } from '../../src/plan/proof/proof.js';
 import { World } from '../support/world.js';
 
 const TODO =
@@ -33,11 +34,14 @@ test.each([
 
 test.each([
   ['touch one && tick One && commit', 'has not passed yet'],
-  ['touch one && pkb-sync verify t-1 && touch one edited && tick One && commit', 'one was not as committed'],
-  ['touch one && commit && pkb-sync verify t-1 && touch work && tick One && commit', 'work was not as committed'],
+  ['touch one && pkb-sync verify t-1 && touch one edited && tick One && commit', 'only on code that differs in one.'],
+  [
+    'touch one && commit && pkb-sync verify t-1 && touch work && tick One && commit',
+    'only on code that differs in work.',
+  ],
   [
     'touch one && commit && pkb-sync verify t-1 && touch work && pkb-sync done t-1 && commit',
-    'work was not as committed',
+    'the changes to work are not committed',
   ],
 ])('`%s` does not', async (line, why) => {
   const { box, repo } = start();
@@ -46,11 +50,25 @@ test.each([
   expect(out).toContain(why);
 });
 
+test('a pass that the tick, the release and the merge each record is shown once', async () => {
+  const { box, repo } = start('done: merge\n');
+  await repo.run('branch pr && pkb-sync pull t-1 && touch one && pkb-sync verify && tick One && commit');
+  await repo.run('pkb-sync release && push');
+  box.squash('pr');
+  await repo.run('branch main && pull-and-land');
+  expect(box.status('t-1')).toBe('done');
+  const row = box.read('t-1');
+  const receipts = row.history.events.flatMap(({ receipt }) => receipt ?? []);
+  expect([recordedResults(row, receipts).length, (await repo.ok('show', 't-1')).match(/ in 1.2 s/g).length]).toEqual([
+    1, 1,
+  ]);
+});
+
 test('a pass that leaned on an uncommitted file names it', async () => {
   const { box, repo } = start();
   await repo.run('tick One && commit && touch one');
   expect([await repo.ok('verify'), box.status('t-1')]).toEqual([
-    expect.stringContaining('one was not as committed'),
+    expect.stringContaining('only on code that differs in one.'),
     'queued',
   ]);
 });

@@ -51,7 +51,9 @@ export function recordedResults(row: Row, receipts: string[]): CheckResult[] {
   const isOwn = (event: RowEvent): boolean =>
     receipts.includes((event.kind === 'note' ? event.proves : event.receipt) ?? '-') ||
     (event === release && event.commit === null);
-  return row.history.events.flatMap((event) => (isOwn(event) ? event.checks : []));
+  const results = row.history.events.flatMap((event) => (isOwn(event) ? event.checks : []));
+  // The tick, its release and its merge each repeat a result.
+  return [...new Map(results.map((each) => [each.command, each])).values()];
 }
 
 /** Of the completion that a done row rests on. */

@@ -5,6 +5,9 @@ export interface RowNote {
   text: string;
 }
 
+/** Without our records of a proof, which are shown as the proof. */
 export function notesOf({ history }: Row): RowNote[] {
-  return history.events.flatMap((event) => (event.kind === 'note' ? { at: event.at ?? '', text: event.text } : []));
+  return history.events.flatMap((event) =>
+    event.kind === 'note' && event.proves === null ? { at: event.at ?? '', text: event.text } : [],
+  );
 }

@@ -26,9 +26,12 @@ export interface Known {
   hasLanded?: boolean | undefined;
 }
 
+/** A pass that counts, or else why none does, as the end of a sentence. Null when there is none to speak of. */
+type Search = CheckResult | string | null;
+
 /** Says how far the ticks of one tree are proved. It runs no check. */
 export class Prover {
-  private readonly searches = new Map<string, Promise<CheckResult | string[] | null>>();
+  private readonly searches = new Map<string, Promise<Search>>();
   private content: ReturnType<typeof workContent> | undefined;
   private runs: CheckRun[] | undefined;
 
@@ -48,21 +51,17 @@ export class Prover {
     const needed = await this.needed(work, row, known);
     const recorded = row ? recordedResults(row, [...work.receipts, ...(known.receipt ? [known.receipt] : [])]) : [];
     if (needed.length === 0 && recorded.length === 0) return NO_CHECKS;
-    const proof: Proof = {
-      results: [...new Map(recorded.map((each) => [each.command, each])).values()],
-      isUnrecorded: false,
-      missing: [],
-    };
+    const proof: Proof = { results: [...recorded], isUnrecorded: false, missing: [] };
     let waiver: Promise<string | undefined> | undefined;
     for (const check of needed.filter(({ command }) => !recorded.some((each) => each.command === command))) {
       const found = check.fault ? null : await this.passFor(check.command, await this.checks.tickCommit(work));
-      const pass = found && !Array.isArray(found) ? found : undefined;
+      const pass = found && typeof found !== 'string' ? found : undefined;
       waiver ??= pass ? undefined : this.waiverFor(work, known.hasLanded);
       const reason = pass ? undefined : await waiver;
       const result =
         pass ?? (reason === undefined ? undefined : ({ command: check.command, result: 'waived', reason } as const));
       if (result) proof.results.push(result);
-      else proof.missing.push(await this.explain(check, work, Array.isArray(found) ? found : null));
+      else proof.missing.push(await this.explain(check, work, typeof found === 'string' ? found : null));
       proof.isUnrecorded ||= result !== undefined;
       debug(`${check.command} for ${work.row ?? work.task?.title}: ${result?.result ?? 'no pass'}`);
     }
@@ -93,14 +92,13 @@ export class Prover {
     return this.runs.filter((run) => run.command === command);
   }
 
-  /** A pass that counts, or else the files in which the closest one differs. Null when there is none. */
-  private passFor(command: string, tickedIn: string | null): Promise<CheckResult | string[] | null> {
+  private passFor(command: string, tickedIn: string | null): Promise<Search> {
     const key = `${tickedIn}\n${command}`;
     if (!this.searches.has(key)) this.searches.set(key, this.search(command, tickedIn));
-    return this.searches.get(key) as Promise<CheckResult | string[] | null>;
+    return this.searches.get(key) as Promise<Search>;
   }
 
-  private async search(command: string, tickedIn: string | null): Promise<CheckResult | string[] | null> {
+  private async search(command: string, tickedIn: string | null): Promise<Search> {
     const { contents, commits, repo } = this.context;
     const { tip } = this.checks;
     const isOwn = (run: CheckRun): number => Number(run.worktree === repo.root);
@@ -109,7 +107,9 @@ export class Prover {
     if (!first) return null;
     // A tick that is in no commit speaks of the work tree, so that has to be committed.
     const uncommitted = tickedIn === null && this.checks.commit === null ? await this.uncommitted(first) : [];
-    if (uncommitted.length > 0 || tip === null) return uncommitted;
+    if (uncommitted.length > 0)
+      return `counts only on committed code, and the changes to ${listOf(uncommitted)} are not committed`;
+    if (tip === null) return null;
     const later = tickedIn === null || tickedIn === tip ? [] : await commits.after(tickedIn, tip, LATER_COMMITS);
     const candidates = [...new Set([tip, ...later, tickedIn ?? tip])];
     const isLeftOut = isBookkeeping(this.context);
@@ -124,7 +124,7 @@ export class Prover {
         closest ??= paths;
       }
     }
-    return closest;
+    return closest && `has not passed on the committed code, only on code that differs in ${listOf(closest)}`;
   }
 
   private async uncommitted({ outputs }: CheckRun): Promise<string[]> {
@@ -132,15 +132,13 @@ export class Prover {
     return Object.keys((await this.content).changes).filter((path) => !Object.hasOwn(outputs, path));
   }
 
-  private async explain(check: NeededCheck, work: Work, paths: string[] | null): Promise<MissingCheck> {
+  private async explain(check: NeededCheck, work: Work, lack: string | null): Promise<MissingCheck> {
     if (check.fault) return { ...check, why: check.fault };
     const name = codeSpan(check.command);
     const isRelevant = ({ worktree, failure }: CheckRun): boolean =>
       failure ? failure.tasks.includes(keyOfWork(work)) : worktree === this.context.repo.root;
     const { failure } = this.runsOf(check.command).find(isRelevant) ?? {};
     if (failure) return { ...check, why: `${name} ${failure.reason}.`, output: failure.output };
-    if (!paths?.length) return { ...check, why: `${name} has not passed yet.` };
-    const files = `${listOf(paths)} ${paths.length > 1 ? 'were' : 'was'} not as committed`;
-    return { ...check, why: `${name} has no pass on the committed code: at its last one, ${files}.` };
+    return { ...check, why: `${name} ${lack ?? 'has not passed yet'}.` };
   }
 }
