@@ -12,6 +12,7 @@ import { NO_CHECKS } from '../plan/proof/proof.js';
 import { workOfRow } from '../plan/proof/work.js';
 import { notesOf } from '../plan/rows/row-notes.js';
 import { commitsOfTicks } from '../run/checkpoint/past.js';
+import { noteUncommitted } from '../run/claims/give-back.js';
 import { keepAlive, takenOver } from '../run/claims/keep-alive.js';
 import { changeRow, foresee, orRefuse } from '../run/completion/change-row.js';
 import { type EchoReport, reconcile } from '../run/completion/reconcile.js';
@@ -136,6 +137,10 @@ async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult
     warnings.push(
       `No commit holds a tick of ${id}, so no merge will close it. If it is finished, ${tick ? 'commit its tick' : 'tick it, and commit that'} on this branch. If not, run \`pkb-sync release ${id} --status partial --reason <text>\`.`,
     );
+  // The files here say nothing of a task that was held in another worktree.
+  const wasHere = bindings.some(({ worktree }) => worktree === null || worktree === context.repo.root);
+  if (wasHere && !isUnchanged && status !== 'done' && status !== 'merge_ready')
+    warnings.push(...(await noteUncommitted(context, id, status)));
   if (tick && isStopped(changed))
     warnings.push(
       `${id} is still ticked here, as if it were finished. To take that back, run \`pkb-sync resolve ${id} --accept\`, and commit what it changes.`,

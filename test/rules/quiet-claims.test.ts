@@ -160,3 +160,23 @@ test("no first fix ends a live agent's claim", async () => {
   await places.afar.run(drift[0].fix[0]);
   expect([box.row('t-1').session_id, box.status('t-1')]).toEqual(['first', 'in_progress']);
 });
+
+test.each(['partial', 'blocked'])(
+  'a release as %s names uncommitted files, also to the next holder',
+  async (status) => {
+    const { first, places } = await claimed();
+    const out = await first.run(`touch half more && touch new && pkb-sync release --status ${status} --reason tired`);
+    expect(out).toMatch(/uncommitted work: half, new\. .*commit that on first .*or discard it/);
+    expect(await places.afar.ok('pull', 't-1')).toContain(`released as ${status}, and so not on first: half, new.`);
+  },
+);
+
+test("a release says nothing of task files, or of files in a worktree that is not the holder's", async () => {
+  const [own, forced] = [await claimed(), await claimed()];
+  own.first.append('todo.md', '- [ ] More\n');
+  const out = [
+    await own.first.run('pkb-sync release --status partial --reason tired'),
+    await forced.places.here.run('touch mine && pkb-sync release t-1 --force --status partial --reason gone'),
+  ];
+  expect([...out, own.box.rowText('t-1'), forced.box.rowText('t-1')].join()).not.toMatch(/uncommitted/i);
+});

@@ -24,6 +24,17 @@ export function givenUpLines(left: LeftBehind): string[] {
   return left.commits?.length ? [`Given up by ${left.holder}.`, ...workLines(left)] : [];
 }
 
+/** For the row of a task that is released unfinished. It stays true once the files are committed. */
+export function uncommittedNote(status: string, branch: string | null, files: string[]): string {
+  const where = branch ? `, and so not on ${branch}` : '';
+  return `Uncommitted when it was released as ${status}${where}: ${listOf(files, MOST_NAMED)}.`;
+}
+
+/** For whoever releases it. */
+export function uncommittedWarning(id: string, branch: string | null, files: string[]): string {
+  return `${id} leaves uncommitted work: ${listOf(files, MOST_NAMED)}. Before you pull another task, commit that ${branch ? `on ${branch}` : 'on a branch'} for whoever takes this one up, or discard it.`;
+}
+
 function workLines({ branch, commits, uncommitted }: LeftBehind): string[] {
   const work =
     commits === null

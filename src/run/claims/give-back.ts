@@ -1,13 +1,15 @@
 import { attempt, SyncError } from '../../base/errors.js';
 import { asBodyText } from '../../pkb/history/words.js';
+import { noteText } from '../../pkb/history/write.js';
 import { isClaimed } from '../../pkb/row.js';
 import type { Claim } from '../../plan/claims/binding.js';
 import { isStillHeldBy } from '../../plan/claims/holders.js';
-import { givenUpLines } from '../../plan/claims/left-behind.js';
+import { givenUpLines, uncommittedNote, uncommittedWarning } from '../../plan/claims/left-behind.js';
 import { sentBackTo } from '../../plan/completion/hand-off.js';
 import { mayLand } from '../../plan/completion/ledger.js';
 import { changeRow } from '../completion/change-row.js';
 import type { Context } from '../context.js';
+import { workContent } from '../proof/content.js';
 import { leftBehindOn } from './quiet-claims.js';
 
 /** Gives a row its earlier status, unless it has gone or moved on. Gives back the status that it set. */
@@ -28,6 +30,17 @@ async function wordOfWorkLeft(context: Context, id: string, session: string | nu
   const left = await leftBehindOn(context, row);
   const lines = (await context.trunk.is(left.branch)) ? [] : givenUpLines(left);
   return lines.length > 0 ? asBodyText(lines.join('\n')) : undefined;
+}
+
+/** After a release that stops short: notes this worktree's uncommitted files on the row. Gives back warnings. */
+export async function noteUncommitted(context: Context, id: string, status: string): Promise<string[]> {
+  const [pkb, { branch }] = [context.requirePkb(), context.repo];
+  const files = Object.keys((await workContent(context)).changes).sort();
+  if (files.length === 0) return [];
+  const text = noteText(uncommittedNote(status, branch, files));
+  const failure = await attempt(() => pkb.withRow(id, (row) => pkb.note(row, text)));
+  const unnoted = failure instanceof SyncError ? [`${id} got no note of those files. ${failure.message}`] : [];
+  return [uncommittedWarning(id, branch, files), ...unnoted];
 }
 
 /** A line for each row that this branch handed off and a reviewer has sent back. */
