@@ -117,6 +117,8 @@ export async function runAndPrint(command: Command, input: object, { json, ...op
       ...new Set([...warnings, ...notes, ...(command.warnings?.(result) ?? [])]),
       ...(options.dryRun ? ['This was a dry run: nothing was changed.'] : []),
     ]);
+    const next = json || options.dryRun ? null : command.nextStep?.(result);
+    if (next) await writeLines(STDOUT, ['', runnable(next)]);
     process.exitCode = ok ? 0 : 1;
   } catch (error) {
     if (json)

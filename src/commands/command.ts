@@ -69,4 +69,6 @@ export interface Command<Input = object, Result extends object = object> extends
   render(result: Result, colors: Colors, input: Input, width: number): string[];
   /** For standard error, beside the result's own `warnings` or `notes`. */
   warnings?(result: Result): string[];
+  /** What to do next, in a terminal. It comes last, after the warnings. */
+  nextStep?(result: Result): string | null;
 }

@@ -58,6 +58,8 @@ export interface InitResult extends SetupResult {
   keepCommand?: string;
   /** The project's test command, where the config has no check. */
   suggestedCheck?: string;
+  /** The team's PKB, where tasks on this machine have yet to be copied there. */
+  migrateTo?: string;
   /** Other trackers whose files are here. */
   trackers?: { name: string; path: string }[];
 }
@@ -85,6 +87,7 @@ export const init: Command<InitInput, InitResult> = {
   needsNoConfig: true,
   run,
   render: initLines,
+  nextStep,
 };
 
 async function run(bare: Context, input: InitInput): Promise<InitResult> {
@@ -164,7 +167,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     warnings.push(`git ignores ${context.file}, so no commit will archive its tasks. Take it out of .gitignore.`);
   if (toCopy > 0)
     warnings.push(
-      `${plural(toCopy, 'task')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB. Run \`pkb-sync migrate ${config.pkb}\` to share ${toCopy > 1 ? 'them' : 'it'} and switch.`,
+      `${plural(toCopy, 'task')} of this repository ${toCopy > 1 ? 'are' : 'is'} only on this machine, so this clone stays with its built-in PKB until you migrate.`,
     );
   else {
     const pkb = given === own ? context.pkb : null;
@@ -186,6 +189,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     devlog: config.devlog,
     willArchive: archived.flatMap(subtree).map(summarize),
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
+    ...(toCopy > 0 && config.pkb && { migrateTo: config.pkb }),
     ...(suggestedCheck && { suggestedCheck }),
     ...(Array.isArray(trackers) &&
       trackers.length > 0 && {
@@ -261,7 +265,14 @@ function initLines(result: InitResult, colors: Colors): string[] {
     );
   for (const { name, path } of changes.length > 0 ? (result.trackers ?? []) : [])
     lines.push('', printable(`To bring in your tasks from ${name}, run \`pkb-sync import ${shellQuote(path)}\`.`));
-  if (changes.length > 0)
-    lines.push('', printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`));
   return lines;
+}
+
+function nextStep({ changes, todo, migrateTo }: InitResult): string | null {
+  if (migrateTo)
+    return printable(
+      `Next: run \`pkb-sync migrate ${shellQuote(migrateTo)}\` to share your tasks. Then commit the new and changed files, and push.`,
+    );
+  if (changes.length === 0) return null;
+  return printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`);
 }

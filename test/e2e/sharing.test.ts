@@ -27,7 +27,8 @@ test('a second machine is told of its empty PKB, and after a migration a fresh c
   const [name] = readdirSync(join(builtIn, 'tasks'));
   repo.sh(`sed -i '2i # mine\\ndue: 2031-01-01' '${builtIn}/tasks/${name}'`);
   const before = snapshot(builtIn);
-  expect(repo.ok('init', '--team')).toContain('migrate git:origin');
+  repo.sh('pkb-sync init --team >../said 2>&1');
+  expect(repo.read('../said')).toMatch(/only on this machine.*\nNext: run `[^`]*migrate git:origin`[^\n]*\n$/s);
   expect(repo.ok('migrate', 'git:origin')).toContain('Copied 1 task');
   expect([snapshot(builtIn), repo.ok('migrate', 'git:origin')]).toEqual([
     before,
