@@ -12,6 +12,7 @@ test('the block gains its rule for checks with the first check, and keeps it aft
   expect(state()).toEqual(['outdated', 0]);
   repo.ok('instructions', 'write');
   expect(state()).toEqual(['current', 1]);
+  expect(repo.read('AGENTS.md')).toMatch(/^3\. Run `git pkb-sync verify`.*\n4\. Commit .*\n5\. .*release/m);
   repo.git('checkout', 'todo.md');
   repo.ok('instructions', 'write');
   expect(state()).toEqual(['current', 1]);

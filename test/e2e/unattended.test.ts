@@ -95,6 +95,7 @@ test.each([['commit', []], ...(process.env.PKB_SYNC_TEST_LONG ? [['merge', ['--t
     const runLoop = async (worktree = repo.worktree(`agent-${++made}`)) => {
       const { code, out } = await worktree.start(`exec sh ../loop.sh '${AGENT}'`);
       put(join(box.root, 'news'), `${log.push(out)}\n`);
+      if (code !== null) expect(out, 'a loop ends with what is left').toContain('"outlook"');
       if (code !== null) return JSON.parse(out.slice(out.lastIndexOf('\n{\n')));
       const fate = MISHAPS[worktree.git('log', '-1', '--format=%s').trim().split(' ')[1]];
       if (fate === 'restarted') return runLoop(worktree);

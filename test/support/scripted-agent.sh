@@ -39,7 +39,8 @@ case $fate in
     ;;
   'ticks early') tick && commit Finish && ! git pkb-sync release --summary 'All done' || exit ;;
 esac
-work && git pkb-sync verify || exit
+work || exit
 tick
+git pkb-sync verify || exit
 commit Finish
 git pkb-sync release --summary "Wrote src/$id" && land

@@ -9,7 +9,7 @@ const MADE_FILE = 'made-file';
 const code = (text: string): string => `\`${text}\``;
 
 const CHECKS_RULE =
-  'A `verify:` note under a task, or in the config, is a check. Run `git pkb-sync verify` in a shell once the work is done: a tick counts only if that passed on the code you commit. Mend the code, never the check.';
+  'A `verify:` note under a task, or in the config, is a check. A tick counts only if that passed on the code you commit.';
 
 export function teachesChecks(fileText: string): boolean {
   return /git\s+pkb-sync\s+verify/.test(BLOCK.exec(fileText)?.[2] ?? '');
@@ -19,6 +19,16 @@ export function teachesChecks(fileText: string): boolean {
 export function instructionText({ patterns, done }: Config, hasChecks: boolean): string {
   const files = patterns.todo.map(code);
   const kept = patterns.keep.map(code);
+  const steps = [
+    '`git pkb-sync context` shows what is open. `git pkb-sync pull [id]` claims a task and writes its lines.',
+    'Do the work, and tick each task that is done: `[x]`.',
+    ...(hasChecks ? ['Run `git pkb-sync verify` in a shell. If it fails, mend the code, never the check.'] : []),
+    done === 'merge'
+      ? 'Commit the tick with the work. That logs the task in the devlog and updates the PKB. If its line stays, leave it.'
+      : 'Commit the tick with the work. That moves the task to the devlog and updates the PKB.',
+    '`git pkb-sync release --summary <text> [--pr <url>]` hands the ticked task off.',
+    'If you cannot finish, leave it unticked, commit what you have, and run `git pkb-sync release --status partial --reason <why>`, or `--status blocked`.',
+  ];
   const rules = [
     `Marks: ${code(LEGEND)}`,
     "Change a task's mark, never delete it. `[x]` means that the work is done. For work that was replaced use `[~]`, and for work that another task took in `[>]`.",
@@ -35,12 +45,7 @@ export function instructionText({ patterns, done }: Config, hasChecks: boolean):
 
 Tasks are in ${[...files, ...kept].join(', ')}. pkb-sync keeps them, the devlog and the PKB (the task store) in agreement.
 
-1. \`git pkb-sync context\` shows what is open. \`git pkb-sync pull [id]\` claims a task and writes its lines.
-2. Do the work, and tick each task that is done: \`[x]\`.
-3. Commit the tick with the work. That moves the task to the devlog and updates the PKB.
-4. \`git pkb-sync release --summary <text> [--pr <url>]\` hands the ticked task off. Commit what that changes.
-5. If you cannot finish, leave it unticked, and run \`git pkb-sync release --status partial --reason <why>\`, or \`--status blocked\`.
-
+${steps.map((step, at) => `${at + 1}. ${step}\n`).join('')}
 ${rules.map((rule) => `- ${rule}\n`).join('')}`;
 }
 
