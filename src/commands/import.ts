@@ -105,8 +105,8 @@ function render(result: ImportResult, colors: Colors): string[] {
     ...(already > 0
       ? [`${plural(already, 'task was', 'tasks were')} there already, and nothing was overwritten.`]
       : []),
-    ...section('Came', table(result.came)),
-    ...section('Came as text in the description', asText ? [asText] : []),
+    ...section('Imported', table(result.came)),
+    ...section('Kept only as text in the description', asText ? [asText] : []),
     ...section('Left out', table(result.leftOut)),
     ...section('Links that were left out', result.badLinks),
     ...section(

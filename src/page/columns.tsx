@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Column } from '../plan/board/card.js';
+import { withTitles } from '../plan/board/titles.js';
 import type { PageRow } from '../view/page-data.js';
 import { board, needOf, repos, rowWith } from './data.js';
 import { dayWords } from './dates.js';
@@ -34,11 +35,6 @@ export function Columns({ rows, isFiltered }: { rows: PageRow[]; isFiltered: boo
   );
 }
 
-/** A reader knows a task by its title. */
-function withTitles({ why = '' }: PageRow): string {
-  return why.replace(/[^\s,]+/g, (word) => (/[\d_-]/.test(word) && rowWith(word) ? `“${rowWith(word)?.title}”` : word));
-}
-
 function Card({ row }: { row: PageRow }): VNode {
   const { column, priority, finished, proof, pr, due } = row;
   const [epic, need] = [rowWith(row.above?.[0]), needOf.get(row.id)];
@@ -46,7 +42,9 @@ function Card({ row }: { row: PageRow }): VNode {
     <li class="card">
       {epic && <p class="above">{epic.title}</p>}
       <Opener row={row} />
-      {row.why && <p class="why">{column === 'inReview' ? row.why : withTitles(row)}</p>}
+      {row.why && (
+        <p class="why">{column === 'inReview' ? row.why : withTitles(row.why, (id) => rowWith(id)?.title)}</p>
+      )}
       <p class="facts">
         {need && column !== 'inReview' && <span class={`badge ${need.kind}`}>{board.words.needs[need.kind]}</span>}
         {!finished && <span class={priority <= URGENT ? 'urgent' : undefined}>P{priority}</span>}

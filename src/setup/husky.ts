@@ -78,7 +78,7 @@ async function leftOutSteps(context: Context, site: HookSite): Promise<Step[]> {
   return [
     {
       problem: `The sparse checkout leaves out ${shown(context, site.folder)}, so git runs no hook here.`,
-      change: 'Pointed this worktree at the spare hooks',
+      change: 'Pointed this worktree at the hooks in the git directory',
       advice: canUseSpare ? undefined : `Run \`${widen}\`, then \`pkb-sync install\`.`,
       apply: () => writeSetting(root, 'core.hooksPath', spare, 'worktree'),
     },

@@ -78,7 +78,7 @@ export function spareSteps(context: Context, folder: string, runtime: string): S
     for (const [path, text] of wanted().filter(isStale)) disk.write(path, text, { mode: 0o755, durable: false });
   };
   const problem = runtime === spareRuntime(context) ? `The hooks in ${spare} are damaged or outdated.` : null;
-  return [{ problem, change: 'Kept a spare of the hooks, for sparse checkouts and bare clones', apply }];
+  return [{ problem, change: 'Copied the hooks into the git directory, for checkouts that lack them', apply }];
 }
 
 export function watcherSteps(context: Context, folder: string, runtime: string): Step[] {
@@ -86,7 +86,7 @@ export function watcherSteps(context: Context, folder: string, runtime: string):
   const text = context.disk.read(path)?.toString() ?? HEADER;
   if (text === watcher(folder) || !text.startsWith(HEADER)) return [];
   const apply = (): void => context.disk.write(path, watcher(folder), { mode: 0o755 });
-  return [{ problem: null, change: 'Kept a spare of the hooks, for sparse checkouts and bare clones', apply }];
+  return [{ problem: null, change: 'Copied the hooks into the git directory, for checkouts that lack them', apply }];
 }
 
 const BARE_CONFIG = `${SPARE}/bare.config`;

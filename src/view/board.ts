@@ -2,6 +2,7 @@ import { oneLine, printable } from '../base/text.js';
 import type { ShownNeed } from '../plan/board/board.js';
 import { COLUMNS } from '../plan/board/card.js';
 import { NEED_WORDS } from '../plan/board/needs.js';
+import { withTitles } from '../plan/board/titles.js';
 import type { FileProgress } from '../plan/files/file-progress.js';
 import type { ProofState } from '../plan/proof/proof.js';
 import { PROOF_WORDS } from '../plan/proof/proof.js';
@@ -53,6 +54,10 @@ export function boardLines(
   const hasChecks = [...board.done, ...board.inReview].some(({ proof = 'none' }) => proof !== 'none');
   const proofWords = ({ proof }: { proof?: ProofState }): string | null =>
     hasChecks && proof ? PROOF_WORDS[proof] : null;
+  const { ready, inProgress, inReview, blocked, later, epics, done } = board;
+  const rows = [ready, inProgress, inReview, blocked, later, epics, done].flat();
+  const whyWords = ({ why }: { why: string }): string =>
+    withTitles(why, (id) => rows.find((row) => row.id === id)?.title);
   const lines = [
     ...needLines(board.needsYou, colors, { width, showsRepo }, (need) => [
       need.by,
@@ -60,8 +65,8 @@ export function boardLines(
     ]),
     ...section(COLUMNS.ready, board.ready, ({ priority }) => `P${priority}`, MOST_IN_A_LIST),
     ...section(COLUMNS.inProgress, board.inProgress, ({ holder }) => holder && holderWords(holder, sharesName(holder))),
-    ...section(COLUMNS.waiting, board.waiting, ({ why }) => why, MOST_IN_A_LIST),
-    ...section(COLUMNS.later, board.later, ({ why }) => why, MOST_IN_A_LIST),
+    ...section(COLUMNS.waiting, board.waiting, whyWords, MOST_IN_A_LIST),
+    ...section(COLUMNS.later, board.later, whyWords, MOST_IN_A_LIST),
     ...section(COLUMNS.done, board.done, proofWords, MOST_IN_A_LIST),
     ...section('Epics', board.epics, ({ progress }) => (progress ? progressWords(progress) : null), MOST_IN_A_LIST),
     ...(board.files?.length

@@ -239,7 +239,7 @@ test('`board` sorts the work, says who and why, and fits the terminal', async ()
     /Ready.*\n(.*\n)?.*Free/,
     /In progress \(1\)\n.*Held .* on fix for under a minute/,
     /^Needs you \(2\)\n.*Stuck.*\n +Blocked: No key/,
-    /Waiting \(1\)\n.*Waits {2}waits for task_/,
+    /Waiting \(1\)\n.*Waits {2}waits for “Held”/,
     /Reviewed.*\n +To merge.*\n +https:\/\/h\/1/,
     /Done lately \(1\)\n.*Finished/,
     /Epic .* 1\/4/,
