@@ -42,17 +42,18 @@ export function goalOf(row: Row): string | null {
   return goalIn(row.body);
 }
 
+const HISTORIES = new WeakMap<Row, RowHistory>();
+
+/** All rows share this getter. With one of its own, V8 would keep each row as a hash table, at several times the size. */
+const HISTORY = {
+  enumerable: true,
+  get(this: Row): RowHistory {
+    if (!HISTORIES.has(this)) HISTORIES.set(this, historyOf(this.body));
+    return HISTORIES.get(this) as RowHistory;
+  },
+};
+
 export function rowOf(id: string, fields: Fields, body: string): Row {
-  let history: RowHistory | undefined;
   const known = readFields(fields);
-  return {
-    id,
-    ...known,
-    title: known.title || id,
-    body,
-    get history() {
-      history ??= historyOf(body);
-      return history;
-    },
-  };
+  return Object.defineProperty({ id, ...known, title: known.title || id, body }, 'history', HISTORY) as Row;
 }
