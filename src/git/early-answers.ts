@@ -55,6 +55,7 @@ export function readEarlyAnswers(input: Buffer, earlier?: EarlyAnswers): EarlyAn
       for (const [at, path] of about.entries()) filters.set(path, parseFilter(answer[at]?.split(': ').at(-1)));
     else if (question === 'index') known.noteIndex(about, answer.map(parseIndexEntry));
     else if (question === 'head') known.noteTree(head, answer.map(parseTreeEntry));
+    else if (question === 'parent') known.noteParent(head, answer[0] ?? '');
     else answers.lines.set(asked.join(' '), answer);
   }
   return answers;

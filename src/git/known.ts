@@ -13,6 +13,7 @@ export function staged(path: string): string {
 /** What git has told this run. Several names mostly lead to one blob, which is then read once. */
 export class Known {
   private readonly oids = new Map<string, string>();
+  private readonly parents = new Map<string, string>();
   private index = new Map<string, IndexEntry[]>();
   private listedFolders: string[] = [];
 
@@ -20,7 +21,8 @@ export class Known {
   constructor(readonly objects: Map<string, GitObject | null> = new Map()) {}
 
   /** A blob's hash where that is known, or else the name. */
-  resolve(name: string): string {
+  resolve(given: string): string {
+    const name = given.replace(/^(\w+)\^(?=:)/, (whole, commit) => this.parents.get(commit) ?? whole);
     const [entry] = name.startsWith(':0:') ? (this.index.get(name.slice(3)) ?? []) : [];
     return entry && entry.stage === 0 && isFile(entry) ? entry.oid : (this.oids.get(name) ?? name);
   }
@@ -28,6 +30,10 @@ export class Known {
   noteObject(name: string, object: GitObject | null): void {
     if (BY_HASH.test(name)) this.objects.set(name, object);
     if (object?.oid) this.objects.set(object.oid, object);
+  }
+
+  noteParent(commit: string, parent: string): void {
+    if (BY_HASH.test(commit) && BY_HASH.test(parent)) this.parents.set(commit, parent);
   }
 
   noteTree(commit: string, entries: TreeEntry[]): void {

@@ -18,20 +18,11 @@ export class SettledRecords {
 
   /** For one reading of the ledger. */
   reader(): (row: string) => EchoRecord[] {
-    const shards = new Map<string, Map<string, string[]>>();
-    let names: string[] | undefined;
+    const shards = new Map<string, Buffer | null>();
     return (row) => {
       const name = shardOf(row);
-      names ??= this.disk.list(this.folder);
-      if (!names.includes(name)) return [];
-      if (!shards.has(name)) {
-        const lines = this.disk.read(join(this.folder, name))?.toString().split('\n') ?? [];
-        shards.set(
-          name,
-          groupBy(lines, (line) => line.slice(0, line.indexOf('",') + 1)),
-        );
-      }
-      return (shards.get(name)?.get(`{"row":${JSON.stringify(row)}`) ?? []).flatMap((line) => {
+      if (!shards.has(name)) shards.set(name, this.disk.read(join(this.folder, name)));
+      return linesStarting(`{"row":${JSON.stringify(row)},`, shards.get(name) ?? Buffer.alloc(0)).flatMap((line) => {
         try {
           return upgradeRecord(JSON.parse(line));
         } catch {
@@ -50,6 +41,16 @@ export class SettledRecords {
       this.disk.write(path, (this.disk.read(path)?.toString() ?? '') + lines.join(''), { durable: false });
     }
   }
+}
+
+/** Searched as bytes, since few of a shard's lines are ever wanted. */
+function linesStarting(start: string, bytes: Buffer): string[] {
+  const lines: string[] = [];
+  for (let at = bytes.indexOf(start); at >= 0; at = bytes.indexOf(start, at + 1)) {
+    const end = bytes.indexOf(10, at);
+    lines.push(bytes.toString('utf8', at, end < 0 ? undefined : end));
+  }
+  return lines;
 }
 
 function shardOf(row: string): string {

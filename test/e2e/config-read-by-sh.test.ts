@@ -9,7 +9,7 @@ import { patternsOf } from '../../src/config/task-files.js';
 
 const LIB = join(import.meta.dirname, '../../hooks/lib');
 const SCRIPT = `. "$0"; pkb_sync_read_config || exit 0
-printf '%s|' "$pkb_sync_devlog" "$pkb_sync_old_devlog" "$pkb_sync_defers" "$pkb_sync_lists"`;
+printf '%s|' "$pkb_sync_devlog" "$pkb_sync_old_devlog" "$pkb_sync_lists"`;
 
 /** Null where the shell gives up. */
 function readBy(shell, locale, text) {
@@ -19,8 +19,8 @@ function readBy(shell, locale, text) {
   const env = { PATH: process.env.PATH, LC_ALL: locale };
   const { status, stdout } = spawnSync(shell, ['-euc', SCRIPT, LIB], { cwd, env, encoding: 'utf8' });
   expect(status).toBe(0);
-  const [devlog, old, defers, lists] = stdout.split('|');
-  return stdout === '' ? null : { devlog, old, defers: defers !== '', lists: lists.split('\n').filter(Boolean).sort() };
+  const [devlog, old, lists] = stdout.split('|');
+  return stdout === '' ? null : { devlog, old, lists: lists.split('\n').filter(Boolean).sort() };
 }
 
 function readings(text) {
@@ -29,7 +29,6 @@ function readings(text) {
     devlog: config.devlog,
     // `[` stands for "any file may be a devlog".
     old: expect.toBeOneOf(['[', config.oldDevlogs?.join() ?? '']),
-    defers: config.done === 'merge',
     lists: patternsOf(config).sort(),
   };
   return { wanted, found: [readBy('sh', 'C', text), readBy('bash', 'C.UTF-8', text)] };

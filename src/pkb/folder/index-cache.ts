@@ -5,11 +5,11 @@ import type { Disk } from '../../base/disk.js';
 import { randomHex } from '../../base/ids.js';
 import { checksumOf, readSealed, seal } from '../../base/sealed.js';
 import { LISTED_NAMES } from '../fields.js';
-import { canPack, type Indexed, packRows, unpackRows } from './index-columns.js';
+import { canPack, type Indexed, PackedRows, packRows, type Span } from './index-columns.js';
 import { Stamps } from './stamps.js';
 
 /** The number is raised whenever what is kept here, or how it is worked out, changes. A new field needs no raise. */
-const VERSION = `4:${LISTED_NAMES.join()}`;
+const VERSION = `5:${LISTED_NAMES.join()}`;
 /** The first line: the edition, the checksum of its stamps, and the ignore rules that let its rows through. */
 const TITLE = new RegExp(`^${VERSION} ([0-9a-f]+) ([0-9a-f]+) (.*)$`, 's');
 /** A file that changed this lately may change again within the same tick of its clock, so its stamp proves nothing. */
@@ -50,8 +50,8 @@ export class IndexCache {
     return this.disk.has(this.home);
   }
 
-  /** The rows whose files are as they were. `meanwhile` runs while git looks. */
-  async read(meanwhile: () => void): Promise<{ rows: Indexed[]; rules: string } | null> {
+  /** The rows, and the paths of those whose files have changed. `meanwhile` runs while git looks. */
+  async read(meanwhile: () => void): Promise<{ packed: PackedRows; changed: Set<string>; rules: string } | null> {
     const bytes = this.readOrEmpty(this.path);
     const start = bytes.indexOf(10) + 1;
     const [, edition, checksum, rules = ''] = TITLE.exec(bytes.toString('utf8', 0, start - 1)) ?? [];
@@ -59,13 +59,13 @@ export class IndexCache {
     const looking = this.stamps.changedSince(edition);
     await nextTurn();
     meanwhile();
-    const rows = unpackRows(bytes.subarray(start));
+    const packed = new PackedRows(bytes.subarray(start));
     // Git does not check its index, and takes a missing one for one in which nothing has changed.
     const areStampsSound = checksum === checksumOf(this.disk, join(this.home, edition));
     const changed = await looking;
     if (!changed || !areStampsSound) return null;
     [this.edition, this.changed] = [edition, changed];
-    return { rows: changed.size === 0 ? rows : rows.filter(({ path }) => !changed.has(path)), rules };
+    return { packed, changed, rules };
   }
 
   /** Null for a file that cannot be reached, or has not settled. */
@@ -79,7 +79,7 @@ export class IndexCache {
     }
   }
 
-  frontMatterOf({ start, end }: Indexed): Buffer {
+  frontMatterOf({ start, end }: Span): Buffer {
     this.frontMatters ??= this.readOrEmpty(join(this.home, `${this.edition}.fields`));
     return this.frontMatters.subarray(start, end);
   }

@@ -13,16 +13,18 @@ export interface Indexed extends PlannedRow {
 }
 
 const TEXTS = ['path', 'id', 'title', 'parent', 'modified', 'created', 'permalink'] as const;
+type TextKey = (typeof TEXTS)[number];
+export type Span = Pick<Indexed, 'start' | 'end'>;
 const NUMBERS = 3;
 /** What many rows have alike is kept once. */
-type Shape = Omit<Indexed, (typeof TEXTS)[number] | 'start' | 'end'>;
+type Shape = Omit<Indexed, TextKey | 'start' | 'end'>;
 const SHAPE_KEYS = [...LISTED_NAMES.filter((name) => !(TEXTS as readonly string[]).includes(name)), 'isWork'];
 
 export function canPack(row: Indexed): boolean {
   return !TEXTS.some((key) => row[key]?.includes('\0'));
 }
 
-/** A line of JSON, a block of numbers, then the texts with a NUL between each two. `lengths` are of the front matters. */
+/** A line of JSON, a block of numbers, then each column's texts with a NUL between each two. `lengths` are of the front matters. */
 export function packRows(rows: Indexed[], lengths: number[]): Buffer {
   const shapes = new Map<string, number>();
   const numbers = new Int32Array(rows.length * NUMBERS);
@@ -34,36 +36,66 @@ export function packRows(rows: Indexed[], lengths: number[]): Buffer {
     end += lengths[at] as number;
     numbers.set([start, end, shapes.get(shape) as number], at * NUMBERS);
   });
-  const texts = Buffer.from(rows.map((row) => TEXTS.map((key) => row[key] ?? '').join('\0')).join('\0'));
-  const header = Buffer.from(`[${rows.length},[${[...shapes.keys()].join()}]]\n`);
-  return Buffer.concat([header, new Uint8Array(numbers.buffer), texts]);
+  const columns = TEXTS.map((key) => Buffer.from(rows.map((row) => row[key] ?? '').join('\0')));
+  const header = `[${rows.length},[${[...shapes.keys()].join()}],[${columns.map(({ length }) => length).join()}]]\n`;
+  return Buffer.concat([Buffer.from(header), new Uint8Array(numbers.buffer), ...columns]);
 }
 
-export function unpackRows(bytes: Buffer): Indexed[] {
-  const start = bytes.indexOf(10) + 1;
-  const [count, shapes]: [number, Shape[]] = JSON.parse(bytes.toString('utf8', 0, start));
-  if (count === 0) return [];
-  const numbers = new Int32Array(count * NUMBERS);
-  bytes.copy(new Uint8Array(numbers.buffer), 0, start);
-  return rowsOf(numbers, bytes.toString('utf8', start + numbers.byteLength).split('\0'), shapes);
-}
+/** Most runs want a few rows of thousands, so a column is read, and a row made, only when it is asked for. */
+export class PackedRows {
+  private readonly shapes: Shape[];
+  private readonly numbers: Int32Array;
+  private readonly bytes = {} as Record<TextKey, Buffer>;
+  private readonly columns: Partial<Record<TextKey, string[]>> = {};
+  private readonly folded: Partial<Record<TextKey, string[]>> = {};
 
-function rowsOf(numbers: Int32Array, texts: string[], shapes: Shape[]): Indexed[] {
-  const rows: Indexed[] = [];
-  for (let number = 0, text = 0; text < texts.length; number += NUMBERS, text += TEXTS.length) {
-    const shape = shapes[numbers[number + 2] as number] as Shape;
-    const own = {
-      path: texts[text] as string,
-      id: texts[text + 1] as string,
-      title: texts[text + 2] as string,
-      parent: texts[text + 3] || null,
-      modified: texts[text + 4] || null,
-      created: texts[text + 5] || null,
-      permalink: texts[text + 6] || null,
-      start: numbers[number] as number,
-      end: numbers[number + 1] as number,
-    };
-    rows.push(Object.assign(own, shape));
+  constructor(packed: Buffer = packRows([], [])) {
+    let at = packed.indexOf(10) + 1;
+    const [count, shapes, lengths]: [number, Shape[], number[]] = JSON.parse(packed.toString('utf8', 0, at));
+    [this.shapes, this.numbers] = [shapes, new Int32Array(count * NUMBERS)];
+    at += packed.copy(new Uint8Array(this.numbers.buffer), 0, at);
+    for (const [column, key] of TEXTS.entries()) {
+      this.bytes[key] = packed.subarray(at, at + (lengths[column] as number));
+      at += this.bytes[key].length;
+    }
   }
-  return rows;
+
+  /** An empty text stands for null. */
+  column(key: TextKey): string[] {
+    this.columns[key] ??= this.numbers.length === 0 ? [] : this.bytes[key].toString().split('\0');
+    return this.columns[key];
+  }
+
+  /** The paths of the rows that give this lower-case value, in any letter case. */
+  pathsWith(key: TextKey, value: string): string[] {
+    this.folded[key] ??= this.bytes[key].toString().toLowerCase().split('\0');
+    const [values, paths] = [this.folded[key], [] as string[]];
+    for (let at = values.indexOf(value); at >= 0; at = values.indexOf(value, at + 1))
+      paths.push(this.column('path')[at] as string);
+    return paths;
+  }
+
+  shapeAt(at: number): Shape {
+    return this.shapes[this.numbers[at * NUMBERS + 2] as number] as Shape;
+  }
+
+  /** Where its front matter lies. */
+  spanAt(at: number): Span {
+    return { start: this.numbers[at * NUMBERS] as number, end: this.numbers[at * NUMBERS + 1] as number };
+  }
+
+  rowAt(at: number): Indexed {
+    const own = {
+      path: this.column('path')[at] as string,
+      id: this.column('id')[at] as string,
+      title: this.column('title')[at] as string,
+      parent: this.column('parent')[at] || null,
+      modified: this.column('modified')[at] || null,
+      created: this.column('created')[at] || null,
+      permalink: this.column('permalink')[at] || null,
+      start: this.numbers[at * NUMBERS] as number,
+      end: this.numbers[at * NUMBERS + 1] as number,
+    };
+    return Object.assign(own, this.shapeAt(at));
+  }
 }

@@ -156,7 +156,7 @@ export class FolderReader {
   async glance(ids: string[]): Promise<Map<string, ListedRow>> {
     const found = new Map<string, ListedRow>();
     const [wanted, twins] = [new Set(ids), [] as string[]];
-    for (const row of (await this.indexed()).rows) {
+    for (const row of (await this.indexed()).rowsWithIds(wanted)) {
       if (wanted.delete(row.id)) found.set(row.id, row);
       else if (found.has(row.id)) twins.push(row.id);
     }
@@ -175,7 +175,7 @@ export class FolderReader {
 
   async getMany(ids: string[]): Promise<Map<string, Row>> {
     const [index, wanted] = [await this.indexed(), new Set(ids)];
-    const paths = index.rows.filter(({ id }) => wanted.has(id)).map(({ path }) => path);
+    const paths = index.rowsWithIds(wanted).map(({ path }) => path);
     index.expectReads(paths.length);
     const read = paths.map((path) => this.tryRead(path, false)).filter(isStored);
     return new Map(read.map(({ row }) => [row.id, row]));
@@ -197,7 +197,8 @@ export class FolderReader {
       const read = inBody?.has(path) ? this.tryRead(path) : null;
       return isStored(read) && matches(read.row, query);
     };
-    const found = index.rows.filter((row) => row.isWork && matches(row, rest) && holdsAll(row));
+    const candidates = query.statuses ? index.rowsWithStatus(query.statuses) : index.rows;
+    const found = candidates.filter((row) => row.isWork && matches(row, rest) && holdsAll(row));
     const isUnique = new Set(found.map(({ id }) => id)).size === found.length;
     const twins = isUnique ? [] : [...groupBy(found, ({ id }) => id).values()];
     const damaged = [...index.damaged].flatMap(([path, file]) => (mayBeRow(path, file) ? file.fault : []));

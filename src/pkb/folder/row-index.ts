@@ -7,7 +7,7 @@ import { type Fields, type Row, textField } from '../row.js';
 import { plainLinesOf } from './damaged-row.js';
 import type { IgnoreRules } from './ignored.js';
 import type { FreshRow, IndexCache } from './index-cache.js';
-import type { Indexed } from './index-columns.js';
+import { type Indexed, PackedRows } from './index-columns.js';
 import type { Listing } from './listing.js';
 import type { RowFile } from './row-file.js';
 
@@ -17,7 +17,7 @@ const WORTH_SAVING = 20;
 const FEW_FRONT_MATTERS = 3;
 
 /** Up to this many look-ups, a pass over the rows for each is cheaper than a table of them. */
-const FEW_LOOK_UPS = 8;
+const FEW_LOOK_UPS = 100;
 
 type NameKey = 'id' | 'parent' | 'permalink';
 
@@ -34,29 +34,42 @@ export interface IndexSource {
 
 /** Every file of a PKB at one moment. Only those that have changed since they were cached are read. */
 export class RowIndex {
-  readonly rows: Indexed[] = [];
+  /** Each row, or its place in `packed` until it is needed. */
+  private readonly slots: (Indexed | number)[] = [];
+  private readonly paths: string[] = [];
+  /** By path, the rows that this run has read from their files. */
+  private readonly read = new Map<string, Indexed>();
   readonly damaged = new Map<string, DamagedFile>();
-  /** By key, and then by its value in lower case. */
-  private readonly tables = new Map<NameKey, Map<string, Indexed[]>>();
+  /** The places of rows, by key and then by its value in lower case. */
+  private readonly tables = new Map<NameKey, Map<string, number[]>>();
   private lookUps = 0;
   private places: Map<string, number> | undefined;
+  private placesAsked = 0;
   private asked = 0;
 
-  private constructor(private readonly cache: IndexCache | undefined) {}
+  private constructor(
+    private readonly cache: IndexCache | undefined,
+    private readonly packed: PackedRows,
+    private readonly changed: Set<string>,
+  ) {}
 
   static async of({ listing, ignored, read }: IndexSource, cache?: IndexCache): Promise<RowIndex> {
-    const index = new RowIndex(cache);
-    const { rows: cached = [], rules: oldRules } = (await cache?.read(() => listing.visible())) ?? {};
+    const {
+      packed = new PackedRows(),
+      changed = new Set<string>(),
+      rules: oldRules,
+    } = (await cache?.read(() => listing.visible())) ?? {};
+    const index = new RowIndex(cache, packed, changed);
     const rules = ignored.summary(listing.folders());
-    const cachedAt = finder(rules === oldRules ? cached : cached.filter(({ path }) => !ignored.ignores(path)));
+    const cachedAt = finder(packed.column('path'));
     const fresh = new Map<Indexed, FreshRow>();
     for (const path of listing.visible()) {
       const old = cachedAt(path);
-      if (old) {
-        index.rows.push(old);
+      if ((old === undefined || rules !== oldRules) && ignored.ignores(path)) continue;
+      if (old !== undefined && !changed.has(path)) {
+        index.add(path, old);
         continue;
       }
-      if (ignored.ignores(path)) continue;
       // A link's own stamp says nothing of the file behind it.
       const stamp = cache && !listing.isLink(path) ? cache.stampOf(path) : null;
       const found = read(path);
@@ -65,7 +78,8 @@ export class RowIndex {
       else if (found) {
         const { yaml, fields } = found.file;
         const row = indexedOf(path, found.row, fields);
-        index.rows.push(row);
+        index.add(path, row);
+        index.read.set(path, row);
         if (stamp !== null) fresh.set(row, { stamp, frontMatter: JSON.stringify([yaml, fields]) });
       }
     }
@@ -73,28 +87,45 @@ export class RowIndex {
     return index;
   }
 
+  get rows(): Indexed[] {
+    for (let at = 0; at < this.slots.length; at++) this.rowAt(at);
+    return this.slots as Indexed[];
+  }
+
+  /** In the order of the files, with each twin. */
+  rowsWithIds(ids: Set<string>): Indexed[] {
+    const cached = this.packed.column('id');
+    return this.rowsWhere((slot) => ids.has(typeof slot === 'number' ? (cached[slot] as string) : slot.id));
+  }
+
+  rowsWithStatus(statuses: readonly string[]): Indexed[] {
+    return this.rowsWhere((slot) =>
+      statuses.includes((typeof slot === 'number' ? this.packed.shapeAt(slot) : slot).status),
+    );
+  }
+
   /** The files that may give one of the values for the key, in any letter case. Read them to be sure. */
   pathsWith(key: NameKey, values: string[]): string[] {
-    const wanted = values.map((value) => value.toLowerCase());
-    const rows =
-      ++this.lookUps <= FEW_LOOK_UPS
-        ? this.rows.filter((row) => wanted.includes(row[key]?.toLowerCase() ?? ''))
-        : wanted.flatMap((value) => this.tableOf(key).get(value) ?? []);
+    const wanted = values.filter(Boolean).map((value) => value.toLowerCase());
+    const isFew = ++this.lookUps <= FEW_LOOK_UPS && this.read.size <= FEW_LOOK_UPS;
+    const paths = wanted.flatMap((value) =>
+      isFew ? this.search(key, value) : (this.tableOf(key).get(value) ?? []).map((at) => this.paths[at] as string),
+    );
     const damaged = [...this.damaged].flatMap(([path, { lines }]) =>
       lines?.some(([name, value]) => name === key && wanted.includes(value.toLowerCase())) ? path : [],
     );
-    return [...new Set([...rows.map(({ path }) => path), ...damaged])].sort(compareText);
+    return [...new Set([...paths, ...damaged])].sort(compareText);
   }
 
   /** For a file that this run has read since. */
   note(path: string, row: Row, fields: Fields): void {
-    const at = this.placeOf(path) ?? this.rows.length;
-    const [old, now] = [this.rows[at], indexedOf(path, row, fields)];
-    this.rows[at] = now;
+    const [at, now] = [this.placeOf(path) ?? this.slots.length, indexedOf(path, row, fields)];
     for (const [key, table] of this.tables) {
       const value = now[key]?.toLowerCase();
-      if (value && old?.[key] !== now[key]) table.set(value, [...(table.get(value) ?? []), now]);
+      if (value && this.valueAt(at, key) !== now[key]) table.set(value, [...(table.get(value) ?? []), at]);
     }
+    [this.slots[at], this.paths[at]] = [now, path];
+    this.read.set(path, now);
     this.places?.set(path, at);
     this.damaged.delete(path);
   }
@@ -105,7 +136,8 @@ export class RowIndex {
 
   /** Spares parsing a front matter that is still the same text. */
   fieldsOf(path: string, yaml: string): Fields | undefined {
-    const row = this.rows[this.placeOf(path) ?? -1];
+    const slot = this.slots[this.placeOf(path) ?? -1];
+    const row = typeof slot === 'number' ? this.packed.spanAt(slot) : slot;
     if (!row?.end || ++this.asked <= FEW_FRONT_MATTERS) return undefined;
     try {
       const [text, fields] = JSON.parse(`${this.cache?.frontMatterOf(row)}`);
@@ -115,35 +147,64 @@ export class RowIndex {
     }
   }
 
-  private tableOf(key: NameKey): Map<string, Indexed[]> {
-    const table = this.tables.get(key) ?? groupBy(this.rows, (row) => row[key]?.toLowerCase() ?? '');
+  private add(path: string, slot: Indexed | number): void {
+    this.paths.push(path);
+    this.slots.push(slot);
+  }
+
+  private rowAt(at: number): Indexed {
+    const slot = this.slots[at];
+    if (typeof slot === 'number') this.slots[at] = this.packed.rowAt(slot);
+    return this.slots[at] as Indexed;
+  }
+
+  private valueAt(at: number, key: NameKey): string {
+    const slot = this.slots[at];
+    return (typeof slot === 'number' ? this.packed.column(key)[slot] : slot?.[key]) ?? '';
+  }
+
+  private rowsWhere(isWanted: (slot: Indexed | number) => boolean): Indexed[] {
+    const rows: Indexed[] = [];
+    this.slots.forEach((slot, at) => void (isWanted(slot) && rows.push(this.rowAt(at))));
+    return rows;
+  }
+
+  private search(key: NameKey, value: string): string[] {
+    return [
+      ...this.packed.pathsWith(key, value).filter((path) => !this.changed.has(path)),
+      ...[...this.read.values()].filter((row) => row[key]?.toLowerCase() === value).map(({ path }) => path),
+    ];
+  }
+
+  private tableOf(key: NameKey): Map<string, number[]> {
+    const table = this.tables.get(key) ?? groupBy(this.slots.keys(), (at) => this.valueAt(at, key).toLowerCase());
     this.tables.set(key, table);
     return table;
   }
 
   private placeOf(path: string): number | undefined {
-    this.places ??= placesOf(this.rows);
-    return this.places.get(path);
+    if (++this.placesAsked > FEW_LOOK_UPS) this.places ??= placesOf(this.paths);
+    const at = this.places ? this.places.get(path) : this.paths.indexOf(path);
+    return at === -1 ? undefined : at;
   }
 }
 
-/** The rows are in the order of an earlier listing, so the one that is asked for is mostly the next. */
-function finder(rows: Indexed[]): (path: string) => Indexed | undefined {
+/** The paths are in the order of an earlier listing, so the one that is asked for is mostly the next. */
+function finder(paths: string[]): (path: string) => number | undefined {
   let next = 0;
   let places: Map<string, number> | undefined;
   return (path) => {
-    if (rows[next]?.path === path) return rows[next++];
-    places ??= placesOf(rows);
+    if (paths[next] === path) return next++;
+    places ??= placesOf(paths);
     const at = places.get(path);
-    if (at === undefined) return undefined;
-    next = at + 1;
-    return rows[at];
+    if (at !== undefined) next = at + 1;
+    return at;
   };
 }
 
-function placesOf(rows: Indexed[]): Map<string, number> {
+function placesOf(paths: string[]): Map<string, number> {
   const places = new Map<string, number>();
-  rows.forEach((row, at) => void places.set(row.path, at));
+  paths.forEach((path, at) => void places.set(path, at));
   return places;
 }
 

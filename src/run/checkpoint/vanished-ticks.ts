@@ -19,7 +19,7 @@ export async function vanishedTick({ commits }: Context, row: string, tip: strin
 /** Those of the rows that the bases had open, and of which the tree has neither line nor entry. */
 export async function vanishedTicks(context: Context, tree: Tree, bases: Tree[], tip: string | null): Promise<Link[]> {
   const open = bases.flatMap(({ linked }) =>
-    [...linked].flatMap(([row, [task]]) => (task?.state === 'done' ? [] : row)),
+    [...linked].flatMap(([row, [task]]) => (task?.state === 'done' || tree.linked.has(row) ? [] : row)),
   );
   const links: Link[] = [];
   for (const row of new Set(open)) {

@@ -56,10 +56,15 @@ export async function fixesFor(
   state: FixContext['files'],
   branch = context.repo.branch,
 ): Promise<Fixes> {
-  const { invocation, files, config } = context;
+  const { files, config } = context;
+  let invocation: string | undefined;
   const decisionsIn = (await context.trunk.defers(branch)) ? files.devlogPlaces.at(-1) : undefined;
   return new Fixes({
-    command: invocation,
+    // Finding it reads files, and most runs print no fix.
+    get command(): string {
+      invocation ??= context.invocation;
+      return invocation;
+    },
     todo: [files.locateOr(context.file)],
     hasOneFile: hasOneFile(config),
     devlog: files.devlogPlaces.at(-1) as string,
