@@ -5,6 +5,7 @@ import type { EchoRecord } from '../plan/completion/ledger.js';
 import { upgradeRecord } from './ledger-v1.js';
 
 const SHARDS = 64;
+const LINE_START = /\{"row":"(?:[^"\\\n]|\\.)*",/g;
 
 /**
  * The ledger's old records, of which a run reads only its own rows'. They save reading
@@ -18,11 +19,18 @@ export class SettledRecords {
 
   /** For one reading of the ledger. */
   reader(): (row: string) => EchoRecord[] {
-    const shards = new Map<string, Buffer | null>();
+    const shards = new Map<string, { text: string; starts: Set<string> }>();
     return (row) => {
-      const name = shardOf(row);
-      if (!shards.has(name)) shards.set(name, this.disk.read(join(this.folder, name)));
-      return linesStarting(`{"row":${JSON.stringify(row)},`, shards.get(name) ?? Buffer.alloc(0)).flatMap((line) => {
+      const [name, start] = [shardOf(row), `{"row":${JSON.stringify(row)},`];
+      let shard = shards.get(name);
+      if (!shard) {
+        const text = this.disk.read(join(this.folder, name))?.toString() ?? '';
+        shard = { text, starts: new Set(text.match(LINE_START)) };
+        shards.set(name, shard);
+      }
+      // Most rows that are asked for have no record, so a shard is seldom split into lines.
+      const lines = shard.starts.has(start) ? shard.text.split('\n').filter((line) => line.startsWith(start)) : [];
+      return lines.flatMap((line) => {
         try {
           return upgradeRecord(JSON.parse(line));
         } catch {
@@ -41,16 +49,6 @@ export class SettledRecords {
       this.disk.write(path, (this.disk.read(path)?.toString() ?? '') + lines.join(''), { durable: false });
     }
   }
-}
-
-/** Searched as bytes, since few of a shard's lines are ever wanted. */
-function linesStarting(start: string, bytes: Buffer): string[] {
-  const lines: string[] = [];
-  for (let at = bytes.indexOf(start); at >= 0; at = bytes.indexOf(start, at + 1)) {
-    const end = bytes.indexOf(10, at);
-    lines.push(bytes.toString('utf8', at, end < 0 ? undefined : end));
-  }
-  return lines;
 }
 
 function shardOf(row: string): string {
