@@ -5,6 +5,7 @@ import type { EchoRecord } from '../plan/completion/ledger.js';
 import { upgradeRecord } from './ledger-v1.js';
 
 const SHARDS = 64;
+const LINE_START = /\{"row":"(?:[^"\\\n]|\\.)*",/g;
 
 /**
  * The ledger's old records, of which a run reads only its own rows'. They save reading
@@ -18,20 +19,18 @@ export class SettledRecords {
 
   /** For one reading of the ledger. */
   reader(): (row: string) => EchoRecord[] {
-    const shards = new Map<string, Map<string, string[]>>();
-    let names: string[] | undefined;
+    const shards = new Map<string, { text: string; starts: Set<string> }>();
     return (row) => {
-      const name = shardOf(row);
-      names ??= this.disk.list(this.folder);
-      if (!names.includes(name)) return [];
-      if (!shards.has(name)) {
-        const lines = this.disk.read(join(this.folder, name))?.toString().split('\n') ?? [];
-        shards.set(
-          name,
-          groupBy(lines, (line) => line.slice(0, line.indexOf('",') + 1)),
-        );
+      const [name, start] = [shardOf(row), `{"row":${JSON.stringify(row)},`];
+      let shard = shards.get(name);
+      if (!shard) {
+        const text = this.disk.read(join(this.folder, name))?.toString() ?? '';
+        shard = { text, starts: new Set(text.match(LINE_START)) };
+        shards.set(name, shard);
       }
-      return (shards.get(name)?.get(`{"row":${JSON.stringify(row)}`) ?? []).flatMap((line) => {
+      // Most rows that are asked for have no record, so a shard is seldom split into lines.
+      const lines = shard.starts.has(start) ? shard.text.split('\n').filter((line) => line.startsWith(start)) : [];
+      return lines.flatMap((line) => {
         try {
           return upgradeRecord(JSON.parse(line));
         } catch {
