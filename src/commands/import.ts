@@ -98,7 +98,7 @@ function render(result: ImportResult, colors: Colors): string[] {
   ];
   const section = (heading: string, items: string[]): string[] =>
     items.length > 0 ? ['', colors.bold(heading), ...items.map((item) => `  ${printable(item)}`)] : [];
-  const table = (counts: Count[]): string[] => counts.map(({ kind, count }) => `${String(count).padStart(5)}  ${kind}`);
+  const table = (counts: Count[]): string[] => counts.map(({ kind, count }) => `${kind}: ${count}`);
   const asText = result.asText.map(({ kind, count }) => `${kind} (${count})`).join(', ');
   return [
     ...(changes.length > 0 ? changeLines(changes, colors) : [printable(`Nothing new in ${from} (${format}).`)]),
