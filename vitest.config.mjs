@@ -2,18 +2,24 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const NEEDS_GIT = ['test/e2e/**/*.test.ts', 'test/pkb/{contract,folder,folder-index}.test.ts'];
+const SLOW = ['test/slow/**/*.test.ts'];
+const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({
   test: {
     // The limit only stops a hang: no test measures time.
-    testTimeout: 180_000,
+    testTimeout: 600_000,
     // Many end-to-end tests wait for a timeout or a lock, which leaves a core free.
     maxWorkers: availableParallelism() * 2,
     isolate: false,
     projects: [
       // With no PATH, a unit test that starts git fails.
-      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: NEEDS_GIT, env: { PATH: '' } } },
-      { extends: true, test: { name: 'e2e', include: NEEDS_GIT, globalSetup: 'test/support/global-setup.ts' } },
+      {
+        extends: true,
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [...NEEDS_GIT, ...SLOW], env: { PATH: '' } },
+      },
+      { extends: true, test: { name: 'e2e', include: NEEDS_GIT, globalSetup } },
+      { extends: true, test: { name: 'slow', include: SLOW, globalSetup } },
     ],
   },
 });

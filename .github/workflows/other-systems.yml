@@ -53,4 +53,5 @@ jobs:
           grep -q 'First task' devlog.md
           grep -q '^status: done' ../pkb/tasks/*.md
       - run: npm test
+      - run: npm run test:slow
         if: ${{ !cancelled() }}

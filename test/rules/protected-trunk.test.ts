@@ -1,4 +1,4 @@
-// What a branch changes in todo.md under `done: merge`. test/e2e/protected-trunk.test.ts has git merge the results.
+// What a branch changes in todo.md under `done: merge`. test/slow/protected-trunk.test.ts has git merge the results.
 import { expect, test } from 'vitest';
 import { withClosingLine } from '../../src/todo/insert.js';
 import { readTodo } from '../../src/todo/parse.js';

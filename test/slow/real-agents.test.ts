@@ -73,7 +73,7 @@ function* wholeLoop(box, repo, name) {
 
 function* falseTick(box, repo) {
   const first = yield;
-  expect(first).toContain('a tick counts only if that passed');
+  expect(first).toContain('A tick counts only if that passed');
   yield `git pkb-sync pull t-1 ${/--session [\w-]+(?=` to)/.exec(first)?.[0] ?? ''}`;
   yield "sed -i '/t-1/s/\\[ \\]/[x]/' todo.md && git commit -qam 'Mend the sum'";
   const told = yield STOP;
