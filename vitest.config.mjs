@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-const NEEDS_GIT = ['test/e2e/**/*.test.ts', 'test/pkb/{contract,folder,folder-index}.test.ts'];
+const NEEDS_GIT = ['test/e2e/**/*.test.ts', 'test/pkb/{folder,folder-index}.test.ts'];
 const SLOW = ['test/slow/**/*.test.ts'];
 const globalSetup = 'test/support/global-setup.ts';
 

@@ -103,9 +103,9 @@ export function isUnchanged(tasks: Task[], row: string, bases: Tree[]): boolean 
 }
 
 /** Whether a listing of the row leaves nothing to look for, so that its history need not be read. */
-export function isClearedBy(listed: ListedRow, { link, suspicions }: Concern): boolean {
+export function isClearedBy(listed: ListedRow, { link, suspicions }: Concern, mayTitlesClash: () => boolean): boolean {
   if (!link || suspicions.includes('reverted') || !agreesWithRow(link.task.state, listed)) return false;
-  return isClosed(listed) || (surelyAwaitsWork(listed) && listed.title === link.task.title);
+  return isClosed(listed) || (surelyAwaitsWork(listed) && (listed.title === link.task.title || !mayTitlesClash()));
 }
 
 /** Whether one of these commit messages says that it reverts another. */

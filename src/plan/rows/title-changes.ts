@@ -30,3 +30,8 @@ export function whatChanged(title: string, row: Row, history: TitleHistory, belo
   if (agreed.at(-1) === stored && !was.some((wording) => agreed.includes(wording))) return 'line';
   return agreed.length > 0 || was.includes(heading as string) ? 'both' : 'always differed';
 }
+
+/** Only a clone that knows an earlier wording can find that both sides changed. */
+export function knowsEarlierWording({ agreed, was }: TitleHistory): boolean {
+  return agreed.length + was.length > 0;
+}

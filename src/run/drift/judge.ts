@@ -24,6 +24,7 @@ import { grade } from '../../plan/drift/grade.js';
 import { type Answer, findableTickOf, isOutdated, judgeRow, type RowFacts } from '../../plan/drift/row-drift.js';
 import { withoutWaived } from '../../plan/drift/trailers.js';
 import type { Tree } from '../../plan/files/tree.js';
+import { knowsEarlierWording } from '../../plan/rows/title-changes.js';
 import { vanishedTick } from '../checkpoint/vanished-ticks.js';
 import type { Context } from '../context.js';
 import { tickFinder } from '../trunk/whereabouts.js';
@@ -100,7 +101,7 @@ export async function findDrift(
   const { pkb, trunk } = context;
   const concerns = findConcerns(snapshot).filter((concern) => {
     const listed = rules.glanced?.get(concern.row);
-    return !listed || !isClearedBy(listed, concern);
+    return !listed || !isClearedBy(listed, concern, () => knowsEarlierWording(context.titles.read(concern.row)));
   });
   const stage = concerns.length > 0 ? await trunk.unmerged(snapshot) : {};
   const leavesRevertsToTrunk =

@@ -2,9 +2,9 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Patience } from '../../src/base/time.js';
 import { Connection, textOf } from '../../src/pkb/mcp/connection.js';
 import { openPkb } from '../../src/pkb/open.js';
+import { testContract } from '../pkb/contract.js';
 import { Sandbox } from '../support/sandbox.js';
 import { SERVERS, serve } from '../support/server.js';
-import { testContract } from './contract.js';
 
 describe.each([{ generation: 'folder', transport: 'files' }, ...SERVERS])(
   '$generation PKB over $transport',
