@@ -62,6 +62,8 @@ test('`context` reads many rows in one request, and none twice', async () => {
   const { cost, fresh, open } = await team(0);
   const repo = fresh();
   for (const issue of open.slice(10)) issue.title = 'Reworded on GitHub';
+  expect(await cost(() => repo.ok('context'))).toBe(2);
+  for (const issue of open.slice(10)) issue.labels = [...issue.labels, 'status:review'];
   expect(await cost(() => repo.ok('context'))).toBe(3);
   await repo.ok('pull', 'GH-1');
   expect(await cost(() => repo.ok('context'))).toBe(4);
