@@ -29,6 +29,8 @@ export interface HeadMove {
   to: string;
   /** Such as `commit`, `reset` or `checkout`. */
   action: string;
+  /** The commit and the time, as hooks/post-index-change writes them. */
+  stamp: string;
 }
 
 /** What one commit did to one file. */
@@ -142,20 +144,21 @@ export class Commits {
   }
 
   /** Newest first. */
-  async headMoves(most: number): Promise<HeadMove[]> {
-    const args = [
-      'log',
-      '--walk-reflogs',
-      `--max-count=${most}`,
-      '--no-show-signature',
-      '--format=%H %gs',
-      'HEAD',
-      '--',
-    ];
+  async headMoves(): Promise<HeadMove[]> {
+    const args = ['log', '--walk-reflogs', '--no-show-signature', '--date=unix', '--format=%H %gd %gs', 'HEAD', '--'];
     return (await gitList(this.root, args)).map((line) => {
-      const [to = '', action = ''] = line.split(/[ :]/, 2);
-      return { to, action };
+      const [to = '', time = '', action = ''] = line.split(/[ :]/, 3);
+      return { to, action, stamp: `${to} ${time}` };
     });
+  }
+
+  /** For each commit, a text that differs where these files or folders do. */
+  async idsAt(commits: string[], paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    const input = commits.flatMap((commit) => paths.map((path) => `${commit}:${path}\n`)).join('');
+    const lines = await gitList(this.root, ['cat-file', '--batch-check=%(objectname)'], { input });
+    const ids = lines.map((line) => (/^[0-9a-f]+$/.test(line) ? line : ''));
+    return commits.map((_, at) => ids.slice(at * paths.length, (at + 1) * paths.length).join());
   }
 
   /** Before any fetch, the clone or the first push counts. False where there is no telling. */

@@ -58,7 +58,7 @@ describe('a sparse checkout', () => {
       const { repo } = outsideTheCone(`devlog: ${devlog}\n`, { 'docs/devlog.md': HISTORY });
       repo.sh('echo "- [x] Quick" >> todo.md && echo code > src/a && git commit -am work');
       repo.sh(`git sparse-checkout reapply && git reset ${kind} HEAD~ && pkb-sync checkpoint`);
-      expect(repo.logged()).toEqual(logged);
+      expect([repo.logged(), repo.read().includes('Quick')]).toEqual([logged, false]);
     });
 
     test.each([
@@ -76,6 +76,60 @@ describe('a sparse checkout', () => {
       repo.replace(/.*One\n/, '');
       repo.git('commit', '-am', 'deleted');
       expect(committed(repo)).toBe('');
+    });
+  });
+
+  describe.each(['docs/devlog.md', 'docs/{entry}.md'])('with %s outside the cone, and no hook on resets', (devlog) => {
+    const [ONE, QUICK] = ['sed -i.old "/One/s/ ]/x]/" todo.md', 'echo "- [x] Quick" >> todo.md'];
+    const CODE = 'echo code > src/a';
+    const EDIT = 'echo "- [ ] Four" >> todo.md && git commit -am four';
+    const UPSTREAM = 'git branch up $(git commit-tree -p HEAD -m up HEAD^{tree})';
+    function undone(tick, line) {
+      const files = { 'docs/devlog.md': HISTORY, '.git/hooks/post-index-change': '#!/bin/sh\n' };
+      const { repo } = outsideTheCone(`devlog: ${devlog}\n`, files);
+      return { repo, out: repo.sh(`${tick} && git commit -am work && git sparse-checkout reapply && ${line}`) };
+    }
+
+    test.each([
+      'git commit -am again',
+      `for n in $(seq 40); do git commit -n --allow-empty -m $n; done && git commit -am again`,
+      `${UPSTREAM} && git checkout up && git commit -am again`,
+      `${UPSTREAM} && git rebase --autostash up && echo more > src/a && git commit -am again`,
+      'git stash && sed -i.old "/Three/s/ ]/x]/" todo.md && git commit -am three && git sparse-checkout reapply && git stash pop && git commit -am again',
+      `git commit -nam again && ${UPSTREAM} && git merge up && pkb-sync checkpoint && git add --sparse docs && git commit -m log`,
+    ])('a mixed reset loses no task: %s', (line) => {
+      const { repo } = undone(`${ONE} && ${CODE}`, `git reset HEAD~ && ${line}`);
+      expect([repo.git('grep', '-h', 't-1', 'HEAD'), repo.git('diff', 'HEAD')]).toEqual(['- [x] PKB t-1 — One\n', '']);
+    });
+
+    test('a task that one commit wrote and ticked is logged where its work is still there', () => {
+      const { repo } = undone(`${QUICK} && ${CODE}`, `git reset HEAD~ && ${EDIT}`);
+      expect(repo.logged().sort()).toEqual(['done Long ago', 'done Quick']);
+    });
+
+    test.each([
+      ['Quick', QUICK, 'git reset HEAD~'],
+      ['Quick', `${QUICK} && ${CODE}`, 'git reset HEAD~ && echo other > src/a'],
+      ['Quick', `${QUICK} && ${CODE}`, 'git reset --hard HEAD~ && echo other > src/a'],
+      ['One', `${ONE} && ${CODE}`, 'git reset --hard HEAD~ && sed -i.old /One/d todo.md'],
+    ])('%s comes back open, and only once, where its work may be gone: %s, %s', (word, tick, line) => {
+      const { repo, out } = undone(tick, `${line} && ${EDIT}`);
+      expect([out, repo.read(), repo.show().includes(word), repo.logged()]).toEqual([
+        expect.stringContaining('is back in todo.md, open'),
+        expect.stringMatching(`- \\[ ] .*${word}`),
+        false,
+        ['done Long ago'],
+      ]);
+      repo.sh(`git checkout todo.md && ${EDIT}`);
+      expect([repo.read().includes(word), repo.logged()]).toEqual([false, ['done Long ago']]);
+    });
+
+    test.each([
+      `${EDIT} && sed -i.old /One/d todo.md && git commit -am deleted`,
+      `git checkout -b side && sed -i.old /One/d todo.md && git commit -nam deleted && git reset --hard main && ${EDIT}`,
+    ])('a hard reset brings nothing back: %s', (line) => {
+      const { repo } = undone(ONE, `git reset --hard HEAD~ && ${line}`);
+      expect([repo.logged(), repo.git('diff', 'HEAD')]).toEqual([['done Long ago'], '']);
     });
   });
 

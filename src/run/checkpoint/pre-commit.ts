@@ -22,7 +22,7 @@ export async function stageCheckpoint(context: Context, onWork?: () => void): Pr
   const [index, head] = await Promise.all([files.read('index'), files.read('head', true)]);
   const changed = isMany ? index.changedSince(head) : index.names;
   if (changed.length === 0) return [];
-  if (context.checkout.mayBeSparse) await journals.locked(() => restoreDiscarded(context));
+  const putBack = context.checkout.mayBeSparse ? await journals.locked(() => restoreDiscarded(context)) : [];
   const work = await files.read('work', 'todo', { todos: changed });
   for (const name of changed) noteRewordings(context, head.at(name).files.todo, index.at(name).todo);
   const uncommitted = entriesAdded(work, [index, head]);
@@ -32,7 +32,8 @@ export async function stageCheckpoint(context: Context, onWork?: () => void): Pr
   const others = uncommitted.filter(({ entry }) => !moved.has(entry.meta.id));
   const tasksOf = (tree: Tree): Pick<Todo, 'tasks'> => ({ tasks: changed.flatMap((name) => tree.at(name).todo.tasks) });
   const filed = [...(others.length > 0 ? entriesToStage(tasksOf(head), tasksOf(index), others) : []), ...plan.moves];
-  if (filed.length + alreadyStaged.length === 0) return plan.warnings;
+  const warnings = [...putBack, ...plan.warnings];
+  if (filed.length + alreadyStaged.length === 0) return warnings;
 
   const devlogs = devlogsWith(index, filed);
   for (const path of devlogs.keys()) checkNoConflict(index.files.devlogs.get(path) ?? '', path);
@@ -46,5 +47,5 @@ export async function stageCheckpoint(context: Context, onWork?: () => void): Pr
     ticks: plan.ticks,
   });
   await files.swap(swaps);
-  return plan.warnings;
+  return warnings;
 }

@@ -56,7 +56,7 @@ export async function withStranded(
 async function uncommittedEntries(context: Context, commit: string, tree: Tree): Promise<FiledEntry[]> {
   const { files, repo } = context;
   const onDisk = new Tree({ taskFiles: new Map(), todoName: '', devlogs: await files.readUncommittedDevlogs(tree) });
-  const found = [...entriesAdded(onDisk, [tree]), ...(await findDiscarded(context))];
+  const found = [...entriesAdded(onDisk, [tree]), ...(await findDiscarded(context)).entries];
   const committed = found.length > 0 && commit !== repo.head ? [tree, await files.read('head', true)] : [tree];
   return found.filter(
     ({ entry: { meta } }) => !meta.kept && !meta.reopens && !committed.some((each) => each.hasEntry(meta.id)),

@@ -1,0 +1,73 @@
+// The resets in HEAD's reflog that may have discarded devlog entries outside a sparse cone.
+import { join } from 'node:path';
+import type { HeadMove } from '../../git/commits.js';
+import type { Context } from '../context.js';
+
+export interface Reset {
+  /** The commit that HEAD left, and the one that it went to. */
+  undone: string;
+  target: string;
+  /** The first commit since that changed a task file, and the one that HEAD was at before it. */
+  next?: { commit: string; before: string } | undefined;
+  /** Whether HEAD has switched to another commit since. */
+  hasSwitched: boolean;
+  /** A commit has logged tasks since, and so restored what was missing, unless a stash hid that. */
+  isPast: boolean;
+  /** `git stash` may have put the task files back for the commits that followed. */
+  mayBeStashed: boolean;
+}
+
+/** Oldest first, without those that hooks/post-index-change saw to be hard. */
+export async function unsettledResets({ commits, disk, repo, files }: Context): Promise<Reset[]> {
+  const all = (await commits.headMoves()).reverse();
+  const hard = new Set(
+    disk
+      .read(join(repo.gitDir, 'pkb-sync', 'hard-moves'))
+      ?.toString()
+      .split('\n'),
+  );
+  const isDoubtful = ({ action, to }: HeadMove, before: HeadMove | undefined): boolean =>
+    action === 'reset' && before !== undefined && to !== before.to && !hard.has(before.stamp);
+  const first = all.findIndex((move, at) => isDoubtful(move, all[at - 1]));
+  if (first < 0) return [];
+
+  const moves = all.slice(first - 1);
+  const toOf = (at: number): string => (moves[at] as HeadMove).to;
+  const commitsChanging = async (paths: string[], from: number): Promise<number[]> => {
+    const ids = await commits.idsAt(
+      moves.slice(from).map(({ to }) => to),
+      paths,
+    );
+    return ids.flatMap((id, at) =>
+      at > 0 && id !== ids[at - 1] && moves[from + at]?.action === 'commit' ? from + at : [],
+    );
+  };
+  // `git stash` resets to HEAD.
+  const stashes = moves.flatMap(({ action, to }, at) => (action === 'reset' && to === moves[at - 1]?.to ? at : []));
+  const lastSwitch = moves.findLastIndex(({ action, to }, at) => action === 'checkout' && to !== moves[at - 1]?.to);
+  const logs = await commitsChanging(files.devlogPlaces, 0);
+  const lastLog = logs.at(-1) ?? 0;
+  const resets = moves.flatMap((move, at) => (isDoubtful(move, moves[at - 1]) ? at : []));
+  const taskFiles = resets.some((at) => at > lastLog) ? (await files.read('head', true)).names : [];
+  const edits = await commitsChanging(
+    taskFiles.map((name) => files.locateOr(name)),
+    lastLog,
+  );
+  const isStashedBefore = (at: number, end: number): boolean => stashes.some((each) => each > at && each < end);
+
+  return resets.flatMap((at): Reset[] => {
+    const [log, edit] = [logs, edits].map((list) => list.find((each) => each > at));
+    if (log !== undefined && !isStashedBefore(at, log)) return [];
+    const hasNext = log === undefined && edit !== undefined;
+    return [
+      {
+        undone: toOf(at - 1),
+        target: toOf(at),
+        next: hasNext ? { commit: toOf(edit), before: toOf(edit - 1) } : undefined,
+        hasSwitched: lastSwitch > at,
+        isPast: log !== undefined,
+        mayBeStashed: isStashedBefore(at, log ?? edit ?? 0),
+      },
+    ];
+  });
+}
