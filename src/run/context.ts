@@ -25,6 +25,7 @@ import { Journals } from '../store/journals.js';
 import { LedgerStore } from '../store/ledger.js';
 import { Outbox } from '../store/outbox.js';
 import { PushNote } from '../store/push-note.js';
+import { ResetNotes } from '../store/reset-notes.js';
 import { SignsOfLife } from '../store/signs-of-life.js';
 import { TitleStore } from '../store/titles.js';
 import { frontPage } from './board/front-page.js';
@@ -80,6 +81,7 @@ export class Context {
   readonly signs: SignsOfLife;
   readonly outbox: Outbox;
   readonly pushNote: PushNote;
+  readonly resetNotes: ResetNotes;
   readonly checkRuns: CheckRuns;
   readonly trunk: Trunk = new Trunk(this);
   /** The config's text, until `config` first parses it. */
@@ -110,6 +112,7 @@ export class Context {
     this.checkRuns = new CheckRuns(disk, this.sharedState);
     this.outbox = new Outbox(disk, this.sharedState);
     this.pushNote = new PushNote(disk, this.sharedState);
+    this.resetNotes = new ResetNotes(disk, join(repo.gitDir, 'pkb-sync'));
     this.titles = new TitleStore(disk, join(this.sharedState, 'titles'), join(repo.gitDir, 'pkb-sync'));
   }
 

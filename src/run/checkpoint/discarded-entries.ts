@@ -1,7 +1,6 @@
 // A mixed `git reset` keeps a commit's changes only in files that are checked out. With the devlog outside a sparse cone,
 // todo.md then stays without its archived tasks, and only the commit that was reset away has their entries.
 // A hook restores them at once. Where it did not run they are found by the reflog, which does not tell mixed from hard.
-import { join } from 'node:path';
 import { policyOf } from '../../config/task-files.js';
 import { itemOf, ownPart } from '../../devlog/entry.js';
 import { devlogsWith } from '../../plan/checkpoint/follow-moves.js';
@@ -116,22 +115,20 @@ export async function restoreDiscarded(context: Context): Promise<string[]> {
 
 /** An open line loses no text and completes nothing. Each task comes back once, so that it can be deleted. */
 async function putBackOpen(context: Context, inDoubt: FiledEntry[]): Promise<string[]> {
-  const { disk, repo, config, checkout } = context;
-  const path = join(repo.gitDir, 'pkb-sync', 'put-back');
-  const ids = disk.read(path)?.toString().split('\n') ?? [];
+  const { resetNotes, config, checkout } = context;
+  const ids = resetNotes.putBack();
   const warnings: string[] = [];
   for (const { entry } of inDoubt) {
     const { file = context.file, parent, heading, id } = entry.meta;
     const name = policyOf(config, file) ? file : context.file;
     // Outside the cone, any reset discards a task file's changes.
-    if (ids.includes(id) || !checkout.isOnDisk(context.files.locateOr(name))) continue;
+    if (ids.has(id) || !checkout.isOnDisk(context.files.locateOr(name))) continue;
     const item = itemOf(entry);
     const { text } = setState(item.todo, item.tasks, 'active');
     await context
       .at(name)
       .files.editTodo((todo) => insertItem(todo, text, { parent: findByTitle(todo, parent), heading }));
-    ids.push(id);
-    disk.write(path, ids.join('\n'));
+    resetNotes.notePutBack(id);
     const { pkbId, title } = item.tasks[0] as Task;
     warnings.push(
       `${nameOf(pkbId, title)} is back in ${name}, open and unstaged: a reset took its devlog entry, which is outside the sparse cone. Tick it again, or delete it.`,

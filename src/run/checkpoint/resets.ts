@@ -1,5 +1,4 @@
 // The resets in HEAD's reflog that may have discarded devlog entries outside a sparse cone.
-import { join } from 'node:path';
 import type { HeadMove } from '../../git/commits.js';
 import type { Context } from '../context.js';
 
@@ -18,14 +17,9 @@ export interface Reset {
 }
 
 /** Oldest first, without those that hooks/post-index-change saw to be hard. */
-export async function unsettledResets({ commits, disk, repo, files }: Context): Promise<Reset[]> {
+export async function unsettledResets({ commits, resetNotes, files }: Context): Promise<Reset[]> {
   const all = (await commits.headMoves()).reverse();
-  const hard = new Set(
-    disk
-      .read(join(repo.gitDir, 'pkb-sync', 'hard-moves'))
-      ?.toString()
-      .split('\n'),
-  );
+  const hard = resetNotes.hardMoves();
   const isDoubtful = ({ action, to }: HeadMove, before: HeadMove | undefined): boolean =>
     action === 'reset' && before !== undefined && to !== before.to && !hard.has(before.stamp);
   const first = all.findIndex((move, at) => isDoubtful(move, all[at - 1]));
