@@ -5,7 +5,7 @@ import { fateOfEarlierTick } from '../plan/completion/decide.js';
 import { isSettled } from '../plan/completion/ledger.js';
 import { alreadyClosed } from '../plan/completion/refusal.js';
 import type { Tree } from '../plan/files/tree.js';
-import { logVanishedTicks, vanishedTick } from '../run/checkpoint/vanished-ticks.js';
+import { logVanishedTicks, unloggedTick } from '../run/checkpoint/vanished-ticks.js';
 import { closeEpic } from '../run/completion/close-epic.js';
 import { deferRow } from '../run/completion/defer-row.js';
 import { type EchoReport, reconcile } from '../run/completion/reconcile.js';
@@ -174,11 +174,8 @@ function dayOfReturn({ today }: Context, date: string, line: Task | undefined): 
 
 /** Says whether the row had a tick that only history held. */
 async function logIfVanished(context: Context, row: string): Promise<boolean> {
-  const { head } = context.repo;
-  const link = await vanishedTick(context, row, head);
-  // An entry that was only tidied away needs no second one.
-  if (!link || !head || (await context.commits.everHeld([head], context.files.devlogPlaces, row, new Date(0))))
-    return false;
+  const link = await unloggedTick(context, row, context.repo.head);
+  if (!link) return false;
   await logVanishedTicks(context, [link]);
   return (await context.files.read('work')).link(row) !== null;
 }

@@ -321,6 +321,18 @@ describe('a row that was missing', () => {
     return { box, repo };
   }
 
+  test('blocks the push if this clone has seen it, until it is back or waived', async () => {
+    const { box, repo } = threeTasks();
+    await repo.run('pkb-sync edit t-1 --title One && pkb-sync edit t-2 --title Two');
+    const row = box.rows.get('t-1');
+    for (const id of ['t-1', 't-2']) box.rows.delete(id);
+    await repo.run('tick One && tick Two && commit');
+    expect(await repo.push()).toMatchObject({ code: 1, out: expect.stringContaining('blocked by 2 problems') });
+    box.rows.set('t-1', row);
+    await repo.run('pkb-sync resolve t-2 --waive --reason deleted && push');
+    expect(box.status('t-1')).toBe('done');
+  });
+
   test.each(['commit', 'commit --no-verify && push'])('is completed by `%s` once it is back', async (line) => {
     const { box, repo } = await tickedWithNoRow();
     expect(await repo.run('commit && push')).toBe('');

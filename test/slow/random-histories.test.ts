@@ -23,6 +23,10 @@ const tasksIn = (text) => parseTodo(text).tasks;
 const idsIn = (text, ...states) =>
   tasksIn(text).flatMap(({ pkbId, state }) => (states.length === 0 || states.includes(state) ? pkbId : []));
 
+/** The ids of the entries of ticks, or of one task's. */
+const entriesIn = (text, id = '\\S+') =>
+  [...text.matchAll(new RegExp(`"id":"(\\w+)".*\\s+- \\[x] PKB ${id} `, 'g'))].map(([, entry]) => entry);
+
 /** Each seed takes the next of these. */
 const CHECKOUTS = {
   'a plain checkout': 'true',
@@ -41,11 +45,11 @@ class Model {
   /** Of those, the ones that have been on the trunk. Under `done: merge`, only these may be done. */
   landed = new Set();
   waived = new Set();
-  /** Ticks that a revert took back. Once the trunk has that, they count again only when they land. */
+  /** The entries that a revert took out. Once the trunk has that, a branch's copy counts again only when it lands. */
   reverted = new Set();
-  /** Tasks that a commit with no hook took out while their entries were in no commit. */
+  /** Tasks that a commit with no hook took out, leaving their entries uncommitted. They are still checked. */
   stranded = new Set();
-  /** Of those, the ones whose entries the user then committed and took back. */
+  /** Of those, the ones whose entries the user committed, and then left for a commit that lacks both: a deletion by hand. */
   takenBack = new Set();
   /** How often each row was reopened, and so may be completed again. */
   reopenings = new Map();
@@ -235,11 +239,12 @@ class Model {
     resetSoft: (n) => this.resets('--soft', n),
     resetMixed: (n) => this.resets('--mixed', n),
     revert: () => {
-      const before = idsIn(this.files(), 'done');
-      const hasMoved =
-        this.hasParent() && this.goesBack(() => this.combines('git revert --no-edit HEAD', 'git revert --abort'));
-      const after = idsIn(this.files(), 'done');
-      for (const id of before) if (!after.includes(id)) this.reverted.add(id);
+      if (!this.hasParent()) return false;
+      this.combines('true', 'true');
+      const before = entriesIn(this.files());
+      const hasMoved = this.goesBack(() => this.combines('git revert --no-edit HEAD', 'git revert --abort'));
+      const after = entriesIn(this.files());
+      for (const entry of before) if (!after.includes(entry)) this.reverted.add(entry);
       return hasMoved;
     },
     branch: () => {
@@ -337,9 +342,9 @@ class Model {
       (id) => !open.includes(id) && !this.waived.has(id) && !this.reopenings.has(id),
     );
     const isWithdrawn = (id) =>
-      this.reverted.has(id) &&
+      this.box.rowText(id).includes('reverted its work') &&
       !idsIn(this.filesAt('origin/main'), 'done').includes(id) &&
-      this.box.rowText(id).includes('reverted its work');
+      this.reverted.has(entriesIn(this.filesAt('HEAD'), id).at(-1));
     expect(ticked.filter((id) => this.box.status(id) === 'queued' && !isWithdrawn(id))).toEqual([]);
   }
 

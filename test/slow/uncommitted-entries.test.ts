@@ -28,6 +28,17 @@ test.each([
   ]);
 });
 
+test.each(['git reset --hard HEAD~', 'git revert --no-edit HEAD', 'git checkout -b side HEAD~'])(
+  'the push names a task whose entry was committed later and then left: %s',
+  (line) => {
+    const { repo } = threeTasks({ files: { '.pkb-sync.yaml': 'devlog: docs/{entry}.md\n' } });
+    repo.tick('One');
+    repo.sh(`${REDONE} && git add docs && git commit -m entry && ${line}`);
+    repo.sh(firstFix(repo.push('origin', 'HEAD').out));
+    expect(repo.git('grep', '-c', 'PKB t-1', 'HEAD')).toMatch(/^\S+:1\n$/);
+  },
+);
+
 test('an entry blocks nothing while the commits still have its line, or never had it', () => {
   const { repo } = threeTasks();
   repo.tick('One');

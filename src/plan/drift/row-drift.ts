@@ -46,6 +46,8 @@ export interface Judging {
   /** The echoes were tried a moment ago, so `sync` would fail as they did. */
   justEchoed: boolean;
   hasPkb: boolean;
+  /** The PKB is the whole team's, or this clone has seen the row there. Any other may be in a teammate's own. */
+  isOwnRow: (row: string) => boolean;
   stage: Stage;
 }
 
@@ -230,6 +232,12 @@ function doneHere(link: Link, concern: Concern, answer: Answer, judging: Judging
   if (isSettled(outcome)) return mismatch(id, outcome, fixes);
   if (outcome === 'claimed') return unreleased(id, openBelow(link, openRows, stage), judging);
   if (answer instanceof SyncError) return failedLookUp(concern, answer, fixes);
+  if (outcome === 'no-row' && concern.isMine && judging.isOwnRow(id))
+    return [
+      'unknown-id',
+      'is done here, but is not in the PKB. Restore it there, or check which PKB `pkb-sync status` shows.',
+      [fixes.waive(id, 'the task was deleted')],
+    ];
   if (outcome === 'no-row') return unknownId(concern, fixes);
   if (outcome === 'open-children')
     return [

@@ -10,10 +10,18 @@ import type { Context } from '../context.js';
 import { withFiles } from '../files/edit-files.js';
 
 /** The row's tick, if its line was ticked when history last had it. For a row that the tree at `tip` lacks. */
-export async function vanishedTick({ commits }: Context, row: string, tip: string | null): Promise<Link | null> {
+async function vanishedTick({ commits }: Context, row: string, tip: string | null): Promise<Link | null> {
   const lines = tip === null ? [] : await commits.lastLinesWith(row, tip);
   const task = tasksIn(lines).find(({ pkbId }) => pkbId === row);
   return task?.state === 'done' ? { row, task, archived: null, receipt: null, receipts: [], inTodo: [] } : null;
+}
+
+/** The same, unless it once had an entry: one that was tidied away needs no second one. */
+export async function unloggedTick(context: Context, row: string, tip: string | null): Promise<Link | null> {
+  const link = await vanishedTick(context, row, tip);
+  const wasLogged =
+    link && tip && (await context.commits.everHeld([tip], context.files.devlogPlaces, row, new Date(0)));
+  return wasLogged ? null : link;
 }
 
 /** Those of the rows that the bases had open, and of which the tree has neither line nor entry. */

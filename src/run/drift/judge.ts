@@ -25,7 +25,7 @@ import { type Answer, findableTickOf, isOutdated, judgeRow, type RowFacts } from
 import { withoutWaived } from '../../plan/drift/trailers.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { knowsEarlierWording } from '../../plan/rows/title-changes.js';
-import { vanishedTick } from '../checkpoint/vanished-ticks.js';
+import { unloggedTick } from '../checkpoint/vanished-ticks.js';
 import type { Context } from '../context.js';
 import { tickFinder } from '../trunk/whereabouts.js';
 import { withoutPastWaivers } from './past-waivers.js';
@@ -110,13 +110,15 @@ export async function findDrift(
   const findTick = tickFinder(context);
   const givenUp = new Set(concerns.filter(({ suspicions }) => suspicions.includes('undecided')).map(({ row }) => row));
   const { ledger, claimant } = snapshot;
-  const judging = { ...rules, stage, hasPkb: pkb !== null, givenUp, ledger, claimant, leavesRevertsToTrunk };
+  const isOwnRow = (row: string): boolean =>
+    context.choice?.isShared === true || context.titles.read(row).agreed.length > 0;
+  const judging = { ...rules, stage, hasPkb: pkb !== null, isOwnRow, givenUp, ledger, claimant, leavesRevertsToTrunk };
   const isSought = (concern: Concern, kind: DriftKind): boolean =>
     rules.levels[kind] !== 'off' && !ledger.isWaived({ kind, pkbId: concern.row, stamp: stampOf(concern) });
   const ask = async (store: Pkb, concern: Concern): Promise<Answer> => {
     const facts = await lookUp(store, concern);
     if (facts && concern.suspicions.includes('dropped') && !concern.isReopened)
-      return { ...facts, wasTicked: (await vanishedTick(context, concern.row, snapshot.tip)) !== null };
+      return { ...facts, wasTicked: (await unloggedTick(context, concern.row, snapshot.tip)) !== null };
     const mayBeGone = facts && concern.suspicions.includes('abandoned');
     const receipt =
       (mayBeGone ? findableTickOf(facts.row, ledger) : null) ?? (leavesRevertsToTrunk ? concern.undoneReceipt : null);
