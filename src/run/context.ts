@@ -38,7 +38,7 @@ export interface RunOptions extends OpenOptions, RepoOptions {
   cwd?: string | undefined;
   pkb?: string | undefined;
   session?: string | undefined;
-  /** The caller was promised that nothing is written, as an agent is by a read-only tool. */
+  /** The caller was promised that no row and no task file is written, as an agent is by a read-only tool. */
   onlyLooks?: boolean | undefined;
   /** The run is `check`, whose fixes are for the author of what it judges. */
   isCheck?: boolean | undefined;

@@ -20,6 +20,7 @@ const ledgerOf = (...echoes) => new Ledger({ echoes, waivers: [], drafts: [], bl
 const row = (status, body = '', fields = {}) => rowOf('t-1', { status, ...fields }, body);
 const RECEIPT = '## Completion Evidence\n\nReceipt: pkb-sync abc';
 const RELEASE = '## Release: done\n\nReceipt: pkb-sync abc\n\nBranch: b';
+const WITHDRAWAL = '\n\n**2031-04-02 10:00 UTC**\n\nReverted.\n\nWithdrawn: pkb-sync abc\n\n';
 const BOUND = { ...NOBODY, bindings: [{ row: 't-1', session: 's' }] };
 const away = new SyncError('unreachable', 'Away.', 'Wait.');
 const archived = treeOf('', entry('abc', '- [x] PKB t-1 A\n')).link('t-1');
@@ -70,7 +71,15 @@ test.each([
     'def',
   ],
   ['a person', row('done'), {}, null],
-  ['a person, after we reopened it', row('done', RECEIPT), { closedRow: false }, null],
+  ['a person, after we reopened it', row('done', RECEIPT), { outcome: 'completed', closedRow: false }, null],
+  ['its merge, after we reopened it', row('done', RECEIPT), { outcome: 'reopened', closedRow: false }, 'abc'],
+  ['a person, after a revert', row('done', `${RECEIPT}${WITHDRAWAL}`), {}, null],
+  [
+    'the revert of a revert',
+    row('done', `${RECEIPT}${WITHDRAWAL}${RECEIPT}`),
+    { outcome: 'completed', closedRow: false },
+    'abc',
+  ],
   ['an echo whose evidence was deleted', row('done'), { closedRow: true }, 'abc'],
   ["a teammate's release", row('done', RELEASE), {}, null],
   ['our release of a ticked task', row('done', RELEASE), { closedRow: true }, 'abc'],

@@ -352,7 +352,7 @@ describe('an open line beside its entry', () => {
       await repo.run('lose-ledger');
       repo.hasPkb = hasPkb;
       const { out } = await repo.push();
-      expect(out).toContain('✗ reverted: t-1 "One" is done in the devlog, but its line is open.');
+      expect(out).toContain('✗ duplicate-id: t-1 "One" is done in the devlog, but its line is open.');
       await repo.run(`${firstFix(out)} && push`);
       expect([box.status('t-1'), count(repo.show() + repo.show('devlog.md'), 'PKB t-1')]).toEqual(['done', 1]);
     },

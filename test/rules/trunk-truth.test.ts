@@ -41,6 +41,102 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     expect([box.rowText('t-1').includes('All of it'), box.evidenceCount('t-1')]).toEqual([true, 1]);
   });
 
+  test.each(['context', 'sync', 'done t-1', 'pull n-1'])(
+    '`%s` ends a claim whose merge only another clone has seen',
+    async (command) => {
+      const { box, author, ci } = await start(done);
+      await author.run('pkb-sync pull t-1 && tick One && commit && push');
+      box.squash('pr');
+      await ci();
+      expect(await author.run(`pkb-sync ${command}`)).not.toMatch(/release|stale/);
+      const { bindings, waiting, drift } = await author.json('status');
+      expect([bindings.filter(({ pkbId }) => pkbId === 't-1'), waiting, drift]).toEqual([[], [], []]);
+      if (command === 'pull n-1') return;
+      expect(await author.ok('release', '--summary', 'All of it')).toContain('your summary is kept as a note');
+    },
+  );
+
+  test('a tick that no hook saw is not said to have come late', async () => {
+    const { box, author, ci } = await start(done);
+    await author.run('tick One && commit --no-verify && push --no-verify');
+    box.squash('pr');
+    expect(await ci()).toMatch(/t-1 done$/m);
+    await ci();
+    expect([box.evidenceCount('t-1'), box.rowText('t-1')]).toEqual([1, expect.not.stringContaining('already')]);
+  });
+
+  test('a pull request that is handed off with no tick never closes its row', async () => {
+    const { box, author, mate, ci } = await start(done);
+    await author.run('touch code && pkb-sync pull t-1 && commit && push');
+    expect(await author.ok('release', '--pr', 'x')).toContain('no merge will close it');
+    box.squash('pr');
+    await ci();
+    await mate.run('pull-and-land');
+    await author.run('branch main && pull-and-land && pkb-sync sync');
+    expect(box.status('t-1')).toBe('merge_ready');
+  });
+
+  test.each(['abandoned', 'reverted'])(
+    'a clone that saw the work %s, and is behind its return, writes no second entry',
+    async (fate) => {
+      const { box, author, mate, ci, revert } = await start(done);
+      await author.run('tick One && commit && push');
+      if (fate === 'abandoned') {
+        const work = author.state.head;
+        await author.run('branch main && delete-branch pr && pkb-sync resolve t-1 --reopen');
+        box.remote.set('pr', work);
+        box.squash('pr');
+      } else {
+        box.squash('pr');
+        await author.run('branch main && pull-and-land');
+        await revert();
+        await author.run('pull-and-land');
+        await revert();
+      }
+      await ci();
+      for (const behind of [author, mate])
+        expect([box.status('t-1'), (await behind.json('sync')).takenIn, behind.dirty()]).toEqual(['done', [], '']);
+    },
+  );
+
+  test('a row that a person closes after its revert stays closed', async () => {
+    const { box, author, mate, ci, revert } = await start(done);
+    await author.run('tick One && commit && push');
+    box.squash('pr');
+    await ci();
+    await revert();
+    await ci();
+    box.setStatus('t-1', 'done');
+    await mate.run('pull');
+    expect([(await mate.json('sync')).takenIn.length, box.status('t-1')]).toEqual([1, 'done']);
+  });
+
+  test('an entry that only followed the PKB does not stand against a revert', async () => {
+    const { box, author, mate, ci } = await start(done);
+    const open = mate.read();
+    await author.run('tick One && commit && push');
+    box.squash('pr');
+    await ci();
+    await mate.run('pkb-sync resolve t-1 --accept && commit');
+    const entries = (repo) => repo.workFiles().filter((name) => name.startsWith('devlog/'));
+    await author.run('branch main && pull-and-land');
+    const own = entries(author);
+    for (const name of entries(mate)) author.write(name, mate.read(name));
+    await author.run('commit && push');
+
+    const reverter = box.clone('reverter');
+    await reverter.run('branch undo');
+    for (const name of own) reverter.remove(name);
+    reverter.write('todo.md', open);
+    await reverter.commit({ verify: false, message: 'Revert "work"' });
+    expect([entries(reverter).length, (await reverter.json('check', '--base', 'origin/main')).drift]).toEqual([1, []]);
+    await reverter.run('push');
+    box.squash('undo', 'Revert "work" (#2)');
+    await ci();
+    await mate.run('pull-and-land && pkb-sync sync');
+    expect([box.status('t-1'), await mate.kinds('status')]).toEqual(['queued', []]);
+  });
+
   test('work that is sent back goes to its author, and its merge closes it', async () => {
     const { box, author, mate, ci } = await start(done);
     await author.run('pkb-sync pull t-1 && tick One && commit && push && pkb-sync release --pr x');
@@ -148,7 +244,7 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     const { drift } = await mate.json('status');
     expect([box.status('t-1'), drift]).toMatchObject([
       'done',
-      [{ level: 'warn', message: expect.not.stringContaining('revert') }],
+      [{ kind: 'duplicate-id', level: 'warn', message: expect.not.stringContaining('revert') }],
     ]);
     await mate.run(`${drift[0].fix[0]} && push`);
     expect([box.status('t-1'), mate.read(), await mate.logged()]).toEqual(['done', '', ['done One']]);

@@ -50,7 +50,7 @@ test('ticks from before `init` keep their dates, also across a rename and a long
 });
 
 test.each([
-  ['git checkout main todo.md', 'reverted'],
+  ['git checkout main todo.md', 'duplicate-id'],
   ['git checkout HEAD todo.md && git checkout main devlog.md', 'dropped'],
 ])('a conflict that is resolved by `%s` is found in a fresh clone', (resolution, kind) => {
   const { box, repo } = threeTasks();

@@ -46,9 +46,26 @@ class Team {
 
   trunk = () => this.host.repo.git('ls-remote', 'origin', 'main').slice(0, 40);
 
+  /** A tick takes out the merged lines above it, and their work may be reverted before its own merge. */
+  revertedLinesTakenOutBy(branch) {
+    const reverted = IDS.filter((id) => this.state.get(id) === 'reverted');
+    if (reverted.length === 0 || !IDS.includes(branch)) return [];
+    const change = this.author.git('diff', `main...${branch}`, '--', 'todo.md');
+    return reverted.filter((id) => change.includes(`-- [x] PKB ${id} `));
+  }
+
   accept(id, branch, n, state) {
     const before = this.trunk();
     const way = WAYS[n % WAYS.length];
+    const tookOut = this.revertedLinesTakenOutBy(branch);
+    // The one conflict that docs/teams.md leaves to this team, with its remedy.
+    if (tookOut.length > 0) {
+      this.author.sh(`git pull -q --ff-only && git checkout -q ${branch}`);
+      this.author.sh(`git ${way === 'rebase' ? 'rebase' : 'merge --no-edit'} -q main && git push -qf origin ${branch}`);
+      for (const reverted of tookOut) expect(this.author.read()).toContain(`[ ] PKB ${reverted} `);
+      this.author.git('checkout', '-q', 'main');
+      this.check();
+    }
     expect(this.host.accept(branch, way), way).toMatchObject({ code: 0 });
     this.changes.set(id, [before, this.trunk()]);
     this.state.set(id, state);

@@ -8,7 +8,7 @@ import { findRewordings, isReworded, keyCounter } from '../../todo/identity.js';
 import type { Task, Todo } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
 import { holdsReceipt, lastReceipt } from '../completion/receipt.js';
-import type { Link } from '../files/link.js';
+import { followsRow, type Link } from '../files/link.js';
 import type { Tree } from '../files/tree.js';
 import { twinsOf } from './archive.js';
 import type { PastTick } from './past-ticks.js';
@@ -100,7 +100,7 @@ export function timesOpened(twins: Task[], todo: Todo, head: Todo, past: Map<Tas
 
 /** Whether the row shows that it was opened again after this entry's tick closed it. */
 export function wasReopenedSince(link: Link, row: Row, isSettled: boolean): boolean {
-  const wasClosed = isSettled || holdsReceipt(row, link.receipts) || link.archived?.entry.meta.closed?.includes(row.id);
+  const wasClosed = isSettled || holdsReceipt(row, link.receipts) || followsRow(link);
   const last = lastReceipt(row);
   return (
     Boolean(wasClosed) && (awaitsWork(row) || (holdsReceipt(row, link.receipts) && !link.receipts.includes(last ?? '')))

@@ -23,6 +23,19 @@ export function lastReceipt(row: Row): string | undefined {
   return lastEnding(row)?.receipt ?? undefined;
 }
 
+/** Whether the tick's work was found to be gone, before or after the row's last ending. */
+function wasWithdrawn({ history: { events } }: Row, when: 'before' | 'after', ending: RowEvent): boolean {
+  const at = events.indexOf(ending);
+  const some = when === 'before' ? events.slice(0, at) : events.slice(at);
+  return some.some((event) => event.kind === 'note' && event.withdraws === ending.receipt);
+}
+
+/** As `lastReceipt`, unless that work was withdrawn since: then a closed row was closed some other way. */
+export function standingReceipt(row: Row): string | null {
+  const last = lastEnding(row);
+  return last && !wasWithdrawn(row, 'after', last) ? last.receipt : null;
+}
+
 /** Its session released it as partial or blocked, so a tick from before says more than is true. */
 export function wasStoppedShort(row: Row): boolean {
   return isStopped(row) && lastEnding(row)?.kind === 'release';
@@ -62,6 +75,10 @@ export function closingReceipt(row: Row, ledger: Ledger, entryReceipt: string | 
   const records = ledger.recordsOf(row.id);
   const last = lastEnding(row);
   if (!last) return records.findLast((record) => record.closedRow)?.receipt ?? null;
-  const known = records.find((record) => record.receipt === last.receipt)?.closedRow;
-  return (known ?? (last.kind === 'completion' || last.receipt === entryReceipt)) ? last.receipt : null;
+  if (standingReceipt(row) === null) return null;
+  const record = records.find(({ receipt }) => receipt === last.receipt);
+  if (last.kind === 'release') return (record?.closedRow ?? last.receipt === entryReceipt) ? last.receipt : null;
+  // The ledger may know of a reopening that left no trace on the row. One from before this completion says nothing of it.
+  const wasReopened = record?.outcome === 'completed' && record.closedRow === false;
+  return wasReopened && !wasWithdrawn(row, 'before', last) ? null : last.receipt;
 }

@@ -5,11 +5,11 @@ import { proofText, receiptText, tickEvidence } from '../../pkb/history/write.js
 import { awaitsWork, isClaimed, isClosed, isHandedOff, isStopped, isWritableStatus, type Row } from '../../pkb/row.js';
 import { anyHolder, type Claimant, holderAgainstRelease, isStillHeldBy, otherHolder } from '../claims/holders.js';
 import { nameOf } from '../drift/finding.js';
-import { isTicked, type Link, openTasksBelow } from '../files/link.js';
+import { followsRow, isTicked, type Link, openTasksBelow } from '../files/link.js';
 import { type Proof, whyMissing } from '../proof/proof.js';
 import { isReadyToMerge, lastHandOff, lastRelease } from './hand-off.js';
 import type { CancelIntent, Hold, Intent, ReleaseIntent, ReopenIntent, Stage, TickIntent } from './intent.js';
-import { fateOf, holdsReceipt, lastReceipt } from './receipt.js';
+import { fateOf, holdsReceipt, lastEnding, standingReceipt } from './receipt.js';
 
 export interface Facts {
   claimant: Claimant;
@@ -60,7 +60,7 @@ function answerTo(intent: Intent, row: Row, facts: Facts): Answer {
     case 'give-back':
       return isStillHeldBy(intent.session, row) ? givenBack(intent.status, intent.remark) : UNCHANGED;
     case 'revert': {
-      const receipt = lastReceipt(row) ?? '';
+      const receipt = standingReceipt(row) ?? '';
       const restsOnIt = intent.receipts.includes(receipt) && (row.status === 'done' || isReadyToMerge(row));
       return restsOnIt ? update({ status: 'queued', ...UNCLAIMED }, intent.remark(receipt)) : UNCHANGED;
     }
@@ -104,7 +104,13 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
   if (isClosed(row)) {
     // Without the receipt, another clone would take a later reopening for a row that still waits for this tick.
     const leavesReceipt = row.status === 'done' && link.archived !== null && fate !== 'spent';
-    const text = receiptText('It was done already when its tick came.', evidence.receipt);
+    // A tick that no hook saw closes its row before it has an entry, and so under another receipt.
+    const tickedIn = link.archived?.entry.meta.commit;
+    const isOwnDoing = tickedIn !== undefined && tickedIn === lastEnding(row)?.commit;
+    const words = isOwnDoing
+      ? 'The tick that closed it is in the devlog now.'
+      : 'It was done already when its tick came.';
+    const text = receiptText(words, evidence.receipt);
     return leavesReceipt ? { write: { kind: 'note', text } } : CLOSED;
   }
   if (!isHandedOff(row) && fate === 'spent') return { hold: { reason: 'reopened' } };
@@ -143,7 +149,7 @@ function holdOnHandOff({ link, stage }: TickIntent, row: Row, fate: ReturnType<t
 function fateOfTick({ link, evidence, metAs }: TickIntent, row: Row): ReturnType<typeof fateOf> {
   const fate = fateOf(row, [evidence.receipt, ...link.receipts]);
   if (fate !== 'new') return fate;
-  if (metAs === 'closed' || link.archived?.entry.meta.closed?.includes(row.id)) return 'spent';
+  if (metAs === 'closed' || followsRow(link)) return 'spent';
   return metAs === 'released' && lastRelease(row) ? 'pending' : 'new';
 }
 

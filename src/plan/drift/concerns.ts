@@ -7,7 +7,7 @@ import { isResolved } from '../../todo/states.js';
 import type { Claimant } from '../claims/holders.js';
 import { agreesWithRow } from '../completion/decide.js';
 import { type EchoRecord, isSettled, isWaiting, type Ledger, mayLand } from '../completion/ledger.js';
-import { archivedLink, isTicked, type Link } from '../files/link.js';
+import { archivedLink, followsRow, isTicked, type Link } from '../files/link.js';
 import type { Tree } from '../files/tree.js';
 
 export interface Snapshot {
@@ -202,13 +202,19 @@ function examine(row: string, snapshot: Snapshot, { recent, added, decided }: De
     if (!changed && bases.some((base) => base.hasEntry(concern.record?.receipt))) concern.record = undefined;
     const archived = changed || everything || added.has(row) ? tree.archivedAs(link.task).at(-1) : undefined;
     const isNew = archived && !bases.some((base) => base.hasEntry(archived.entry.meta.id));
-    if (archived?.task.state === 'done' && (isNew || changed || everything))
+    const outlastsRevert = archived && !isNew && followsRow({ row, archived }) && isReverted(row, tree, bases);
+    if (archived?.task.state === 'done' && !outlastsRevert && (isNew || changed || everything))
       concern.doneEntry = { ...archivedLink(row, archived), isNew: Boolean(isNew) };
     if (concern.record || concern.doneEntry?.isNew) concern.isMine = true;
     if (concern.record || concern.undoneReceipt || concern.doneEntry) suspicions.push('reverted');
+    if (concern.doneEntry && !concern.isInKeptFile) suspicions.push('duplicate-id');
     if (everything) suspicions.push('behind', 'abandoned');
   }
   return concern.isMine || everything ? concern : null;
+}
+
+function isReverted(row: string, tree: Tree, bases: Tree[]): boolean {
+  return !tree.holdsWorkOf(row) && bases.some((base) => base.holdsWorkOf(row));
 }
 
 /** A tick that `done` echoed but no commit holds yet does not make the commits before it wrong. */

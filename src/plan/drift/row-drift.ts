@@ -146,7 +146,7 @@ function openAndArchived(
       [...fixes.reopenInPlace(id), ...finish, fixes.waive(id, 'it will be ticked again')],
     ];
   return [
-    'reverted',
+    'duplicate-id',
     'is done in the devlog, but its line is open.',
     [...finish, ...reopen, fixes.waive(id, 'the line will be taken out')],
   ];

@@ -34,6 +34,11 @@ export function isTicked(link: Link): boolean {
   return link.task.state === 'done' && link.inTodo.length <= 1;
 }
 
+/** The row was done before this tick, as when `resolve --accept` made it. So the tick stands for no work of its own. */
+export function followsRow({ row, archived }: Pick<Link, 'row' | 'archived'>): boolean {
+  return archived?.entry.meta.closed?.includes(row) === true;
+}
+
 export function openTasksBelow(link: Link): Task[] {
   return link.inTodo.length === 0
     ? []

@@ -11,7 +11,7 @@ import { mayLink } from '../../todo/link.js';
 import { ownNotes } from '../../todo/notes.js';
 import { readTodo, type Task, type Todo } from '../../todo/parse.js';
 import { isGivenUp, isResolved } from '../../todo/states.js';
-import { archivedLink, isTicked, type Link } from './link.js';
+import { archivedLink, followsRow, isTicked, type Link } from './link.js';
 
 export interface TaskFile {
   text: string;
@@ -186,6 +186,15 @@ export class Tree {
     if (!link || isResolved(link.task.state)) return link && isTicked(link) ? link : null;
     const archived = this.at(link.task.file).files.isKept ? undefined : this.archivedAs(link.task).at(-1);
     return archived?.task.state === 'done' ? archivedLink(row, archived) : null;
+  }
+
+  /** Whether a tick that stands for work is here. One that only followed its row does not outlast a revert of that work. */
+  holdsWorkOf(row: string): boolean {
+    const tick = this.tickOf(row);
+    if (!tick || !followsRow(tick)) return tick !== null;
+    return this.archivedAs(tick.task).some(
+      (archived) => archived.task.state === 'done' && !followsRow({ row, archived }),
+    );
   }
 
   notesOf({ inTodo: [task], archived }: Link): string[] {

@@ -13,6 +13,7 @@ import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { workOfRow } from '../../plan/proof/work.js';
 import { commitsOfTicks } from '../checkpoint/past.js';
+import { endClaims } from '../claims/end-claims.js';
 import type { Context } from '../context.js';
 import type { Prover } from '../proof/prover.js';
 import { proverFor } from '../proof/unproved.js';
@@ -94,7 +95,10 @@ export async function reconcile(
   );
   endClaims(
     context,
-    results.flatMap(({ link, stage, outcome }) => (stage.endsClaim && isDone(outcome) ? link.row : [])),
+    // A row that is found closed by this very tick had its merge seen in another clone.
+    results.flatMap(({ link, stage, outcome, closedRow, isWritten }) =>
+      (stage.endsClaim && isDone(outcome)) || (closedRow && !isWritten) ? link.row : [],
+    ),
   );
   return results.flatMap(({ link, record, stage: _, isWritten, closedRow, ...decision }) => {
     const wasOwed = record !== undefined && !isSettled(record.outcome);
@@ -109,16 +113,6 @@ export async function reconcile(
 }
 
 const isDone = (outcome: Decision['outcome']): boolean => outcome === 'completed' || outcome === 'already-done';
-
-/** The session may still be there, and its `release` must find the row. */
-function endClaims({ bindings }: Context, rows: string[]): void {
-  for (const binding of rows.length > 0 ? bindings.all() : []) {
-    if (binding.row === null || !rows.includes(binding.row)) continue;
-    if (binding.worktree && !binding.worktreeIsGone)
-      bindings.remind(binding.session, binding.worktree, { row: binding.row, why: 'landed' });
-    bindings.remove(binding);
-  }
-}
 
 class Sender {
   private readonly branch: string | null;

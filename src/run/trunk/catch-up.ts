@@ -1,4 +1,5 @@
 import { attempt, SyncError } from '../../base/errors.js';
+import { endClaimsMergedElsewhere } from '../claims/end-claims.js';
 import { doErrands, leftUndone } from '../completion/errands.js';
 import type { Context } from '../context.js';
 import { checkCanRecord } from '../writable.js';
@@ -10,6 +11,13 @@ import { closedBy } from './landed.js';
  * Gives back a line for each row that changed. A failure is left for the next hook to report.
  */
 export async function catchUp(context: Context): Promise<string[]> {
+  const news = context.options.onlyLooks ? [] : await landWhatWaits(context);
+  const ended = await attempt(() => endClaimsMergedElsewhere(context));
+  if (ended instanceof SyncError) return news;
+  return [...news, ...ended.map((id) => `${id} is done, since its tick was merged. That ends its claim.`)];
+}
+
+async function landWhatWaits(context: Context): Promise<string[]> {
   const { warnings } = leftUndone(context);
   const landed = await attempt(async () => {
     checkCanRecord(context);

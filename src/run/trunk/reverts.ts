@@ -32,7 +32,7 @@ async function revertedTicks(context: Context, since: string | null): Promise<Re
     const isRevert = lost.length > 0 && saysRevert(await commits.messages(await commits.since(commit, parent)));
     for (const { task, entry } of lost) {
       const row = task.pkbId;
-      if (row === null || now?.tickOf(row)) continue;
+      if (row === null || now?.holdsWorkOf(row)) continue;
       const isOpenAgain = after.linked.get(row)?.some(({ state }) => !isResolved(state));
       const isUndone = (): Promise<boolean> =>
         undoesCodeOf(context, commit, parent, before.pathOf(entry), entry.meta.id);
