@@ -91,7 +91,7 @@ const STEPS: Record<
   send: { run: send, onError: [0, ''] },
   rewire: { run: rewireHooks, onError: [0, 'lefthook rewrote the hooks, and they could not be mended. '] },
   watch: { run: () => withContext({}, watchResets).then(() => 0), onError: [0, ''] },
-  reset: { run: afterMixedReset, onError: [0, 'devlog entries outside the sparse cone may be only in ORIG_HEAD. '] },
+  reset: { run: afterMixedReset, onError: [1, 'devlog entries outside the sparse cone are not back yet. '] },
   merge: { run: merge, onError: [LEAVE_TO_GIT, "git's own merge takes over. "] },
 };
 

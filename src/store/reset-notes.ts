@@ -8,9 +8,9 @@ export class ResetNotes {
     private readonly folder: string,
   ) {}
 
-  /** The stamps of the commits that HEAD left with the work tree rewritten. hooks/post-index-change writes them. */
-  hardMoves(): Set<string> {
-    return this.read('hard-moves');
+  /** What hooks/post-index-change saw: `hard` or `mixed`, and the stamp of HEAD's last move before it. */
+  seen(): Set<string> {
+    return this.read('seen-resets');
   }
 
   /** The ids of the entries whose tasks were put back as open lines. */

@@ -65,10 +65,14 @@ describe('a sparse checkout', () => {
       ['git reset HEAD~', ['done Long ago', 'done Quick']],
       ['git reset --soft HEAD~ && git reset', ['done Long ago', 'done Quick']],
       ['git reset --hard HEAD~ && git reset', ['done Long ago']],
+      ['git reset HEAD~ && git reset --hard && git clean -fd', ['done Long ago']],
+      ['git reset --soft HEAD~ && git reset --hard $(git commit-tree -m other HEAD^{tree})', ['done Long ago']],
     ])('the same in a commit with no other file, after `%s`', (line, logged) => {
       const { repo } = outsideTheCone(`devlog: ${devlog}\n`, { 'docs/devlog.md': HISTORY });
       repo.sh(`echo "- [x] Quick" >> todo.md && git commit -am work && git sparse-checkout reapply && ${line}`);
       expect(repo.logged()).toEqual(logged);
+      repo.ok('checkpoint');
+      expect([repo.logged(), repo.read()]).toEqual([logged, THREE_TASKS]);
     });
 
     test('a task that is deleted after a hard reset gets no entry', () => {

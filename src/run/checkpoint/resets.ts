@@ -16,12 +16,18 @@ export interface Reset {
   mayBeStashed: boolean;
 }
 
-/** Oldest first, without those that hooks/post-index-change saw to be hard. */
+/** Oldest first, without those that hooks/post-index-change saw. */
 export async function unsettledResets({ commits, resetNotes, files }: Context): Promise<Reset[]> {
-  const all = (await commits.headMoves()).reverse();
-  const hard = resetNotes.hardMoves();
-  const isDoubtful = ({ action, to }: HeadMove, before: HeadMove | undefined): boolean =>
-    action === 'reset' && before !== undefined && to !== before.to && !hard.has(before.stamp);
+  const [reflog, seen] = [await commits.headMoves(), resetNotes.seen()];
+  const isReset = ({ action, to }: HeadMove, before: HeadMove | undefined): boolean =>
+    action === 'reset' && before !== undefined && to !== before.to;
+  const isDoubtful = (move: HeadMove, before: HeadMove | undefined): boolean =>
+    isReset(move, before) && !seen.has(`mixed ${before?.stamp}`);
+  // A hard reset discards whatever earlier ones left uncommitted.
+  const lastHard = reflog.findIndex(
+    (move, at) => isReset(move, reflog[at + 1]) && seen.has(`hard ${reflog[at + 1]?.stamp}`),
+  );
+  const all = reflog.slice(0, lastHard < 0 ? undefined : lastHard + 1).reverse();
   const first = all.findIndex((move, at) => isDoubtful(move, all[at - 1]));
   if (first < 0) return [];
 
