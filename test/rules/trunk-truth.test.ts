@@ -65,6 +65,34 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     expect([box.evidenceCount('t-1'), box.rowText('t-1')]).toEqual([1, expect.not.stringContaining('already')]);
   });
 
+  test.each(['sync', 'a hook'])('a tick that no hook saw, landed by %s, does not undo a reopening', async (by) => {
+    const { box, author, mate, ci } = await start(done);
+    await author.run('tick One && commit --no-verify && push --no-verify');
+    box.squash('pr');
+    await (by === 'sync' ? ci() : mate.run('pull-and-land'));
+    expect(box.status('t-1')).toBe('done');
+    box.setStatus('t-1', 'queued');
+    await ci();
+    expect(box.status('t-1')).toBe('queued');
+  });
+
+  test('the revert of a tick that no hook saw queues its row, and reverting that completes it again', async () => {
+    const { box, author, ci, revert } = await start(done);
+    await author.run('tick One && commit --no-verify && push --no-verify');
+    box.squash('pr');
+    await ci();
+    const beforeRevert = box.clone('stale');
+    expect([await revert(), box.status('t-1')]).toEqual([[], 'done']);
+    expect(await ci()).toContain('t-1 queued again');
+    await beforeRevert.ok('sync');
+    expect(box.status('t-1')).toBe('queued');
+    const [afterRevert, reverter] = [box.clone('stale-too'), box.clone('again')];
+    await reverter.run('revert && push --no-verify');
+    await ci();
+    await afterRevert.ok('sync');
+    expect(box.status('t-1')).toBe('done');
+  });
+
   test('a pull request that is handed off with no tick never closes its row', async () => {
     const { box, author, mate, ci } = await start(done);
     await author.run('touch code && pkb-sync pull t-1 && commit && push');

@@ -27,6 +27,7 @@ export function tickIntent(link: Link, record: EchoRecord | undefined, stage: St
     stage,
     session,
     proof: NO_CHECKS,
+    unhookedIn: link.archived?.entry.meta.commit,
     metAs: wasClosed ? 'closed' : outcome === 'handed-off' ? 'released' : undefined,
   };
 }

@@ -27,6 +27,8 @@ export interface TickIntent {
   stage: Stage;
   session: string;
   proof: Proof;
+  /** The commit that made the tick with no hook. Each clone gives such a tick its own receipt, so this names it too. */
+  unhookedIn?: string | null | undefined;
   /** This clone saw the row closed or released when the tick came, and could leave no receipt on it. */
   metAs?: 'closed' | 'released' | undefined;
 }

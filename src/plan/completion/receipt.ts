@@ -12,6 +12,11 @@ export function holdsReceipt({ history }: Row, receipts: string[]): boolean {
   return history.events.some(({ receipt }) => receipt !== null && receipts.includes(receipt));
 }
 
+/** Those that the tick in this commit has left. */
+export function receiptsOfCommit({ history }: Row, commit: string | null | undefined): string[] {
+  return history.events.flatMap((event) => (commit && event.commit === commit && event.receipt) || []);
+}
+
 /** The last completion or release that carries a receipt. */
 export function lastEnding({ history }: Row): (Completion | PastRelease) | undefined {
   return history.events.findLast((event): event is Completion | PastRelease => isEnding(event));

@@ -9,7 +9,7 @@ import { followsRow, isTicked, type Link, openTasksBelow } from '../files/link.j
 import { type Proof, whyMissing } from '../proof/proof.js';
 import { isReadyToMerge, lastHandOff, lastRelease } from './hand-off.js';
 import type { CancelIntent, Hold, Intent, ReleaseIntent, ReopenIntent, Stage, TickIntent } from './intent.js';
-import { fateOf, holdsReceipt, lastEnding, standingReceipt } from './receipt.js';
+import { fateOf, holdsReceipt, receiptsOfCommit, standingReceipt } from './receipt.js';
 
 export interface Facts {
   claimant: Claimant;
@@ -104,9 +104,7 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
   if (isClosed(row)) {
     // Without the receipt, another clone would take a later reopening for a row that still waits for this tick.
     const leavesReceipt = row.status === 'done' && link.archived !== null && fate !== 'spent';
-    // A tick that no hook saw closes its row before it has an entry, and so under another receipt.
-    const tickedIn = link.archived?.entry.meta.commit;
-    const isOwnDoing = tickedIn !== undefined && tickedIn === lastEnding(row)?.commit;
+    const isOwnDoing = receiptsOfCommit(row, intent.unhookedIn).length > 0;
     const words = isOwnDoing
       ? 'The tick that closed it is in the devlog now.'
       : 'It was done already when its tick came.';
@@ -146,8 +144,10 @@ function holdOnHandOff({ link, stage }: TickIntent, row: Row, fate: ReturnType<t
 }
 
 /** The row decides. The entry and the ledger speak only of a tick that could leave no receipt. */
-function fateOfTick({ link, evidence, metAs }: TickIntent, row: Row): ReturnType<typeof fateOf> {
-  const fate = fateOf(row, [evidence.receipt, ...link.receipts]);
+function fateOfTick({ link, evidence, metAs, unhookedIn }: TickIntent, row: Row): ReturnType<typeof fateOf> {
+  // A closed row is still to get the entry's own receipt.
+  const earlier = isClosed(row) ? [] : receiptsOfCommit(row, unhookedIn);
+  const fate = fateOf(row, [evidence.receipt, ...link.receipts, ...earlier]);
   if (fate !== 'new') return fate;
   if (metAs === 'closed' || followsRow(link)) return 'spent';
   return metAs === 'released' && lastRelease(row) ? 'pending' : 'new';

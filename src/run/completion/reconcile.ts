@@ -209,6 +209,7 @@ class Sender {
     return {
       ...intent,
       evidence,
+      ...(!link.archived && !this.occasion.isAsked && { unhookedIn: evidence.commit }),
       ...(!isClosed(row) && { proof: await this.prover.proofOf(workOfRow(row.id, link), row, known) }),
     };
   }

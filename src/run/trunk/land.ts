@@ -33,9 +33,9 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   if (tip && tree) {
     const befores = await Promise.all(starts.map((start) => (start === 'all' ? undefined : trunk.treeAt(start))));
     const fresh = [...new Set(befores.flatMap((before) => tree.history.addedSince(before ? [before.history] : [])))];
-    for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed);
     const isWholeTrunk = starts.includes('all');
     const open = isWholeTrunk ? await openRows(context) : undefined;
+    for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed, open);
     // Before the ticks, since a parent waits for its cancelled children too.
     await cancelDecided(context, tree, fresh, landed, open);
     const bare = starts.length === 0 ? [] : bareTicks(tree);

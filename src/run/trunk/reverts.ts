@@ -1,9 +1,11 @@
 import { attempt, SyncError } from '../../base/errors.js';
 import { receiptOf } from '../../devlog/entry.js';
 import { withdrawalText } from '../../pkb/history/write.js';
+import { closingReceipt, lastEnding } from '../../plan/completion/receipt.js';
 import { lostEntries, saysRevert } from '../../plan/drift/concerns.js';
 import { isResolved } from '../../todo/states.js';
 import { changeRow } from '../completion/change-row.js';
+import type { OpenRows } from '../completion/old-ticks.js';
 import type { Context } from '../context.js';
 import { isBookkeeping } from '../proof/content.js';
 import type { Landed } from './landed.js';
@@ -17,6 +19,8 @@ interface Reverted {
   row: string;
   receipts: string[];
   commit: string;
+  /** What that commit did, in words. */
+  how: string;
 }
 
 /** The ticks that the trunk has had, and has lost `since` a commit. Entries that were only tidied away do not count. */
@@ -37,7 +41,12 @@ async function revertedTicks(context: Context, since: string | null): Promise<Re
       const isUndone = (): Promise<boolean> =>
         undoesCodeOf(context, commit, parent, before.pathOf(entry), entry.meta.id);
       if (isRevert || isOpenAgain || (lost.length <= MOST_TRACED && (await isUndone())))
-        reverted.push({ row, commit, receipts: [receiptOf(entry, row), ...(entry.meta.same ?? [])] });
+        reverted.push({
+          row,
+          commit,
+          receipts: [receiptOf(entry, row), ...(entry.meta.same ?? [])],
+          how: 'reverted its work',
+        });
     }
   }
   return reverted;
@@ -63,16 +72,38 @@ async function undoesCodeOf(
   return made.some((each) => touched.includes(each)) && !made.some((each) => left.has(each));
 }
 
-/** Queues the rows whose work was reverted on the trunk. */
-export async function queueReverted(context: Context, since: string | null, landed: Landed): Promise<void> {
+/** A tick that no hook saw has no entry to lose. Its row names the commit, and the trunk has its line open since. */
+async function untickedLines(context: Context, open: OpenRows): Promise<Reverted[]> {
+  const { commits, trunk } = context;
+  const [tip, now, pkb] = [await trunk.tip(), await trunk.tree(), context.requirePkb()];
+  if (!tip || !now || open.mayLack) return [];
+  const closed = [...now.linked].flatMap(([id, lines]) =>
+    open.has(id) || lines.some(({ state }) => isResolved(state)) || now.history.mayLink(id) ? [] : id,
+  );
+  const reverted: Reverted[] = [];
+  for (const row of await pkb.inParallel(closed, (id) => attempt(() => pkb.get(id)))) {
+    if (!row || row instanceof SyncError) continue;
+    const [receipt, tickedIn] = [closingReceipt(row, context.ledger.read()), lastEnding(row)?.commit];
+    if (!receipt || !tickedIn || !(await commits.leadsTo(tickedIn, tip))) continue;
+    const tick = (await trunk.treeAt(tickedIn))?.tickOf(row.id);
+    if (tick && !tick.archived)
+      reverted.push({ row: row.id, receipts: [receipt], commit: tip, how: 'has it unticked' });
+  }
+  return reverted;
+}
+
+/** Queues the rows whose work was reverted on the trunk `since` a commit. With the `open` rows, ticks with no entry count too. */
+export async function queueReverted(
+  context: Context,
+  since: string | null,
+  landed: Landed,
+  open?: OpenRows,
+): Promise<void> {
   const pkb = context.requirePkb();
-  for (const { row: id, receipts, commit } of await revertedTicks(context, since)) {
+  const all = [...(await revertedTicks(context, since)), ...(open ? await untickedLines(context, open) : [])];
+  for (const { row: id, receipts, commit, how } of all) {
     const remark = (receipt: string): string =>
-      withdrawalText(
-        `Queued again, since the trunk's commit ${commit.slice(0, 12)} reverted its work.`,
-        receipt,
-        commit,
-      );
+      withdrawalText(`Queued again, since the trunk's commit ${commit.slice(0, 12)} ${how}.`, receipt, commit);
     const failure = await attempt(async () => {
       if (!(await pkb.get(id))) return;
       // A clone that is behind must not undo what a later merge has brought back.
@@ -83,6 +114,7 @@ export async function queueReverted(context: Context, since: string | null, land
       }));
       if (hold) return;
       await context.ledger.record([{ type: 'reopened', row: id }]);
+      open?.add(id);
       landed.reverted.push({ pkbId: id, title: row.title });
     });
     if (failure instanceof SyncError)
