@@ -287,6 +287,22 @@ test('under done: commit, a claimed task that is pushed straight to the trunk st
   expect(box.status('t-1')).toBe('done');
 });
 
+test('trying a branch before and after it was abandoned writes no second entry', async () => {
+  const { author, mate } = await start('merge');
+  await author.run('tick One && commit && push');
+  const [base, work] = [mate.state.head, author.state.head];
+  const tryOut = async () => {
+    mate.checkOut(work);
+    const { archived, swept } = await mate.json('sync');
+    mate.checkOut(base);
+    return { archived, swept };
+  };
+  await mate.run('pull');
+  await tryOut();
+  await author.run('branch main && delete-branch pr && pkb-sync resolve t-1 --reopen');
+  expect(await tryOut()).toEqual({ archived: [], swept: 1 });
+});
+
 test('with no remote, the local trunk lands a tick', async () => {
   const { box, author } = await start('merge');
   author.remotes.clear();

@@ -97,8 +97,10 @@ export async function recall(context: Context, todo: Todo, head: Tree, trees: Tr
     const last = archived.findLast(({ isCommitted }) => isCommitted);
     if (task.pkbId === null || !last) return;
     ledger ??= context.ledger.read();
+    const sent = ledger.unarchived(task.pkbId)?.receipt;
+    const wasSentAnew = sent !== undefined && !archivedLink(task.pkbId, last).receipts.includes(sent);
     // A line that comes back ticked, and was never seen open, is a stale copy whatever became of its row.
-    if (timesOpened([task], todo, head.todo, past) === 0 && !ledger.unarchived(task.pkbId)) return;
+    if (timesOpened([task], todo, head.todo, past) === 0 && !wasSentAnew) return;
     const isAnew = await isTickedAnew(context, task, last);
     if (isAnew === 'unknown') inDoubt.add(task);
     else if (isAnew) reopenedRows.add(task.pkbId);
