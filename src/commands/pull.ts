@@ -1,5 +1,5 @@
 import { attempt, SyncError } from '../base/errors.js';
-import { listOf, printable } from '../base/text.js';
+import { printable } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
@@ -8,18 +8,16 @@ import { bindingInSight, isStillHeldBy, otherHolder } from '../plan/claims/holde
 import type { LeftBehind } from '../plan/claims/left-behind.js';
 import { isResolvedHere, type Mirror, rowsToMirror } from '../plan/claims/mirror.js';
 import { type NativeTask, nativeTasks } from '../plan/claims/native-tasks.js';
-import { isQueued } from '../plan/claims/readiness.js';
 import type { Steering } from '../plan/claims/steering.js';
 import { type HandOff, lastHandOff } from '../plan/completion/hand-off.js';
-import { rowsInTheWay } from '../plan/completion/transition.js';
 import { isTicked } from '../plan/files/link.js';
 import type { Tree } from '../plan/files/tree.js';
 import { notesOf, type RowNote } from '../plan/rows/row-notes.js';
 import { placerFor } from '../run/checkpoint/new-lines.js';
-import { type Claimed, claimQuiet, claimRow } from '../run/claims/claim-row.js';
+import { claimNext } from '../run/claims/claim-next.js';
+import { type Claimed, claimRow } from '../run/claims/claim-row.js';
 import { giveBack } from '../run/claims/give-back.js';
-import { openRows, type Queue, queueOf, readyIn } from '../run/claims/ready.js';
-import { ancestorsOf, heldRelative } from '../run/claims/relatives.js';
+import { reasonsToWait } from '../run/claims/reasons-to-wait.js';
 import { mirrorInFiles } from '../run/claims/write-mirror.js';
 import type { Context } from '../run/context.js';
 import { markReopened } from '../run/files/bring-back.js';
@@ -139,10 +137,12 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     const id = isLost ? undefined : wanted;
     // A pull that was cut short and is now abandoned still has to give back what it was replacing.
     if (old?.unfinished?.replaces && old.row !== id) await giveBack(context, old.unfinished.replaces, old.session);
-    const { row, record, takenFrom } =
+    const found =
       id === undefined
         ? await claimNext(context, { tree, repositories, steering: input }, claim)
         : await pkb.withRow(id, claim);
+    if (!('record' in found)) throw new NothingReady(found, input);
+    const { row, record, takenFrom } = found;
     if (record.unfinished?.replaces) await giveBack(context, record.unfinished.replaces, record.session);
     const family = await pkb.family(row);
     return { row, record, takenFrom, family, isLost, placeWarnings: await placeRow(context, repositories, row) };
@@ -212,81 +212,6 @@ async function placeRow(context: Context, repositories: Repositories, row: Row):
   const tag = await ownTag(context);
   const failure = await attempt(() => pkb.withRow(row.id, (fresh) => pkb.patch(fresh, { tags: [...fresh.tags, tag] })));
   return failure instanceof SyncError ? [`${row.id} was not tagged ${tag}. ${failure.message}`] : [];
-}
-
-async function reasonsToWait(context: Context, tree: Tree, row: Row): Promise<string[]> {
-  const held = await heldRelative(context, context.requirePkb(), row);
-  const mayWait = row.parent !== null || row.dependsOn.length > 0;
-  const ready = mayWait ? await attempt(() => openRows(context, tree)) : null;
-  const unmet = ready && !(ready instanceof SyncError) ? ready.rule.needsOf(row.id) : [];
-  const needs = unmet.flatMap(({ id, branch }) => (branch === null ? id : []));
-  const why = lastHandOff(row)?.reason;
-  return [
-    ...(row.status === 'blocked'
-      ? [`${row.id} was blocked${why ? `: ${why.replace(/\.?\s*$/, '')}` : ''}. Check that it can go on.`]
-      : []),
-    ...(needs.length > 0
-      ? [`${row.id} depends on ${listOf(needs)}, which ${needs.length > 1 ? 'are' : 'is'} still open.`]
-      : []),
-    ...unmet.flatMap(({ id, branch }) =>
-      branch === null ? [] : `${row.id} depends on ${id}, whose work is on ${branch} and not here. Merge that first.`,
-    ),
-    ...(ready instanceof SyncError ? [`What ${row.id} depends on was not checked. ${ready.problem}`] : []),
-    ...(held ? [`${held.id}, in the same family, is held by ${held.holder}. Take care not to do its work twice.`] : []),
-  ];
-}
-
-interface Choice {
-  tree: Tree;
-  repositories: Repositories;
-  steering: Steering;
-}
-
-/** What a bare `pull` claims. */
-async function claimNext(
-  context: Context,
-  { tree, repositories, steering }: Choice,
-  claim: (row: Row) => Promise<Claimed>,
-): Promise<Claimed> {
-  const look = (): Promise<Queue> => queueOf(context, tree, repositories, steering);
-  const first = await look();
-  const claimed = await claimFirstFree(context, readyIn(first), claim);
-  if (claimed) return claimed;
-  const now = readyIn(first).next().done ? first : await look();
-  const left = now.placed.filter((row) => now.rule.isLeftToTake(row.id) && now.rule.waitOf(row));
-  const taken = await claimQuiet(context, left, claim);
-  if (taken) return taken;
-  throw new NothingReady(now, steering);
-}
-
-/** Other pulls race for the same rows, so each is looked at again under its lock. */
-async function claimFirstFree(
-  context: Context,
-  rows: Iterable<{ id: string }>,
-  claim: (row: Row) => Promise<Claimed>,
-): Promise<Claimed | null> {
-  const pkb = context.requirePkb();
-  for (const { id } of rows) {
-    const candidate = await pkb.get(id);
-    if (!candidate) continue;
-    const claimIfFree = (): Promise<Claimed | null> =>
-      pkb.withRow(id, async (row) => {
-        const isFree = isQueued(row, context.today) && !otherHolder(context.claimant(), row);
-        if (!isFree || (await heldRelative(context, pkb, row))) return null;
-        const below = (await pkb.family(row)).descendants.map((each) => each.row);
-        return rowsInTheWay(below).length === 0 ? claim(row) : null;
-      });
-    // Pulls within one family take turns at its top.
-    const top = (await ancestorsOf(pkb, candidate)).at(-1);
-    const claimed = await attempt(() => (top ? pkb.withRow(top.id, claimIfFree) : claimIfFree()));
-    if (claimed instanceof SyncError) {
-      // Where a claim is not atomic, the store tells the loser of a race afterwards.
-      if (claimed.kind === 'refused' && (await pkb.get(id))?.status === 'in_progress') continue;
-      throw claimed;
-    }
-    if (claimed) return claimed;
-  }
-  return null;
 }
 
 function pullLines(

@@ -147,7 +147,7 @@ export class GitBackend implements Backend {
 
   private read<T>(work: (rows: FolderBackend) => Promise<T>): Promise<T> {
     return this.transactions.inTurn(async () => {
-      const { rows } = await this.open(this.transactions.mayReadAhead);
+      const { rows } = await this.open(this.transactions.guess.mayReadAhead);
       const result = await attempt(() => work(rows));
       if (!(result instanceof SyncError)) return result;
       throw new SyncError(result.kind, this.withBranchPaths(result.problem), this.withBranchPaths(result.next));

@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { debug } from '../../base/debug.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { randomHex } from '../../base/ids.js';
 import type { Patience } from '../../base/time.js';
 import type { Effect, Transactions } from '../backend.js';
 import type { Copy } from './copy.js';
+import { Guess } from './guess.js';
 
 /** One try at a transaction. */
 interface Draft {
@@ -20,23 +20,26 @@ const MOST_TRIES = 100;
 const MOST_TRIES_AT_ONE_TIP = 5;
 const LONGEST_PAUSE_MS = 3000;
 
-/** What was read before the transaction came from a copy that the remote has left behind. */
-class CopyWasOld extends Error {}
-
 /** Decide, commit, push; and when the push is rejected, decide again from the new tip. */
 export class GitTransactions implements Transactions {
   hasPushed = false;
-  /** Inside `fromLastCopy`, a read outside any transaction needs no fetch either. */
-  mayReadAhead = false;
+  readonly guess: Guess;
   private readonly current = new AsyncLocalStorage<Draft>();
   private queue: Promise<unknown> = Promise.resolve();
-  /** After this, the files may not be what the remote has. */
-  private outage: SyncError | undefined;
+  /** The files could not be put back after a failed try. */
+  private spoiled: SyncError | undefined;
 
   constructor(
     private readonly liveCopy: () => Promise<Copy>,
     private readonly patience: Patience,
-  ) {}
+  ) {
+    this.guess = new Guess(patience);
+  }
+
+  /** After this, the files may not be what the remote has. */
+  private get outage(): SyncError | undefined {
+    return this.spoiled ?? this.guess.outage;
+  }
 
   async run<T>(work: () => Promise<T>): Promise<T> {
     if (this.current.getStore()) return work();
@@ -50,21 +53,8 @@ export class GitTransactions implements Transactions {
   }
 
   /** `copy` gives the run's copy, if `work` has opened one. */
-  async fromLastCopy<T>(work: () => Promise<T>, copy: () => Copy | undefined): Promise<T> {
-    this.mayReadAhead = true;
-    try {
-      const outcome = await attempt(work);
-      const used = copy();
-      if (used?.isGuess && !this.outage && (await this.hasMoved(used))) throw new CopyWasOld();
-      if (outcome instanceof SyncError) throw outcome;
-      return outcome;
-    } catch (error) {
-      if (!(error instanceof CopyWasOld)) throw error;
-    } finally {
-      this.mayReadAhead = false;
-    }
-    debug('the last copy of the PKB was old, so the command starts again');
-    return work();
+  fromLastCopy<T>(work: () => Promise<T>, copy: () => Copy | undefined): Promise<T> {
+    return this.guess.readAhead(work, () => (this.outage ? undefined : copy()));
   }
 
   async whenKept(effect: Effect): Promise<void> {
@@ -92,9 +82,10 @@ export class GitTransactions implements Transactions {
 
   /** The first try starts from the run's one fetch, or from the last copy. If that is old by now, the push says so. */
   private async untilKept<T>(copy: Copy, work: () => Promise<T>): Promise<[T, Effect[]]> {
-    const readAheadAt = this.mayReadAhead && copy.isGuess ? copy.tip : undefined;
+    const { guess } = this;
+    const checkReads = guess.watchReads(copy);
     for (let tries = 1, triesHere = 1; ; tries++) {
-      if (readAheadAt !== undefined && copy.tip !== readAheadAt) throw new CopyWasOld();
+      checkReads();
       const [draft, base, start] = [{ changes: [], effects: [], undos: [] } as Draft, copy.tip, Date.now()];
       let fate: 'kept' | 'dropped' | 'unknown' = 'dropped';
       try {
@@ -103,11 +94,11 @@ export class GitTransactions implements Transactions {
         const { deadline } = this.patience;
         if (commit instanceof SyncError) {
           if (!(await copy.mend(commit, deadline))) throw commit;
-          await this.hasMoved(copy);
+          await guess.fetch(copy);
           continue;
         }
         // No push will test a decision to write nothing.
-        if (!commit && copy.isGuess && (await this.hasMoved(copy))) continue;
+        if (!commit && (await guess.provesWrong(copy))) continue;
         const failure = commit && (await copy.remote.push(commit, base, deadline));
         if (!commit || !failure) {
           fate = 'kept';
@@ -123,7 +114,7 @@ export class GitTransactions implements Transactions {
         if ((failure.kind === 'refused' || isUnsent) && !wasDamaged) throw failure.error;
         if (failure.kind === 'busy' && !copy.isGuess) await this.pause(tries, Date.now() - start);
 
-        const unreached = await attempt(() => this.hasMoved(copy));
+        const unreached = await attempt(() => guess.fetch(copy));
         if (unreached instanceof SyncError) throw fate === 'unknown' ? inDoubt(failure.error) : unreached;
         const { tip } = copy;
         // The reply was lost. Or else the branch has moved on without the commit, which can then never arrive.
@@ -135,24 +126,12 @@ export class GitTransactions implements Transactions {
         if (tries === MOST_TRIES || triesHere > MOST_TRIES_AT_ONE_TIP) throw failure.error;
       } catch (error) {
         const reset = await attempt(() => copy.checkOut(copy.tip));
-        if (reset instanceof SyncError) this.outage = reset;
-        if (!copy.isGuess || this.outage || !(error instanceof SyncError)) throw error;
-        if (error.kind === 'unreachable') this.outage = error;
-        // Nor does one test a refusal.
-        if (this.outage || !(await this.hasMoved(copy))) throw error;
+        if (reset instanceof SyncError) this.spoiled = reset;
+        if (this.outage || !(await guess.explains(error, copy))) throw error;
       } finally {
         if (fate === 'dropped') for (const undo of draft.undos) await undo();
       }
     }
-  }
-
-  /** Fetches. A guess that could not be checked is not read again. */
-  private async hasMoved(copy: Copy): Promise<boolean> {
-    const before = copy.tip;
-    const failure = await attempt(() => copy.update(this.patience.deadline));
-    if (!(failure instanceof SyncError)) return copy.tip !== before;
-    if (copy.isGuess) this.outage = failure;
-    throw failure;
   }
 
   /** Of random length, so that those who lost one race do not all meet in the next. */
