@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
 
 /** The MCP SDK, Octokit, undici and husky stay in files of their own, which are loaded only when used. */
@@ -9,6 +10,22 @@ const sdkApart = {
   name: 'sdk-apart',
   setup({ onResolve }) {
     onResolve({ filter: /^\.\/\w+-sdk\.js$/ }, ({ path }) => ({ path: path.replace(/js$/, 'cjs'), external: true }));
+  },
+};
+
+/** Each takes milliseconds to load, and many hooks call none of them. So their functions load them when first called. */
+const loadedLate = {
+  name: 'loaded-late',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(?:node:crypto|node:child_process|picocolors)$/ }, ({ path, importer }) =>
+      importer.startsWith(resolve('src')) ? { path, namespace: 'late' } : null,
+    );
+    onLoad({ filter: /./, namespace: 'late' }, async ({ path }) => {
+      const { default: loaded } = await import(path);
+      const functions = Object.keys(loaded).filter((name) => typeof loaded[name] === 'function');
+      const late = (name) => `export const ${name} = (...args) => require('${path}').${name}(...args);`;
+      return { contents: functions.map(late).join('\n'), resolveDir: '.' };
+    });
   },
 };
 
@@ -53,6 +70,7 @@ if (parseInt(process.versions.node, 10) < 20) {
 /** A bundle, and the loader that starts it from the code cache. That runs it as a plain script, where import() does not exist. */
 async function program(entry, outfile, loaderEntry, loaderFile) {
   await bundle(entry, outfile, {
+    plugins: [sdkApart, loadedLate],
     supported: { 'dynamic-import': false },
     banner: { js: '(function (module, require, __filename) {' },
     footer: { js: '})' },

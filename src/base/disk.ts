@@ -56,6 +56,12 @@ export class Disk {
     return statSync(path, { throwIfNoEntry: false })?.mtime ?? null;
   }
 
+  /** Changes whenever a file that only grows does. */
+  versionOf(path: string): string {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return `${this.unwritten.get(path)?.length ?? stats?.size}@${stats?.mtimeMs}`;
+  }
+
   list(folder: string): string[] {
     const names = new Set(listFolder(folder));
     for (const [path, bytes] of this.unwritten) {

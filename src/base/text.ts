@@ -28,7 +28,11 @@ export function isText(bytes: Buffer): boolean {
 /** Keeps a BOM in the text, so that writing the text back gives the same bytes. */
 export function decode(bytes: Buffer, name: string): string {
   if (isText(bytes)) return bytes.toString();
-  throw new SyncError('unreadable', `${name} is not UTF-8 text.`, 'Save it with the UTF-8 encoding.');
+  throw notText(name);
+}
+
+export function notText(name: string): SyncError {
+  return new SyncError('unreadable', `${name} is not UTF-8 text.`, 'Save it with the UTF-8 encoding.');
 }
 
 export function splitBom(text: string): [bom: string, rest: string] {

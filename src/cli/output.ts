@@ -1,7 +1,7 @@
 import { fstatSync, readSync } from 'node:fs';
-import picocolors from 'picocolors';
+import { createColors } from 'picocolors';
 import { printable } from '../base/text.js';
-import type { Colors } from '../view/colors.js';
+import { type Colors, NO_COLORS } from '../view/colors.js';
 
 export const STDOUT = 1;
 export const STDERR = 2;
@@ -20,7 +20,9 @@ export function readStandardInput(): Buffer {
 export function colorsFor(stream: Stream): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const isForced = FORCE_COLOR !== undefined && FORCE_COLOR !== '0';
-  return picocolors.createColors(!NO_COLOR && (isForced || (TERM !== 'dumb' && fstatSync(stream).isCharacterDevice())));
+  const isOn = !NO_COLOR && (isForced || (TERM !== 'dumb' && fstatSync(stream).isCharacterDevice()));
+  // Loading picocolors opens standard output, which a silent hook need not pay for.
+  return isOn ? createColors(true) : NO_COLORS;
 }
 
 const CLEAR_LINE = '\r\x1b[K';

@@ -76,7 +76,7 @@ export async function overview(context: Context): Promise<StatusResult> {
   const tree = await context.files.read('work');
   tree.checkReadable();
   // First, so that a large folder makes its index before any row is looked up.
-  const { findings } = await surveyWorkTree(context, tree);
+  const { findings, glanced } = await surveyWorkTree(context, tree);
   const tasks = { active: 0, deferred: 0, done: 0, superseded: 0, absorbed: 0, unknown: 0 };
   for (const task of tree.tasks) tasks[task.state]++;
   const ledger = context.ledger.read();
@@ -90,7 +90,7 @@ export async function overview(context: Context): Promise<StatusResult> {
   for (const { row, unfinished } of context.bindings.all()) {
     if (unfinished) notes.push(`The pull of ${row} was cut short. Run \`pkb-sync pull\` again in its session.`);
   }
-  const doubts = await wrongPkbWarnings(context, context.pkb, tree);
+  const doubts = await wrongPkbWarnings(context, context.pkb, tree, [...glanced.values()]);
   notes.push(...doubts, ...(await sentBackNotes(context)), ...(await missingTrunk(context)));
   const verdict = verdictOf(findings, notes, context.options.asTools);
   return {

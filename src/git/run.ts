@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { messageOf, SyncError, WAY_OUT_OF_SANDBOX } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
@@ -117,7 +118,6 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  * prompt, and all that it started can be stopped with it. The user's own ssh command and helpers are let through.
  */
 export async function runGitApart(cwd: string, args: string[], options: ApartOptions): Promise<ApartResult> {
-  const { spawn } = await import('node:child_process');
   const { env, deadline = Infinity, silenceMs = Infinity } = options;
   const hasGroups = process.platform !== 'win32';
   const child = hasGroups

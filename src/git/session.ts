@@ -1,4 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { gitFailure } from './run.js';
 
 /** Where the answer ends that starts at `start`. While part of it is still to come, that lies past the bytes. */
@@ -29,7 +29,6 @@ export class Session {
   /** Each question ends in its separator. */
   async ask(questions: string[]): Promise<Buffer[]> {
     if (questions.length === 0) return [];
-    const { spawn } = await import('node:child_process');
     // With GIT_FLUSH=0 git would keep its answers until its input ends.
     const options = { cwd: this.cwd, windowsHide: true };
     this.child ??= this.watch(spawn('git', this.args, { ...options, env: { ...process.env, GIT_FLUSH: '1' } }));

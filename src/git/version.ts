@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import { SyncError } from '../base/errors.js';
 
 /** The first git that takes settings from GIT_CONFIG_COUNT. An older one ignores them in silence. */
@@ -5,7 +6,6 @@ const OLDEST = { major: 2, minor: 31 };
 
 /** Null for a git that is new enough, or does not say. */
 export async function oldGitFault(): Promise<SyncError | null> {
-  const { execFile } = await import('node:child_process');
   const said = await new Promise<string>((resolve) =>
     execFile('git', ['--version'], { windowsHide: true }, (_, out) => resolve(out)),
   );

@@ -3,7 +3,7 @@ import { mapInParallel } from '../base/collections.js';
 import type { Disk } from '../base/disk.js';
 import { SyncError } from '../base/errors.js';
 import { composed, followLinks, isInside } from '../base/paths.js';
-import { checkSize, decode, isText } from '../base/text.js';
+import { checkSize, isText, notText } from '../base/text.js';
 import type { Filtered } from '../git/filters.js';
 import { filterFault } from '../git/filters.js';
 import type { GitObject, IndexEntry } from '../git/listings.js';
@@ -155,12 +155,17 @@ export class Checkout {
     return Promise.all(smudging);
   }
 
-  /** Where the bytes are no text, a filter that did not run is the likelier cause. */
   async textOf(bytes: Buffer, name: string, limited = false): Promise<string> {
+    await this.checkText(bytes, name, limited);
+    return bytes.toString();
+  }
+
+  /** Where the bytes are no text, a filter that did not run is the likelier cause. */
+  async checkText(bytes: Buffer, name: string, limited = false): Promise<void> {
     if (limited) checkSize(bytes.length, name);
-    const [file] = isText(bytes) ? [] : await this.objects.filtered([this.locate(name)]);
-    if (file) throw filterFault(name, file.filter);
-    return decode(bytes, name);
+    if (isText(bytes)) return;
+    const [file] = await this.objects.filtered([this.locate(name)]);
+    throw file ? filterFault(name, file.filter) : notText(name);
   }
 
   /** Stores the texts, and says how the index would change. An ignored file is never staged. */

@@ -27,7 +27,7 @@ export class LedgerStore {
   ) {
     this.path = join(folder, 'ledger.json');
     this.waitingFlag = join(folder, 'waiting');
-    this.settled = new SettledRecords(disk, join(folder, 'settled'));
+    this.settled = new SettledRecords(disk, join(folder, 'settled'), join(folder, 'cache', 'settled-rows'));
   }
 
   /** A damaged ledger counts as lost, which loses no completion: the devlog says what is owed. */

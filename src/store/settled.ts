@@ -1,11 +1,16 @@
 import { join } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import type { Disk } from '../base/disk.js';
+import { ifPossible } from '../base/errors.js';
+import { readSealed, seal } from '../base/sealed.js';
 import type { EchoRecord } from '../plan/completion/ledger.js';
 import { upgradeRecord } from './ledger-v1.js';
 
 const SHARDS = 64;
-const LINE_START = /\{"row":"(?:[^"\\\n]|\\.)*",/g;
+const NAMES = Array.from({ length: SHARDS }, (_, at) => `${at}.jsonl`);
+const QUOTED_ROW = /(?<=\{"row":)"(?:[^"\\\n]|\\.)*"(?=,)/g;
+/** Past this many, the list of all their rows is read sooner than the shards. */
+const FEW_ROWS = 8;
 
 /**
  * The ledger's old records, of which a run reads only its own rows'. They save reading
@@ -15,21 +20,22 @@ export class SettledRecords {
   constructor(
     private readonly disk: Disk,
     private readonly folder: string,
+    /** A file that lists the rows which have a record. */
+    private readonly cache: string,
   ) {}
 
   /** For one reading of the ledger. */
   reader(): (row: string) => EchoRecord[] {
-    const shards = new Map<string, { text: string; starts: Set<string> }>();
+    const shards = new Map<string, string[]>();
+    let asked = 0;
+    let known: Set<string> | undefined;
     return (row) => {
-      const [name, start] = [shardOf(row), `{"row":${JSON.stringify(row)},`];
-      let shard = shards.get(name);
-      if (!shard) {
-        const text = this.disk.read(join(this.folder, name))?.toString() ?? '';
-        shard = { text, starts: new Set(text.match(LINE_START)) };
-        shards.set(name, shard);
-      }
-      // Most rows that are asked for have no record, so a shard is seldom split into lines.
-      const lines = shard.starts.has(start) ? shard.text.split('\n').filter((line) => line.startsWith(start)) : [];
+      const quoted = JSON.stringify(row);
+      if (++asked > FEW_ROWS) known ??= this.quotedRows();
+      if (known?.has(quoted) === false) return [];
+      const [name, start] = [shardOf(row), `{"row":${quoted},`];
+      if (!shards.has(name)) shards.set(name, this.textOf(name).split('\n'));
+      const lines = shards.get(name)?.filter((line) => line.startsWith(start)) ?? [];
       return lines.flatMap((line) => {
         try {
           return upgradeRecord(JSON.parse(line));
@@ -45,14 +51,29 @@ export class SettledRecords {
   add(records: EchoRecord[]): void {
     for (const [name, some] of groupBy(records, ({ row }) => shardOf(row))) {
       const lines = some.map(({ row, ...rest }) => `${JSON.stringify({ row, ...rest })}\n`);
-      const path = join(this.folder, name);
-      this.disk.write(path, (this.disk.read(path)?.toString() ?? '') + lines.join(''), { durable: false });
+      this.disk.write(join(this.folder, name), this.textOf(name) + lines.join(''), { durable: false });
     }
+  }
+
+  private textOf(name: string): string {
+    return this.disk.read(join(this.folder, name))?.toString() ?? '';
+  }
+
+  /** The cache's first line names the versions of the shards that it was made from. */
+  private quotedRows(): Set<string> {
+    const { disk, folder, cache } = this;
+    if (!disk.has(folder)) return new Set();
+    const versions = NAMES.map((name) => disk.versionOf(join(folder, name))).join();
+    const cached = new Set(readSealed(disk, cache)?.toString().split('\n'));
+    if (cached.has(versions)) return cached;
+    const rows = NAMES.flatMap((name) => this.textOf(name).match(QUOTED_ROW) ?? []);
+    ifPossible(() => disk.write(cache, seal([versions, ...rows].join('\n')), { durable: false }));
+    return new Set(rows);
   }
 }
 
 function shardOf(row: string): string {
   let sum = 0;
   for (let at = 0; at < row.length; at++) sum = (sum * 31 + row.charCodeAt(at)) % 65_521;
-  return `${sum % SHARDS}.jsonl`;
+  return NAMES[sum % SHARDS] as string;
 }

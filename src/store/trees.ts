@@ -36,9 +36,13 @@ interface DevlogList {
   packed: PackedMonth[];
 }
 
+const LONG_FILE = 100_000;
+
 /** Finds the task files and devlogs of the work tree, the index or a commit, and reads them as a `Tree`. */
 export class TreeReader {
   private readonly months: PackedMonths;
+  /** The last long file that was read. It is mostly the same in the work tree, the index and HEAD. */
+  private last: { bytes: Buffer; text: string } | undefined;
 
   constructor(
     protected readonly host: FilesHost,
@@ -256,8 +260,9 @@ export class TreeReader {
     const texts = await Promise.all(
       [...names, ...paths].map((name, at) => {
         const [bytes, isTodo] = [contents[at], at < names.length];
-        if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes?.toString();
-        const read = (): Promise<string> => this.host.checkout.textOf(bytes, name, isTodo);
+        if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes ? this.textOf(bytes) : undefined;
+        const read = (): Promise<string> =>
+          this.host.checkout.checkText(bytes, name, isTodo).then(() => this.textOf(bytes));
         return isTodo && !hasOneFile(config) ? attempt(read) : read();
       }),
     );
@@ -272,6 +277,12 @@ export class TreeReader {
       { taskFiles: new Map(files), todoName: this.fileAtHand(config), hasOneFile: hasOneFile(config), devlogs },
       lenient !== false,
     );
+  }
+
+  private textOf(bytes: Buffer): string {
+    if (bytes.length < LONG_FILE) return bytes.toString();
+    if (!this.last?.bytes.equals(bytes)) this.last = { bytes, text: bytes.toString() };
+    return this.last.text;
   }
 
   /** A devlog with placeholders is many files. In a commit git itself follows the links. */

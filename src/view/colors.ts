@@ -3,3 +3,13 @@ export type Colors = Record<
   'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta',
   (text: string | undefined) => string
 >;
+
+export const NO_COLORS: Colors = {
+  bold: String,
+  dim: String,
+  red: String,
+  green: String,
+  yellow: String,
+  cyan: String,
+  magenta: String,
+};

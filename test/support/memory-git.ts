@@ -19,6 +19,7 @@ export class MemoryDisk extends Disk {
   write = (path, data) => void this.files.set(path, Object.assign(Buffer.from(data), { at: new Date() }));
   stamp = (path) => this.write(path, '');
   modifiedAt = (path) => this.files.get(path)?.at ?? null;
+  versionOf = (path) => `${this.files.get(path)?.length}`;
   remove = (path) => void this.files.delete(path);
   removeWithEmptyFolders = (path) => this.remove(path);
   checkWritable = () => {};

@@ -41,18 +41,50 @@ export function packRows(rows: Indexed[], lengths: number[]): Buffer {
   return Buffer.concat([Buffer.from(header), new Uint8Array(numbers.buffer), ...columns]);
 }
 
+/** One column's texts. A string is made only when it is asked for, since thousands that stay would slow each collection. */
+class Column {
+  private readonly text: string;
+  private readonly starts: Int32Array;
+
+  constructor(bytes: Buffer, count: number) {
+    this.text = `${bytes}\0`;
+    this.starts = new Int32Array(count + 1);
+    for (let at = 0; at < count; at++) this.starts[at + 1] = this.text.indexOf('\0', this.starts[at]) + 1;
+  }
+
+  at(row: number): string {
+    return this.text.slice(this.starts[row], (this.starts[row + 1] as number) - 1);
+  }
+}
+
+const BLANK = {
+  path: '',
+  id: '',
+  title: '',
+  parent: null,
+  modified: null,
+  created: null,
+  permalink: null,
+  start: 0,
+  end: 0,
+};
+
 /** Most runs want a few rows of thousands, so a column is read, and a row made, only when it is asked for. */
 export class PackedRows {
-  private readonly shapes: Shape[];
+  readonly count: number;
+  /** With every member of a row, since V8 copies an object far faster than it grows one. */
+  private readonly shapes: Indexed[];
   private readonly numbers: Int32Array;
   private readonly bytes = {} as Record<TextKey, Buffer>;
-  private readonly columns: Partial<Record<TextKey, string[]>> = {};
-  private readonly folded: Partial<Record<TextKey, string[]>> = {};
+  private readonly columns = new Map<TextKey, Column>();
+  /** In lower case, with a NUL on either side of each text. */
+  private readonly folded: Partial<Record<TextKey, string>> = {};
 
   constructor(packed: Buffer = packRows([], [])) {
     let at = packed.indexOf(10) + 1;
     const [count, shapes, lengths]: [number, Shape[], number[]] = JSON.parse(packed.toString('utf8', 0, at));
-    [this.shapes, this.numbers] = [shapes, new Int32Array(count * NUMBERS)];
+    [this.count, this.numbers] = [count, new Int32Array(count * NUMBERS)];
+    this.shapes = shapes.map((shape) => ({ ...BLANK, ...shape }));
     at += packed.copy(new Uint8Array(this.numbers.buffer), 0, at);
     for (const [column, key] of TEXTS.entries()) {
       this.bytes[key] = packed.subarray(at, at + (lengths[column] as number));
@@ -61,17 +93,20 @@ export class PackedRows {
   }
 
   /** An empty text stands for null. */
-  column(key: TextKey): string[] {
-    this.columns[key] ??= this.numbers.length === 0 ? [] : this.bytes[key].toString().split('\0');
-    return this.columns[key];
+  textAt(key: TextKey, at: number): string {
+    const column = this.columns.get(key) ?? this.columns.set(key, new Column(this.bytes[key], this.count)).get(key);
+    return (column as Column).at(at);
   }
 
   /** The paths of the rows that give this lower-case value, in any letter case. */
   pathsWith(key: TextKey, value: string): string[] {
-    this.folded[key] ??= this.bytes[key].toString().toLowerCase().split('\0');
-    const [values, paths] = [this.folded[key], [] as string[]];
-    for (let at = values.indexOf(value); at >= 0; at = values.indexOf(value, at + 1))
-      paths.push(this.column('path')[at] as string);
+    this.folded[key] ??= `\0${this.bytes[key].toString().toLowerCase()}\0`;
+    const [texts, sought, paths] = [this.folded[key], `\0${value}\0`, [] as string[]];
+    let [row, start] = [0, 0];
+    for (let at = texts.indexOf(sought); at >= 0; at = texts.indexOf(sought, at + 1)) {
+      for (; start < at; start = texts.indexOf('\0', start + 1)) row++;
+      paths.push(this.textAt('path', row));
+    }
     return paths;
   }
 
@@ -84,18 +119,18 @@ export class PackedRows {
     return { start: this.numbers[at * NUMBERS] as number, end: this.numbers[at * NUMBERS + 1] as number };
   }
 
-  rowAt(at: number): Indexed {
-    const own = {
-      path: this.column('path')[at] as string,
-      id: this.column('id')[at] as string,
-      title: this.column('title')[at] as string,
-      parent: this.column('parent')[at] || null,
-      modified: this.column('modified')[at] || null,
-      created: this.column('created')[at] || null,
-      permalink: this.column('permalink')[at] || null,
-      start: this.numbers[at * NUMBERS] as number,
-      end: this.numbers[at * NUMBERS + 1] as number,
-    };
-    return Object.assign(own, this.shapeAt(at));
+  /** The caller has its `path` already. */
+  rowAt(at: number, path: string): Indexed {
+    const row = { ...this.shapeAt(at) } as Indexed;
+    row.path = path;
+    row.id = this.textAt('id', at);
+    row.title = this.textAt('title', at);
+    row.parent = this.textAt('parent', at) || null;
+    row.modified = this.textAt('modified', at) || null;
+    row.created = this.textAt('created', at) || null;
+    row.permalink = this.textAt('permalink', at) || null;
+    row.start = this.numbers[at * NUMBERS] as number;
+    row.end = this.numbers[at * NUMBERS + 1] as number;
+    return row;
   }
 }

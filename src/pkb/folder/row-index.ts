@@ -61,7 +61,7 @@ export class RowIndex {
     } = (await cache?.read(() => listing.visible())) ?? {};
     const index = new RowIndex(cache, packed, changed);
     const rules = ignored.summary(listing.folders());
-    const cachedAt = finder(packed.column('path'));
+    const cachedAt = finder(packed);
     const fresh = new Map<Indexed, FreshRow>();
     for (const path of listing.visible()) {
       const old = cachedAt(path);
@@ -94,8 +94,7 @@ export class RowIndex {
 
   /** In the order of the files, with each twin. */
   rowsWithIds(ids: Set<string>): Indexed[] {
-    const cached = this.packed.column('id');
-    return this.rowsWhere((slot) => ids.has(typeof slot === 'number' ? (cached[slot] as string) : slot.id));
+    return this.rowsWhere((slot) => ids.has(typeof slot === 'number' ? this.packed.textAt('id', slot) : slot.id));
   }
 
   rowsWithStatus(statuses: readonly string[]): Indexed[] {
@@ -154,13 +153,13 @@ export class RowIndex {
 
   private rowAt(at: number): Indexed {
     const slot = this.slots[at];
-    if (typeof slot === 'number') this.slots[at] = this.packed.rowAt(slot);
+    if (typeof slot === 'number') this.slots[at] = this.packed.rowAt(slot, this.paths[at] as string);
     return this.slots[at] as Indexed;
   }
 
   private valueAt(at: number, key: NameKey): string {
     const slot = this.slots[at];
-    return (typeof slot === 'number' ? this.packed.column(key)[slot] : slot?.[key]) ?? '';
+    return (typeof slot === 'number' ? this.packed.textAt(key, slot) : slot?.[key]) ?? '';
   }
 
   private rowsWhere(isWanted: (slot: Indexed | number) => boolean): Indexed[] {
@@ -190,12 +189,12 @@ export class RowIndex {
 }
 
 /** The paths are in the order of an earlier listing, so the one that is asked for is mostly the next. */
-function finder(paths: string[]): (path: string) => number | undefined {
+function finder(packed: PackedRows): (path: string) => number | undefined {
   let next = 0;
   let places: Map<string, number> | undefined;
   return (path) => {
-    if (paths[next] === path) return next++;
-    places ??= placesOf(paths);
+    if (next < packed.count && packed.textAt('path', next) === path) return next++;
+    places ??= placesOf(Array.from({ length: packed.count }, (_, at) => packed.textAt('path', at)));
     const at = places.get(path);
     if (at !== undefined) next = at + 1;
     return at;

@@ -1,4 +1,5 @@
 // Which GitHub, and with which token. Only the environment has a say in either.
+import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { errorCode, SyncError } from '../../base/errors.js';
 import { isLoopback } from '../../base/loopback.js';
@@ -86,7 +87,6 @@ function usualFolders({ HOME, ProgramFiles, LOCALAPPDATA }: Env): string[] {
 
 /** Null where there is no gh. */
 async function askGh(env: Env, host: string, timeout: number): Promise<string | null> {
-  const { execFile } = await import('node:child_process');
   const options = { env, timeout, killSignal: 'SIGKILL', windowsHide: true } as const;
   for (const gh of ['gh', ...usualFolders(env).map((folder) => join(folder, 'gh'))]) {
     const token = await new Promise<string | null>((resolve) =>

@@ -200,7 +200,8 @@ function examine(row: string, snapshot: Snapshot, { recent, added, decided }: De
     concern.record = ledger.recordsOf(row).findLast((each) => closedRowHere(each, snapshot));
     // A base that has the tick's entry, and the task open all the same, got it from someone's `reopen`.
     if (!changed && bases.some((base) => base.hasEntry(concern.record?.receipt))) concern.record = undefined;
-    const archived = changed || everything || added.has(row) ? tree.archivedAs(link.task).at(-1) : undefined;
+    const mayBeArchived = everything ? tree.history.mayLink(row) : changed || added.has(row);
+    const archived = mayBeArchived ? tree.archivedAs(link.task).at(-1) : undefined;
     const isNew = archived && !bases.some((base) => base.hasEntry(archived.entry.meta.id));
     if (archived?.task.state === 'done' && (isNew || changed || everything))
       concern.doneEntry = { ...archivedLink(row, archived), isNew: Boolean(isNew) };
