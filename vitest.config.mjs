@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const NEEDS_GIT = ['test/e2e/**/*.test.ts', 'test/pkb/{folder,folder-index}.test.ts'];
@@ -6,6 +7,8 @@ const SLOW = ['test/slow/**/*.test.ts'];
 const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({
+  // The build of yaml that is bundled.
+  resolve: { alias: { yaml: fileURLToPath(new URL('node_modules/yaml/browser/index.js', import.meta.url)) } },
   test: {
     // The limit only stops a hang: no test measures time.
     testTimeout: 600_000,

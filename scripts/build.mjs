@@ -47,6 +47,8 @@ async function bundle(entry, outfile, options = {}) {
     target: 'node20',
     format: 'cjs',
     mainFields: ['module', 'main'],
+    // yaml's own build as ES modules, which loads milliseconds sooner than its CommonJS one.
+    alias: { yaml: './node_modules/yaml/browser/index.js' },
     // husky copies a file from its own folder.
     external: ['husky'],
     plugins: [sdkApart],

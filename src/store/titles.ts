@@ -23,9 +23,11 @@ export class TitleStore {
   }
 
   read(row: string): TitleHistory {
-    const found = readStored<TitleHistory>(this.disk, 'titles', this.pathOf(row), ({ agreed, was }) =>
-      [agreed, was].every(isList),
-    );
+    const path = this.pathOf(row);
+    // Most rows have no file, and a failed read costs several times a look.
+    const found =
+      this.disk.has(path) &&
+      readStored<TitleHistory>(this.disk, 'titles', path, ({ agreed, was }) => [agreed, was].every(isList));
     return found && found !== 'damaged' ? { agreed: found.agreed, was: found.was } : { agreed: [], was: [] };
   }
 

@@ -40,16 +40,10 @@ test.each(CASES)('status finds the same at a glance as by reading each row: %s',
   expect(glanced.drift.map(({ kind }) => kind)).toEqual(kinds);
 });
 
-test('a glance saves one read for each row that agrees', async () => {
+test('after a glance, status reads only the row that disagrees', async () => {
   const { box, repo } = agreeingTasks();
   box.setStatus('t-2', 'done');
   const get = vi.spyOn(box.backend, 'get');
-  const reads = async () => {
-    get.mockClear();
-    await repo.json('status');
-    return get.mock.calls.length;
-  };
-  const withGlance = await reads();
-  delete box.backend.glance;
-  expect((await reads()) - withGlance).toBe(2);
+  await repo.json('status');
+  expect(get.mock.calls).toEqual([['t-2']]);
 });

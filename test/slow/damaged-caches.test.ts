@@ -4,8 +4,10 @@ import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Disk } from '../../src/base/disk.js';
 import { FolderBackend } from '../../src/pkb/folder/backend.js';
 import { Memo } from '../../src/pkb/github/memo.js';
+import { SettledRecords } from '../../src/store/settled.js';
 import { copyOf, threeTasksInGit } from '../support/git-pkb.js';
 import { PROJECT, Repo, Sandbox, THREE_TASKS, threeTasks } from '../support/sandbox.js';
 
@@ -50,6 +52,20 @@ async function damageEach(folder, expectSame, { ways = 4, rounds = 1, files: all
     fs.cpSync(saved, folder, { recursive: true });
   }
 }
+
+test('the list of rows that have old records', async () => {
+  const { root } = new Sandbox();
+  const cache = join(root, 'cache');
+  const settled = new SettledRecords(new Disk(), join(root, 'settled'), join(cache, 'rows'));
+  const rows = Array.from({ length: 40 }, (_, n) => `r"${n}`);
+  const add = (some) => settled.add(some.map((row) => ({ row, receipt: `of ${row}`, outcome: 'completed' })));
+  const withRecords = () => rows.flatMap(settled.reader()).map(({ row }) => row);
+  add(rows.slice(20, 30));
+  expect(withRecords()).toEqual(rows.slice(20, 30));
+  add(rows.slice(30));
+  expect(withRecords()).toEqual(rows.slice(20));
+  await damageEach(cache, (how) => expect(withRecords(), how).toEqual(rows.slice(20)), { rounds: 10 });
+});
 
 test('the row index', async () => {
   const box = new Sandbox();

@@ -65,7 +65,10 @@ export async function judgeTip(
 
   if (config instanceof SyncError) return unreadable(config, range.commits.size > 0);
   const read = (lenient: boolean): Promise<Tree[]> =>
-    files.readCommits([{ commit, config, branch, lenient }, ...lenientRevisions(range.bases, baseConfigs, config)]);
+    here.files.readCommits([
+      { commit, config, branch, lenient },
+      ...lenientRevisions(range.bases, baseConfigs, config),
+    ]);
   const trees = await attempt(async () => {
     const found = await read(false);
     found[0]?.checkReadable();
