@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../base/time.js';
 import type { Row } from '../../pkb/row.js';
 import { lastEnding } from '../../plan/completion/receipt.js';
-import type { Whereabouts } from '../../plan/drift/row-drift.js';
+import type { Whereabouts } from '../../plan/drift/judging.js';
 import { branchName } from '../../plan/trunk/choose-trunk.js';
 import type { Context } from '../context.js';
 
