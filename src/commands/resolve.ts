@@ -103,11 +103,15 @@ async function reopen(context: Context, id: string): Promise<string> {
 }
 
 /** The file that had the link before the others, which are then its copies. */
-async function firstToLink({ commits, repo, files }: Context, id: string, tasks: Task[]): Promise<string | undefined> {
+async function firstToLink(
+  { commits, fileLog, repo, files }: Context,
+  id: string,
+  tasks: Task[],
+): Promise<string | undefined> {
   let first: { file: string; commit: string } | undefined;
   let isTied = false;
   for (const file of repo.head ? new Set(tasks.map((task) => task.file)) : []) {
-    const commit = await commits.lastTouching(files.locateOr(file), id);
+    const commit = await fileLog.lastTouching(files.locateOr(file), id);
     if (commit === first?.commit) isTied = true;
     else if (commit && (!first || (await commits.leadsTo(commit, first.commit))))
       [first, isTied] = [{ file, commit }, false];

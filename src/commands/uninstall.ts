@@ -56,7 +56,7 @@ async function waitingWarnings(context: Context): Promise<string[]> {
   const rowsIn = (tree: Tree): string[] => waitingIn(tree, ledger).map(({ row }) => row);
   const failure = await attempt(async () => {
     tell(rowsIn(await context.files.read('work', true)), '');
-    for (const { ref, sha } of await context.commits.branches()) {
+    for (const { ref, sha } of await context.refs.branches()) {
       const branch = branchOf(ref);
       if (left.size === 0 || branch === null || branch === repo.branch) continue;
       tell((await readRevisions(context, [sha])).flatMap(rowsIn), ` on the branch ${branch}`);

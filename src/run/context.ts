@@ -8,8 +8,10 @@ import { defaultFile } from '../config/task-files.js';
 import { devlogPath } from '../devlog/path.js';
 import { Commits } from '../git/commits.js';
 import { Contents } from '../git/contents.js';
+import { FileLog } from '../git/file-log.js';
 import { Lineage } from '../git/lineage.js';
 import { Objects } from '../git/objects.js';
+import { Refs } from '../git/refs.js';
 import { openRepo, type Repo, type RepoOptions } from '../git/repo.js';
 import { hasRemotes, Settings } from '../git/settings.js';
 import { type OpenOptions, openPkb } from '../pkb/open.js';
@@ -66,6 +68,8 @@ export class Context {
   readonly repo: Repo;
   readonly disk: Disk;
   readonly commits: Commits;
+  readonly fileLog: FileLog;
+  readonly refs: Refs;
   readonly settings: Settings;
   readonly pkb: Pkb | null;
   readonly env: NodeJS.ProcessEnv;
@@ -95,7 +99,8 @@ export class Context {
   ) {
     const { repo, disk, objects, env, now } = host;
     [this.cwd, this.repo, this.disk, this.env, this.now] = [host.cwd, repo, disk, env, now];
-    [this.commits, this.settings, this.pkb] = [host.commits, host.settings, host.pkb];
+    [this.commits, this.fileLog, this.refs] = [host.commits, host.fileLog, host.refs];
+    [this.settings, this.pkb] = [host.settings, host.pkb];
     this.sharedState = join(repo.commonDir, 'pkb-sync');
     this.checkout = new Checkout(repo, disk, objects);
     this.files = new Files(
@@ -249,6 +254,8 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     disk: new Disk(options.dryRun),
     objects: new Objects(repo, options.early),
     commits: new Commits(repo.root, options.early),
+    fileLog: new FileLog(repo.root),
+    refs: new Refs(repo.root, options.early),
     settings: new Settings(repo.root, options.early && !hasRemotes(repo.settings) ? undefined : repo.settings),
     contents: new Contents(repo.root),
     lineage: new Lineage(repo.root),

@@ -3,8 +3,10 @@ import type { SyncError } from '../base/errors.js';
 import type { runShell } from '../base/shell.js';
 import type { Commits } from '../git/commits.js';
 import type { Contents } from '../git/contents.js';
+import type { FileLog } from '../git/file-log.js';
 import type { Lineage } from '../git/lineage.js';
 import type { Objects } from '../git/objects.js';
+import type { Refs } from '../git/refs.js';
 import type { Repo } from '../git/repo.js';
 import type { Settings } from '../git/settings.js';
 import type { Pkb } from '../pkb/pkb.js';
@@ -28,6 +30,8 @@ export interface Host {
   disk: Disk;
   objects: Objects;
   commits: Commits;
+  fileLog: FileLog;
+  refs: Refs;
   contents: Contents;
   lineage: Lineage;
   /** Only `verify` may use it. */

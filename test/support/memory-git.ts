@@ -122,6 +122,18 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
     unpushed: async (tip) => range(tip, [...state.remotes.values()]),
     since: async (tip, base) => range(tip, [base]),
     resolve: async (name) => resolve(name),
+    ancestry: async (tip) => new Set(database.ancestry(tip)),
+    after: async (commit, tip) => [...range(tip, [commit]).commits],
+    subjects: async (tip, merged) => [...range(tip, merged).commits].map((sha) => sha.slice(0, 7)),
+    mentioning: async (tip, text) =>
+      database.ancestry(tip).flatMap((commit) => {
+        const { message = '' } = database.commits.get(commit);
+        return message.includes(text) ? { commit, message } : [];
+      }),
+    leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
+    messages: async (range) => [...range.commits].map((sha) => database.commits.get(sha).message ?? '').join('\n'),
+  };
+  const fileLog = {
     lastTouching: async (path, text, from = state.head) =>
       database
         .ancestry(from)
@@ -140,14 +152,6 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
         };
       }),
     departures: async () => [],
-    wasLastFetchedBefore: () => false,
-    hasSuperproject: async () => false,
-    branches: async (withRemotes) => [
-      ...[...state.branches].map(([name, sha]) => ({ sha, ref: `refs/heads/${name}` })),
-      ...[...(withRemotes ? state.remotes : [])].map(([name, sha]) => ({ sha, ref: `refs/remotes/origin/${name}` })),
-    ],
-    ancestry: async (tip) => new Set(database.ancestry(tip)),
-    detachedHeads: async () => [],
     everHeld: async (tips, paths, text) =>
       tips
         .flatMap((tip) => database.ancestry(tip))
@@ -168,20 +172,11 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
           .find((lines) => lines.length > 0) ?? []
       );
     },
-    after: async (commit, tip) => [...range(tip, [commit]).commits],
     changesLine: async (range, paths, pattern) => {
       const linesAt = (sha) =>
         paths.flatMap((path) => textAt(sha, path).match(new RegExp(`.*${pattern}.*`, 'gi')) ?? []);
       return [...range.commits].some((sha) => linesAt(sha).join() !== linesAt(resolve(`${sha}^`)).join());
     },
-    stateOfWorktree: async () => null,
-    subjects: async (tip, merged) => [...range(tip, merged).commits].map((sha) => sha.slice(0, 7)),
-    mentioning: async (tip, text) =>
-      database.ancestry(tip).flatMap((commit) => {
-        const { message = '' } = database.commits.get(commit);
-        return message.includes(text) ? { commit, message } : [];
-      }),
-    leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
     removing: async (tip, since, paths) =>
       [...range(tip, since ? [since] : []).commits].filter((sha) =>
         [...filesAt(`${sha}^`).keys()].some(
@@ -189,7 +184,16 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
             paths.some((each) => isBelow(path, each)) && !textAt(sha, path).includes(textAt(resolve(`${sha}^`), path)),
         ),
       ),
-    messages: async (range) => [...range.commits].map((sha) => database.commits.get(sha).message ?? '').join('\n'),
+  };
+  const refs = {
+    wasLastFetchedBefore: () => false,
+    hasSuperproject: async () => false,
+    branches: async (withRemotes) => [
+      ...[...state.branches].map(([name, sha]) => ({ sha, ref: `refs/heads/${name}` })),
+      ...[...(withRemotes ? state.remotes : [])].map(([name, sha]) => ({ sha, ref: `refs/remotes/origin/${name}` })),
+    ],
+    detachedHeads: async () => [],
+    stateOfWorktree: async () => null,
   };
   const changesTo = (base, files) =>
     Object.fromEntries(
@@ -232,5 +236,5 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
       return database.ancestry(tip).filter((sha) => linesAt(sha).join() !== linesAt(`${sha}^`).join());
     },
   };
-  return { objects, commits, contents, lineage };
+  return { objects, commits, fileLog, refs, contents, lineage };
 }

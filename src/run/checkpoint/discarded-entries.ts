@@ -89,14 +89,14 @@ function missingEntries(undone: Tree, target: Tree, work: Tree): FiledEntry[] {
 
 /** What became of the undone commits' changes to other files. A hard reset keeps none. */
 async function fateOfChanges(
-  { commits, checkout, files }: Context,
+  { fileLog, checkout, files }: Context,
   { undone, target }: Reset,
   { names }: Tree,
 ): Promise<'kept' | 'gone' | 'unclear'> {
   const [changed, sinceUndone, sinceTarget] = await Promise.all([
-    commits.differing(undone, target),
-    commits.differing(undone),
-    commits.differing(target),
+    fileLog.differing(undone, target),
+    fileLog.differing(undone),
+    fileLog.differing(target),
   ]);
   const taskFiles = names.map((name) => files.locateOr(name));
   const others = changed.filter((path) => !taskFiles.includes(path) && checkout.isOnDisk(path));

@@ -23,7 +23,7 @@ function keeps(config: Config | SyncError | null | undefined, name: string): boo
 
 /** The kept files as they were when a config first kept them. */
 async function atAdoption(context: Context, head: string, names: string[]): Promise<Todo[]> {
-  const commits = (await context.commits.changes(head, CONFIG_FILE)).map(({ commit }) => commit);
+  const commits = (await context.fileLog.changes(head, CONFIG_FILE)).map(({ commit }) => commit);
   const configs = await context.files.readConfigs(commits);
   const adoptionOf = (name: string): string | undefined => commits.findLast((_, at) => keeps(configs[at], name));
   const adoptions = [...new Set(names.flatMap((name) => adoptionOf(name) ?? []))];
@@ -41,9 +41,9 @@ interface Departed {
 }
 
 /** The kept files that recent commits deleted or put away, as `openspec archive` does. */
-async function departedFiles({ commits, config, checkout }: Context, tip: string, work: Tree): Promise<Departed[]> {
+async function departedFiles({ fileLog, config, checkout }: Context, tip: string, work: Tree): Promise<Departed[]> {
   const globs = config.patterns.keep.map((pattern) => `**/${posix.basename(pattern)}`);
-  const all = globs.length > 0 ? await commits.departures(tip, globs, RECENT_DEPARTURES) : [];
+  const all = globs.length > 0 ? await fileLog.departures(tip, globs, RECENT_DEPARTURES) : [];
   const left = uniqueBy(all, ({ path }) => path)
     .filter(({ path, to }) => keeps(config, path) && work.at(path).files.todo === '' && !(to && policyOf(config, to)))
     .map(({ commit, path, to }) => ({ name: path, path: to ?? path, commit: to ? commit : `${commit}^` }));
@@ -93,7 +93,7 @@ export async function planMissedTicks(
   for (const { todo, commit, path } of departed) {
     const own = unlogged.filter(({ file }) => file === todo.name);
     if (own.length > 0)
-      for (const found of findPastTicks(own, await context.commits.changes(commit, path))) past.set(...found);
+      for (const found of findPastTicks(own, await context.fileLog.changes(commit, path))) past.set(...found);
   }
   const before = await context.files.readConfigs([...past.values()].map(({ commit }) => `${commit}^`));
   // Its file was renamed and its words were changed, so the day has to tell.

@@ -42,10 +42,10 @@ export async function pastTicks(
   const sought = tasks.filter(({ state, key }) => committed.get(state + key)?.pop());
   if (sought.length === 0) return new Map();
   const path = context.files.locateOr(tree.files.todoName);
-  const recent = await context.commits.changes(commit, path, RECENT_COMMITS);
+  const recent = await context.fileLog.changes(commit, path, RECENT_COMMITS);
   const found = findPastTicks(sought, recent);
   if (found.size === sought.length || recent.length < RECENT_COMMITS) return found;
-  return findPastTicks(sought, await context.commits.changes(commit, path));
+  return findPastTicks(sought, await context.fileLog.changes(commit, path));
 }
 
 /** The commit that holds a tick first, at or before `commit`. Null when none does. */
@@ -62,7 +62,7 @@ export async function commitsOfTicks(
   return async ({ archived, task }) => {
     if (!archived) return past.get(task)?.commit ?? null;
     const { commit: ticked, id } = archived.entry.meta;
-    return ticked ?? (tip && context.commits.lastTouching(tree.pathOf(archived.entry), `"${id}"`, tip));
+    return ticked ?? (tip && context.fileLog.lastTouching(tree.pathOf(archived.entry), `"${id}"`, tip));
   };
 }
 

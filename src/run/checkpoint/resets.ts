@@ -1,5 +1,5 @@
 // The resets in HEAD's reflog that may have discarded devlog entries outside a sparse cone.
-import type { HeadMove } from '../../git/commits.js';
+import type { HeadMove } from '../../git/refs.js';
 import type { Context } from '../context.js';
 
 export interface Reset {
@@ -17,8 +17,8 @@ export interface Reset {
 }
 
 /** Oldest first, without those that hooks/post-index-change saw. */
-export async function unsettledResets({ commits, resetNotes, files }: Context): Promise<Reset[]> {
-  const [reflog, seen] = [await commits.headMoves(), resetNotes.seen()];
+export async function unsettledResets({ refs, fileLog, resetNotes, files }: Context): Promise<Reset[]> {
+  const [reflog, seen] = [await refs.headMoves(), resetNotes.seen()];
   const isReset = ({ action, to }: HeadMove, before: HeadMove | undefined): boolean =>
     action === 'reset' && before !== undefined && to !== before.to;
   const isDoubtful = (move: HeadMove, before: HeadMove | undefined): boolean =>
@@ -34,7 +34,7 @@ export async function unsettledResets({ commits, resetNotes, files }: Context): 
   const moves = all.slice(first - 1);
   const toOf = (at: number): string => (moves[at] as HeadMove).to;
   const commitsChanging = async (paths: string[], from: number): Promise<number[]> => {
-    const ids = await commits.idsAt(
+    const ids = await fileLog.idsAt(
       moves.slice(from).map(({ to }) => to),
       paths,
     );

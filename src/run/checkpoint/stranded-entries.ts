@@ -85,7 +85,7 @@ async function lostTasks(context: Context, commit: string, { tree, bases, commit
   const names = new Set([tree, ...bases].flatMap((each) => each.names));
   const versions = await mapInParallel([...names], async (name) => {
     const path = context.files.locateOr(name);
-    const changes = (await context.commits.changes(commit, path, commits.size)).filter((each) =>
+    const changes = (await context.fileLog.changes(commit, path, commits.size)).filter((each) =>
       commits.has(each.commit),
     );
     // Whole versions, since a filter may hide the lines of a diff.

@@ -49,8 +49,8 @@ interface PushedTip {
   sha: string;
 }
 
-async function tipsOf({ commits }: Context, push: GitCall): Promise<PushedTip[]> {
-  const [revisions, branches] = [pushedRevisions(push), await commits.branches()];
+async function tipsOf({ commits, refs }: Context, push: GitCall): Promise<PushedTip[]> {
+  const [revisions, branches] = [pushedRevisions(push), await refs.branches()];
   const tips: PushedTip[] = [];
   for (const name of revisions === 'all' ? branches.map(({ ref }) => ref) : revisions) {
     const branch = branches.find(({ ref }) => ref === name || ref === `refs/heads/${name}`);

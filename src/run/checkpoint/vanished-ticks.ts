@@ -10,8 +10,8 @@ import type { Context } from '../context.js';
 import { withFiles } from '../files/edit-files.js';
 
 /** The row's tick, if its line was ticked when history last had it. For a row that the tree at `tip` lacks. */
-async function vanishedTick({ commits }: Context, row: string, tip: string | null): Promise<Link | null> {
-  const lines = tip === null ? [] : await commits.lastLinesWith(row, tip);
+async function vanishedTick({ fileLog }: Context, row: string, tip: string | null): Promise<Link | null> {
+  const lines = tip === null ? [] : await fileLog.lastLinesWith(row, tip);
   const task = tasksIn(lines).find(({ pkbId }) => pkbId === row);
   return task?.state === 'done' ? { row, task, archived: null, receipt: null, receipts: [], inTodo: [] } : null;
 }
@@ -20,7 +20,7 @@ async function vanishedTick({ commits }: Context, row: string, tip: string | nul
 export async function unloggedTick(context: Context, row: string, tip: string | null): Promise<Link | null> {
   const link = await vanishedTick(context, row, tip);
   const wasLogged =
-    link && tip && (await context.commits.everHeld([tip], context.files.devlogPlaces, row, new Date(0)));
+    link && tip && (await context.fileLog.everHeld([tip], context.files.devlogPlaces, row, new Date(0)));
   return wasLogged ? null : link;
 }
 

@@ -58,9 +58,9 @@ export function codeFinder(context: Context, tree: Tree | null): (row: Row) => P
 const SEARCH_MARGIN_MS = 30 * DAY_MS;
 
 /** Its entry may have been tidied out of the devlog since. */
-async function isInHistory({ repo, commits, files }: Context, row: Row, receipt: string): Promise<boolean> {
+async function isInHistory({ repo, fileLog, files }: Context, row: Row, receipt: string): Promise<boolean> {
   const since = new Date(Date.parse(row.history.events[0]?.at ?? '1970-02-01') - SEARCH_MARGIN_MS);
-  return repo.head !== null && commits.everHeld([repo.head], files.devlogPlaces, receipt, since);
+  return repo.head !== null && fileLog.everHeld([repo.head], files.devlogPlaces, receipt, since);
 }
 
 async function isOnABranch({ trunk }: Context, { id }: Row): Promise<boolean> {

@@ -25,16 +25,16 @@ export async function quietAmong(context: Context, rows: ListedRow[]): Promise<{
 
 /** Looks at the holder's branch and worktree, and changes neither. */
 export async function leftBehindOn(context: Context, row: Row): Promise<LeftBehind> {
-  const { commits, trunk, repo } = context;
+  const { commits, refs, trunk, repo } = context;
   const bindings = context.bindings.all();
   // A pull that puts the row aside has written its new claim already.
   const binding = bindingOf(row, bindings) ?? bindings.find(({ unfinished }) => unfinished?.replaces?.row === row.id);
   const worktree = binding && !binding.worktreeIsGone ? binding.worktree : null;
-  const found = worktree === null ? null : await attempt(() => commits.stateOfWorktree(worktree));
+  const found = worktree === null ? null : await attempt(() => refs.stateOfWorktree(worktree));
   const state = found instanceof SyncError ? null : found;
   const { remote, tip, local, name } = await trunk.choice();
-  const refs = await trunk.branches();
-  const shaOf = (ref: string): string | undefined => refs.find((each) => each.ref === ref)?.sha;
+  const branches = await trunk.branches();
+  const shaOf = (ref: string): string | undefined => branches.find((each) => each.ref === ref)?.sha;
   const workOn = async (branch: string | null, at?: string | null): Promise<Pick<LeftBehind, 'branch' | 'commits'>> => {
     // Another clone's branch may share its name with one of ours.
     const head = at ?? (binding && shaOf(`refs/heads/${branch}`)) ?? shaOf(`refs/remotes/${remote}/${branch}`);

@@ -182,7 +182,7 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
     if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
   if (!denied && !context.repo.isBare) await keepAlive(context);
   // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
-  if (findings.length > 0 && (await context.commits.hasSuperproject()))
+  if (findings.length > 0 && (await context.refs.hasSuperproject()))
     for (const finding of findings) finding.fix = finding.fix.map((fix) => ({ ...fix, folder: context.repo.root }));
   return {
     ...verdictOf(findings, [...new Set(reports.flatMap((report) => report.notes))]),

@@ -87,7 +87,7 @@ async function findingsFor(context: Context, key: string | undefined): Promise<F
     async () => (await surveyWorkTree(context, await context.files.read('work'))).findings,
   );
   if (!(inWorkTree instanceof SyncError)) found.push(...matching(inWorkTree));
-  for (const { sha, ref } of found.length > 0 ? [] : await context.commits.branches())
+  for (const { sha, ref } of found.length > 0 ? [] : await context.refs.branches())
     found.push(...matching(await judge(sha, branchOf(ref))));
   return found;
 }

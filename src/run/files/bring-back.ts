@@ -53,8 +53,8 @@ export async function markReopened(context: Context, tasks: ArchivedTask[]): Pro
 }
 
 /** A deleted task's item as git last held it, with its notes and its open local tasks. */
-export async function deletedItem({ repo, config, files, commits }: Context, row: string): Promise<string | undefined> {
-  const last = repo.head && (await commits.lastTouching(files.todoPath, row));
+export async function deletedItem({ repo, config, files, fileLog }: Context, row: string): Promise<string | undefined> {
+  const last = repo.head && (await fileLog.lastTouching(files.todoPath, row));
   const revisions = (last ? ['HEAD', `${last}^`] : []).map((commit) => ({ commit, config, lenient: true }));
   for (const tree of await files.readCommits(revisions)) {
     const task = linkedTask(tree.todo, row);

@@ -70,7 +70,7 @@ export class NeededChecks {
       }
       const { commit, id } = archived.entry.meta;
       if (commit && (await context.commits.leadsTo(commit, tip))) return commit;
-      return context.commits.lastTouching(this.tree.pathOf(archived.entry), `"${id}"`, tip);
+      return context.fileLog.lastTouching(this.tree.pathOf(archived.entry), `"${id}"`, tip);
     };
     const key = archived?.entry ?? task ?? this;
     if (!this.commits.has(key)) this.commits.set(key, find());

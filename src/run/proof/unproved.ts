@@ -56,7 +56,7 @@ export async function ticksWithChecks(
         CONFIG_FILE,
         ...[tree, ...bases].flatMap(({ names }) => names.map((name) => context.files.locateOr(name))),
       ];
-      hasChangedChecks ??= context.commits.changesLine(range, [...new Set(paths)], 'verify[*_]*:');
+      hasChangedChecks ??= context.fileLog.changesLine(range, [...new Set(paths)], 'verify[*_]*:');
       const isUncommitted = checks.commit === null && !work.archived;
       if (!isUncommitted && !(await hasChangedChecks)) continue;
     }

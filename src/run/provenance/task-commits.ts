@@ -82,7 +82,7 @@ async function resolvingCommits(context: Context, tree: Tree, row: Row, tracer: 
 
 /** Every place that a config has given the devlog. */
 async function placesEver(context: Context, head: string): Promise<string[]> {
-  const changes = await context.commits.changes(head, CONFIG_FILE);
+  const changes = await context.fileLog.changes(head, CONFIG_FILE);
   const configs = await context.files.readConfigs(changes.map(({ commit }) => commit));
   return [context.config, ...configs].flatMap((config) =>
     config === null || config instanceof SyncError ? [] : context.under(config).files.devlogPlaces,

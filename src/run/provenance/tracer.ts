@@ -127,7 +127,7 @@ export class Tracer {
 
   /** `own` are the commits from `bases` to `tip`. */
   private async resolvedBetween(tip: string, bases: string[], own: string[]): Promise<FoundTask[]> {
-    const { commits, files } = this.context;
+    const { commits, fileLog, files } = this.context;
     const [config, ...olderConfigs] = (await this.configsOf([tip, ...bases])) as [Config, ...Config[]];
     // A commit that changes the config may bring old files into sight, or move them.
     const revisions = bases.flatMap((commit, at) =>
@@ -146,7 +146,7 @@ export class Tracer {
         return (await Promise.all(bases.map((base) => commits.leadsTo(commit, base)))).includes(true);
       if (state === 'open' || bases.length === 0) return false;
       // The task was added and resolved at once, or else its entry was tidied away and is put back.
-      return commits.everHeld(bases, this.context.under(config).files.devlogPlaces, `"${id}"`, daysFrom(date, -2));
+      return fileLog.everHeld(bases, this.context.under(config).files.devlogPlaces, `"${id}"`, daysFrom(date, -2));
     };
     const added = tree.history.tasks(tree.history.addedSince(older.map(({ history }) => history)));
     const areOlder = await mapInParallel(added, isOlder);

@@ -25,10 +25,10 @@ interface Reverted {
 
 /** The ticks that the trunk has had, and has lost `since` a commit. Entries that were only tidied away do not count. */
 async function revertedTicks(context: Context, since: string | null): Promise<Reverted[]> {
-  const { commits, trunk, files } = context;
+  const { commits, fileLog, trunk, files } = context;
   const [tip, now] = [await trunk.tip(), await trunk.tree()];
   const reverted: Reverted[] = [];
-  for (const commit of tip ? await commits.removing(tip, since, files.devlogPlaces, RECENT_CHANGES) : []) {
+  for (const commit of tip ? await fileLog.removing(tip, since, files.devlogPlaces, RECENT_CHANGES) : []) {
     const parent = await commits.resolve(`${commit}^`);
     const [before, after] = [await trunk.treeAt(parent), await trunk.treeAt(commit)];
     if (!parent || !before || !after) continue;
@@ -60,12 +60,12 @@ async function undoesCodeOf(
   path: string,
   entryId: string,
 ): Promise<boolean> {
-  const { commits, contents } = context;
+  const { commits, fileLog, contents } = context;
   const isLeftOut = isBookkeeping(context);
   const codeChanged = async (from: string | null, to: string): Promise<string[]> =>
     Object.keys((await contents.ofCommits([[to, from]]))[0] ?? {}).filter((each) => !isLeftOut(each));
   const touched = await codeChanged(parent, commit);
-  const work = touched.length > 0 && (await commits.lastTouching(path, `"${entryId}"`, parent));
+  const work = touched.length > 0 && (await fileLog.lastTouching(path, `"${entryId}"`, parent));
   const start = work && (await commits.resolve(`${work}^`));
   if (!work || !start) return false;
   const [made, left] = [await codeChanged(start, work), new Set(await codeChanged(start, commit))];

@@ -28,9 +28,9 @@ export async function examineTrunk(
   context: Context,
   follow: string[] | null,
 ): Promise<{ name: string; problems: string[] }> {
-  const { commits, config, disk } = context;
+  const { refs, config, disk } = context;
   const { name, remote } = await context.trunk.choice();
-  const heads = remote !== null && needsTrunk(context) ? await commits.remoteHeads(remote, name) : null;
+  const heads = remote !== null && needsTrunk(context) ? await refs.remoteHeads(remote, name) : null;
   const found = async (problem?: string): ReturnType<typeof examineTrunk> => ({
     name,
     problems: problem === undefined ? await missingTrunk(context) : [problem],
@@ -46,7 +46,7 @@ export async function examineTrunk(
     return found(
       `The default branch of ${remote} is ${byDefault}, but this clone takes ${name} for the trunk. Run \`pkb-sync doctor --fix\`.`,
     );
-  if (!disk.dryRun) await commits.followDefault(remote, byDefault);
+  if (!disk.dryRun) await refs.followDefault(remote, byDefault);
   follow.push(`Took ${byDefault} for the trunk, as ${remote} does`);
   return { name: byDefault, problems: [] };
 }

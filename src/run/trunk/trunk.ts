@@ -1,6 +1,6 @@
 import { debug } from '../../base/debug.js';
 import type { Config } from '../../config/config.js';
-import type { Ref } from '../../git/commits.js';
+import type { Ref } from '../../git/refs.js';
 import { parseRemote } from '../../git/remote.js';
 import { pathIn } from '../../git/team.js';
 import type { Row } from '../../pkb/row.js';
@@ -26,12 +26,12 @@ export interface Place {
 
 /** The branch that work lands on, at the team's own remote. Git is asked once, and only when it matters. */
 export class Trunk {
-  private refs: Promise<Ref[]> | undefined;
+  private listed: Promise<Ref[]> | undefined;
   private chosen: Promise<TrunkChoice> | undefined;
   private readonly read = new Map<string, Promise<Tree | undefined>>();
 
   constructor(
-    private readonly context: Pick<Host, 'repo' | 'commits' | 'settings'> & {
+    private readonly context: Pick<Host, 'repo' | 'commits' | 'refs' | 'settings'> & {
       config: Config;
       files: Files;
       ledger: LedgerStore;
@@ -40,8 +40,8 @@ export class Trunk {
 
   /** Every branch, local or remote-tracking. */
   branches(): Promise<Ref[]> {
-    this.refs ??= this.context.commits.branches(true);
-    return this.refs;
+    this.listed ??= this.context.refs.branches(true);
+    return this.listed;
   }
 
   choice(): Promise<TrunkChoice> {

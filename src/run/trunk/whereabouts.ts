@@ -7,7 +7,7 @@ import type { Context } from '../context.js';
 
 /** Looks for the tick that closed or handed off a row. Branches are read only as far as needed, each once. */
 export function tickFinder(context: Context): (row: Row, receipt: string) => Promise<Whereabouts> {
-  const { trunk, commits, files, ledger, repo, disk } = context;
+  const { trunk, commits, refs, fileLog, files, ledger, repo, disk } = context;
   return async (row, receipt) => {
     const holdsTick = async (commit: string | null): Promise<boolean> =>
       Boolean((await trunk.treeAt(commit))?.tickOf(row.id));
@@ -15,14 +15,14 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     if (await holdsTick(tip)) return 'trunk';
     // Searching all of a long history would be slow, and no entry is much older than the word that it left in the row.
     const since = new Date(Date.parse(row.history.events[0]?.at ?? '1970-02-01') - 30 * DAY_MS);
-    const wasOnTrunk = tip && (await commits.everHeld([tip], files.devlogPlaces, receipt, since));
+    const wasOnTrunk = tip && (await fileLog.everHeld([tip], files.devlogPlaces, receipt, since));
     if (wasOnTrunk) return (await trunk.isAsNewAs(row)) ? 'reverted' : 'branch';
     const named = row.branch ?? lastEnding(row)?.branch;
     const branches = (await trunk.branches()).toSorted(
       (a, b) => Number(branchName(b.ref) === named) - Number(branchName(a.ref) === named),
     );
     for (const { sha } of branches) if (await holdsTick(sha)) return 'branch';
-    for (const sha of await commits.detachedHeads()) if (await holdsTick(sha)) return 'branch';
+    for (const sha of await refs.detachedHeads()) if (await holdsTick(sha)) return 'branch';
     const own = ledger
       .read()
       .recordsOf(row.id)
@@ -30,7 +30,7 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     // Another worktree's tick may be waiting for its commit there.
     if (own) return !own.commit && own.worktree !== repo.root && disk.has(own.worktree) ? 'branch' : 'nowhere';
     // A row arrives by itself, and a teammate's branch only with a fetch.
-    if (commits.wasLastFetchedBefore(repo, Date.parse(row.modified ?? ''))) return 'branch';
+    if (refs.wasLastFetchedBefore(repo, Date.parse(row.modified ?? ''))) return 'branch';
     const commit = lastEnding(row)?.commit;
     return commit && (await commits.resolve(commit)) ? 'nowhere' : 'unseen';
   };

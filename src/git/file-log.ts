@@ -1,0 +1,133 @@
+import type { Range } from './commits.js';
+import { gitList, gitText } from './run.js';
+
+/** A file that a commit deleted, or renamed `to` another path. */
+export interface Departure {
+  commit: string;
+  path: string;
+  to?: string | undefined;
+}
+
+/** What one commit did to one file. */
+export interface FileChange {
+  commit: string;
+  date: string;
+  author: string;
+  added: string[];
+  removed: string[];
+}
+
+/** What commits did to files. */
+export class FileLog {
+  constructor(private readonly root: string) {}
+
+  /** The last commit that added this text to a file or took it out. */
+  async lastTouching(path: string, text: string, from = 'HEAD'): Promise<string | null> {
+    const args = ['log', '-1', '--format=%H', '--no-show-signature', '--no-patch', `-S${text}`, from, '--', path];
+    return (await gitText(this.root, args)).trim() || null;
+  }
+
+  /** The lines that each commit added to a file and took out, newest first, following renames. */
+  async changes(from: string, path: string, most = -1): Promise<FileChange[]> {
+    const plain = [
+      '--no-color',
+      '--no-ext-diff',
+      '--no-show-signature',
+      '--no-notes',
+      '--root',
+      '--text',
+      '--unified=0',
+      '--date=short',
+    ];
+    const args = ['log', ...plain, '--follow', `--max-count=${most}`, '--format=%x00%H %ad %aN', from, '--', path];
+    return (await gitText(this.root, args))
+      .split(/(?:^|\n)\0/)
+      .slice(1)
+      .map((text) => {
+        const [header = '', ...diff] = text.split('\n');
+        const [commit = '', date = '', ...name] = header.split(' ');
+        const lines = diff.slice(diff.findIndex((line) => line.startsWith('@@')));
+        const signed = (sign: string): string[] =>
+          lines.flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
+        return { commit, date, author: name.join(' '), added: signed('+'), removed: signed('-') };
+      });
+  }
+
+  /** Of the files that match these globs, in the last `most` commits that have any. Newest first. */
+  async departures(from: string, globs: string[], most: number): Promise<Departure[]> {
+    const log = [
+      '--no-literal-pathspecs',
+      'log',
+      '-z',
+      '--no-show-signature',
+      '--no-notes',
+      '--format=%H',
+      '--name-status',
+    ];
+    const filter = ['--find-renames', '--diff-filter=DR', `--max-count=${most}`];
+    const words = await gitList(this.root, [...log, ...filter, from, '--', ...globs.map((glob) => `:(glob)${glob}`)]);
+    const found: Departure[] = [];
+    for (let at = 0, commit = ''; at < words.length; ) {
+      const word = (words[at++] as string).trim();
+      if (!/^[DR]/.test(word)) commit = word;
+      else found.push({ commit, path: words[at++] as string, to: word === 'D' ? undefined : words[at++] });
+    }
+    return found;
+  }
+
+  /** The paths that differ between a commit and another, or else the work tree. */
+  differing(commit: string, other?: string): Promise<string[]> {
+    const args = ['--no-optional-locks', 'diff', '--name-only', '--no-renames', '--no-ext-diff', '-z'];
+    return gitList(this.root, [...args, commit, ...(other ? [other] : []), '--']);
+  }
+
+  /** For each commit, a text that differs where these files or folders do. */
+  async idsAt(commits: string[], paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    const input = commits.flatMap((commit) => paths.map((path) => `${commit}:${path}\n`)).join('');
+    const lines = await gitList(this.root, ['cat-file', '--batch-check=%(objectname)'], { input });
+    const ids = lines.map((line) => (/^[0-9a-f]+$/.test(line) ? line : ''));
+    return commits.map((_, at) => ids.slice(at * paths.length, (at + 1) * paths.length).join());
+  }
+
+  /** Whether a commit since that time added this text below those paths, or took it out. */
+  async everHeld(tips: string[], paths: string[], text: string, since: Date): Promise<boolean> {
+    const search = ['--full-history', `--since=${since.toISOString()}`, `-S${text}`];
+    const args = ['log', '-1', '--format=%H', '--no-show-signature', '--no-patch', ...search, ...tips, '--', ...paths];
+    return (await gitText(this.root, args)).trim() !== '';
+  }
+
+  /** The lines with this text in the last commit that changed one: those that it added, then those that it took out. */
+  async lastLinesWith(text: string, from: string): Promise<string[]> {
+    const form = ['--format=', '--no-color', '--no-ext-diff', '--no-renames', '--no-show-signature', '--unified=0'];
+    const pattern = text.replace(/[^\w-]/g, '.');
+    const lines = (await gitText(this.root, ['log', '-1', '--patch', ...form, `-G${pattern}`, from, '--'])).split('\n');
+    const signed = (sign: string): string[] =>
+      lines.flatMap((line) => (line.startsWith(sign) && line.includes(text) ? line.slice(1) : []));
+    return [...signed('+'), ...signed('-')];
+  }
+
+  /** Whether one of these commits added or took out a line that matches, in any letter case. */
+  async changesLine({ commits }: Range, paths: string[], pattern: string): Promise<boolean> {
+    const args = [
+      'log',
+      '--no-walk',
+      '--stdin',
+      '--format=%H',
+      '--no-patch',
+      '--no-show-signature',
+      '-i',
+      `-G${pattern}`,
+    ];
+    const input = `${[...commits, '--', ...paths].join('\n')}\n`;
+    return commits.size > 0 && (await gitText(this.root, args, { input })).trim() !== '';
+  }
+
+  /** The commits on the tip's own line that took lines out below these paths, among the last `most` to change them. */
+  async removing(tip: string, since: string | null, paths: string[], most: number): Promise<string[]> {
+    const form = ['--first-parent', '-m', '--numstat', '--no-renames', '--no-show-signature', '--format=%x00%H'];
+    const args = ['log', ...form, `--max-count=${most}`, tip, ...(since ? [`^${since}`] : []), '--', ...paths];
+    const logs = (await gitText(this.root, args)).split('\0');
+    return logs.flatMap((log) => (/^\d+\t[1-9]/m.test(log) ? log.slice(0, log.indexOf('\n')) : []));
+  }
+}
