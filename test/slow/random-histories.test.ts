@@ -47,6 +47,8 @@ class Model {
   waived = new Set();
   /** The entries that a revert took out. Once the trunk has that, a branch's copy counts again only when it lands. */
   reverted = new Set();
+  /** Their tasks. The trunk's revert queues one again, so it may be completed again. */
+  undone = new Set();
   /** Tasks that a commit with no hook took out, leaving their entries uncommitted. They are still checked. */
   stranded = new Set();
   /** Of those, the ones whose entries the user committed, and then left for a commit that lacks both: a deletion by hand. */
@@ -241,10 +243,14 @@ class Model {
     revert: () => {
       if (!this.hasParent()) return false;
       this.combines('true', 'true');
-      const before = entriesIn(this.files());
+      const before = this.files();
       const hasMoved = this.goesBack(() => this.combines('git revert --no-edit HEAD', 'git revert --abort'));
       const after = entriesIn(this.files());
-      for (const entry of before) if (!after.includes(entry)) this.reverted.add(entry);
+      for (const id of this.ids)
+        for (const entry of entriesIn(before, id).filter((each) => !after.includes(each))) {
+          this.reverted.add(entry);
+          this.undone.add(id);
+        }
       return hasMoved;
     },
     branch: () => {
@@ -367,7 +373,8 @@ class Model {
       // 2: done only after a committed [x], and only once.
       if (this.box.status(id) === 'done')
         expect(this.mode === 'merge' ? this.landed : this.committed, id).toContain(id);
-      expect(this.box.evidenceCount(id), id).toBeLessThanOrEqual(1 + (this.reopenings.get(id) ?? 0));
+      const reverts = this.undone.has(id) ? count(this.box.rowText(id), 'reverted its work') : 0;
+      expect(this.box.evidenceCount(id), id).toBeLessThanOrEqual(1 + reverts + (this.reopenings.get(id) ?? 0));
     }
     expect(this.missingFrom(text)).toEqual([]);
     const inTodo = idsIn(this.repo.read());
