@@ -39,7 +39,7 @@ export async function runIn<Input, Result extends object>(
   const isSetUp = hasTaskFiles(opened);
   if (isSetUp) showLife(opened);
   const wasTaken = isSetUp ? takenOver(opened) : null;
-  const news = isSetUp && !command.skipsCatchUp ? await catchUp(opened) : [];
+  const news = isSetUp && !command.skipsCatchUp && !opened.options.onlyLooks ? await catchUp(opened) : [];
   // Such a command sends ticks itself, and must not race the detached run for them.
   if (isSetUp && command.skipsCatchUp && command.access === 'writes') await attempt(() => doErrands(opened));
   const run = (): Promise<Result> => runOnSubjects(opened, command, input);

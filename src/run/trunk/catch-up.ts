@@ -11,7 +11,7 @@ import { closedBy } from './landed.js';
  * Gives back a line for each row that changed. A failure is left for the next hook to report.
  */
 export async function catchUp(context: Context): Promise<string[]> {
-  const news = context.options.onlyLooks ? [] : await landWhatWaits(context);
+  const news = await landWhatWaits(context);
   const ended = await attempt(() => endClaimsMergedElsewhere(context));
   if (ended instanceof SyncError) return news;
   return [...news, ...ended.map((id) => `${id} is done, since its tick was merged. That ends its claim.`)];
