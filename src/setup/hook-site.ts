@@ -6,7 +6,7 @@ import { hooksFolder, hooksPathSetting, indexModes, isSettingOn, worktrees } fro
 import type { Context } from '../run/context.js';
 import { type HookFile, readScript } from './hook-file.js';
 import { HOOKS, isHuskyStub } from './hook-text.js';
-import { holdsNoHook, whyHooksAreOff } from './hooks-path.js';
+import { holdsNoHook, leftOutOfCone, whyHooksAreOff } from './hooks-path.js';
 import { spareRuntime, spareStandsFor } from './spare-husky.js';
 
 export interface HookSite {
@@ -19,7 +19,7 @@ export interface HookSite {
   scope: string | undefined;
   /** The worktree that holds `folder`, which need not be this one. Null when git does not track the folder. */
   home: string | null;
-  /** A sparse checkout leaves husky's folder out. */
+  /** A sparse checkout leaves `folder` out. */
   isLeftOut: boolean;
   otherWorktrees: string[];
   hasBareClone: boolean;
@@ -48,7 +48,7 @@ export async function findHookSite(context: Context, mayAdoptHusky = false): Pro
     isInside(repo.commonDir, folder) && !holders[0]?.startsWith(`${rootPath(repo.commonDir)}/`)
       ? null
       : (holders[0] ?? null);
-  const mayBeLeftOut = husky !== null && home !== null && !existsSync(join(folder, 'pre-commit'));
+  const mayBeLeftOut = home !== null && !existsSync(join(folder, 'pre-commit'));
   const isLeftOut = mayBeLeftOut && [...(await indexModes(home, [folder])).values()].some(({ isSparse }) => isSparse);
   const otherWorktrees = roots.filter((root) => root !== repo.root);
   return {
@@ -60,7 +60,8 @@ export async function findHookSite(context: Context, mayAdoptHusky = false): Pro
     isLeftOut,
     otherWorktrees,
     hasBareClone,
-    off,
+    // Husky has a spare. In any other folder, a hook that we wrote would replace the tracked one.
+    off: isLeftOut && husky === null ? leftOutOfCone(home, folder) : off,
   };
 }
 

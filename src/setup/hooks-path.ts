@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { SyncError } from '../base/errors.js';
 import { shellQuote } from '../base/text.js';
 import { type HooksPathSetting, hooksFolder, hooksPathSetting, writeSetting } from '../git/repo.js';
@@ -38,6 +38,15 @@ export function whyHooksAreOff(context: Context, setting: HooksPathSetting | nul
     'refused',
     `${what} in the environment (GIT_CONFIG_COUNT, or \`git -c\`), so git runs none of pkb-sync's hooks.`,
     'Use a shell without that setting. In Gemini CLI, which sets it, the hooks from `pkb-sync init --agents` stand in. Under another agent, run `pkb-sync sync` before each commit.',
+  );
+}
+
+export function leftOutOfCone(worktree: string, folder: string): SyncError {
+  const name = relative(worktree, folder).replaceAll(sep, '/');
+  return new SyncError(
+    'refused',
+    `The sparse checkout leaves out ${name}, so git runs none of the hooks in it.`,
+    `Run \`git -C ${shellQuote(worktree)} sparse-checkout add ${shellQuote(name)}\`, then \`pkb-sync install\`.`,
   );
 }
 

@@ -82,6 +82,14 @@ export class Files extends TreeReader {
     return swaps.every(({ after }, at) => found[at]?.oid === after);
   }
 
+  /** HEAD is asked first, since a hook has that answer at hand. */
+  async isDevlogIgnored(): Promise<boolean> {
+    const { repo, objects } = this.host;
+    const place = this.devlogPlaces.at(-1) as string;
+    const [committed] = await objects.read([`${repo.head ?? 'HEAD'}:${place}`]);
+    return !committed && (await objects.ignored([this.locateOr(this.config().devlog)])).length > 0;
+  }
+
   ignoredAmong(paths: string[]): Promise<string[]> {
     return this.host.objects.ignored(paths);
   }

@@ -52,6 +52,23 @@ test('a package.json and husky below the git root', () => {
   expect(side.in('web').commit()).toMatch(/^linted\n.*t-1 done/);
 });
 
+test('no tracked hook is written over while a sparse checkout leaves its folder out', () => {
+  const box = new Sandbox();
+  for (const id of ['t-1', 't-2', 't-3']) box.addRow(id);
+  const repo = box.emptyRepo();
+  repo.write('todo.md', THREE_TASKS);
+  repo.write('my hooks/pre-commit', '#!/bin/sh\necho mine\n');
+  repo.sh('chmod +x my*/pre-commit && git config core.hooksPath "my hooks"');
+  repo.ok('init', '--pkb', box.pkb);
+  repo.commit();
+  repo.git('sparse-checkout', 'set', '--cone', 'src');
+  const { code, out } = repo.cli('doctor', '--fix');
+  expect([code, repo.dirty()]).toEqual([1, '']);
+  repo.sh(/`(git -C [^`]+)`/.exec(out)[1]);
+  repo.tick('One');
+  expect(repo.commit()).toMatch(/^mine\n.*t-1 done/);
+});
+
 test('a clone with core.autocrlf=true still has hooks that run', () => {
   const { box } = threeTasks({ files: { 'package.json': '{}', '.husky/pre-commit': 'true\n\ntrue\n' } });
   const clone = box.clone('windows', '-c', 'core.autocrlf=true');

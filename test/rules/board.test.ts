@@ -161,3 +161,15 @@ test.each([
 ])('`board %s` is refused', async (flags, words) => {
   expect(await start().repo.cli('board', ...flags)).toMatchObject({ code: 2, out: expect.stringContaining(words) });
 });
+
+test("another worktree's unproved tick needs a person until it is reopened", async () => {
+  const box = new World();
+  box.addRow('t-1', { title: 'One' });
+  const repo = box.repo('- [ ] PKB t-1 — One\n  - verify: `false`\n');
+  const side = repo.worktree('side');
+  const needs = async () => JSON.stringify((await repo.json('board')).needsYou);
+  await side.run('tick One && commit');
+  expect(await needs()).toContain('It is ticked on side');
+  await side.run('pkb-sync reopen t-1 && commit');
+  expect(await needs()).toBe('[]');
+});

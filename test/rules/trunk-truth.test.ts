@@ -56,6 +56,29 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     },
   );
 
+  test('a pushed revert is not told to tick its task again, and a branch that is behind still is', async () => {
+    const { box, author, mate, ci } = await start(done);
+    await mate.run('branch old && touch notes && commit && push');
+    await author.run('tick One && commit && push');
+    box.squash('pr');
+    await ci();
+    const reverter = box.clone('reverter');
+    await reverter.run('branch undo && revert && push');
+    expect((await reverter.json('status')).drift).toEqual([]);
+    await mate.run('branch main && pull && branch old');
+    expect((await mate.json('status')).drift).toMatchObject([{ kind: 'behind' }]);
+  });
+
+  test('a tick that was opened by hand and given up is first offered `reopen`', async () => {
+    const { author } = await start(done);
+    await author.run('pkb-sync pull t-1 && tick One && commit');
+    author.write('todo.md', '- [ ] PKB t-1 — One\n');
+    await author.run('commit && pkb-sync release --status partial --reason hard');
+    const { drift } = await author.json('check');
+    expect(drift).toMatchObject([{ kind: 'duplicate-id' }]);
+    expect(drift[0].fix[0]).toContain('reopen t-1');
+  });
+
   test('a tick that no hook saw is not said to have come late', async () => {
     const { box, author, ci } = await start(done);
     await author.run('tick One && commit --no-verify && push --no-verify');

@@ -20,6 +20,33 @@ test.each([
   expect([repo.push().code, repo.dirty()]).toEqual([0, '']);
 });
 
+test.each([
+  ['is ignored', 'log/devlog.md', 'echo log/ >> .git/info/exclude'],
+  ['has ignored entries', 'log/{entry}.md', 'echo "log/*.md" >> .git/info/exclude'],
+  ['is outside the sparse cone', 'log/devlog.md', 'git sparse-checkout set --cone src'],
+  ['has entries outside the sparse cone', 'log/{entry}.md', 'git sparse-checkout set --cone src'],
+])('the fixes that commit the devlog run as printed where it %s', (_, devlog, arrange) => {
+  const box = new Sandbox();
+  for (const id of ['t-1', 't-2']) box.addRow(id);
+  const repo = box.repo('- [ ] PKB t-1 — One\n  - verify: `false`\n- [ ] PKB t-2 — Two\n', {
+    files: { '.pkb-sync.yaml': `version: 1\ndevlog: ${devlog}\n` },
+  });
+  const fixWith = (words) =>
+    repo
+      .json('status')
+      .drift.flatMap(({ fix }) => fix)
+      .find((fix) => fix.includes(words));
+  repo.sh(`${arrange} && ${tick('x')}`);
+  repo.sh(fixWith(' reopen '));
+  expect([repo.push().code, repo.dirty(), repo.show()]).toEqual([0, '', expect.stringContaining('[ ] PKB t-1')]);
+
+  const unhooked = repo.with({ PKB_SYNC: '0' });
+  repo.tick('Two');
+  unhooked.git('commit', '-qam', 'tick');
+  unhooked.sh(fixWith(' checkpoint '));
+  expect([repo.push().code, repo.dirty(), repo.logged()]).toEqual([0, '', ['done Two']]);
+});
+
 test('with a read-only PKB the push is blocked, and the first fix lets it pass', () => {
   const { box, repo: writable } = threeTasks();
   const repo = writable.with(failing({ code: 'EROFS', under: box.pkb }));

@@ -59,9 +59,7 @@ function unarchivedTasks({ tree, bases, everything }: Snapshot, fixes: Fixes, tr
   if (finished.length === 0) return [];
   const earlier = [...(everything ? [] : bases), ...(trunk ? [trunk] : [])];
   const old = new Set(earlier.flatMap(({ tasks }) => tasks.map((task) => task.state + task.key)));
-  const archive = fixes
-    .in(finished.map(({ file }) => file))
-    .thenCommit(fixes.run('checkpoint'), 'Archive resolved tasks');
+  const archive = fixes.in(finished.map(({ file }) => file)).archiving();
   return finished
     .filter((task) => !old.has(task.state + task.key))
     .map((task) => ({

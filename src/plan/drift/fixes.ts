@@ -16,6 +16,8 @@ export interface FixContext {
   hasOneFile?: boolean;
   /** The devlog's file, or its folder. */
   devlog: string;
+  /** Git refuses a plain `add` of such a devlog. */
+  devlogIs?: 'ignored' | 'maybe outside the cone' | undefined;
   /** Where `resolve --cancel` writes its decision, if it has to wait for a merge. */
   decisionsIn?: string | undefined;
   /** No waiver of one clone counts here. */
@@ -48,7 +50,11 @@ export class Fixes {
   /** As a list, empty when the commit would land on another branch or take the user's edits along. */
   thenCommit(fix: Fix, message: string, paths: string[] = this.context.todo): Fix[] {
     if (this.context.files !== 'clean') return this.context.files === 'uncommitted' ? [fix] : [];
-    return [thenGit(fix, `git commit -m ${shellQuote(message)} -- ${paths.map(pathspecOf).join(' ')}`)];
+    const { devlog, devlogIs } = this.context;
+    const pathspecs = paths.filter((path) => path !== devlog || devlogIs !== 'ignored').map(pathspecOf);
+    return [
+      pathspecs.length > 0 ? thenGit(fix, `git commit -m ${shellQuote(message)} -- ${pathspecs.join(' ')}`) : fix,
+    ];
   }
 
   accept(row: string, message: string): Fix[] {
@@ -97,7 +103,12 @@ export class Fixes {
 
   /** For a fix that brings a task back from the devlog. It commits the devlog too, or the old tick would stand. */
   reopening(fix: Fix, name: string): Fix[] {
-    return this.thenCommit(this.addingDevlog(fix), `Reopen ${name}`, [...this.context.todo, this.context.devlog]);
+    return this.committingBoth(fix, `Reopen ${name}`);
+  }
+
+  /** It names the devlog too, since a hook that missed these tasks may not run for this commit either. */
+  archiving(): Fix[] {
+    return this.committingBoth(this.run('checkpoint'), 'Archive resolved tasks');
   }
 
   sync(): Fix[] {
@@ -110,7 +121,13 @@ export class Fixes {
 
   /** The entry may be in a new file, which `git commit` alone would refuse or leave out. */
   private addingDevlog(fix: Fix): Fix {
-    return this.context.files === 'clean' ? thenGit(fix, `git add ${pathspecOf(this.context.devlog)}`) : fix;
+    const { files, devlog, devlogIs } = this.context;
+    if (files !== 'clean' || devlogIs === 'ignored') return fix;
+    return thenGit(fix, `git add ${devlogIs ? '--sparse ' : ''}${pathspecOf(devlog)}`);
+  }
+
+  private committingBoth(fix: Fix, message: string): Fix[] {
+    return this.thenCommit(this.addingDevlog(fix), message, [...this.context.todo, this.context.devlog]);
   }
 }
 

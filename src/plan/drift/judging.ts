@@ -16,6 +16,8 @@ export interface RowFacts {
   successor: string | null;
   /** Where the tick is that closed it or handed it off. Looked up only where it matters. */
   whereabouts?: Whereabouts | undefined;
+  /** The trunk's tick was in this branch once, so a commit that is pushed already has reverted it. */
+  wasInBranch?: boolean;
   /** Its deleted line was ticked when history last had it. */
   wasTicked?: boolean;
 }

@@ -4,14 +4,17 @@ import { awaitsWork, isClosed, isHandedOff, type Row } from '../../pkb/row.js';
 import { wasReopenedSince } from '../checkpoint/repeats.js';
 import { isReadyToMerge } from '../completion/hand-off.js';
 import type { Ledger } from '../completion/ledger.js';
-import { closingReceipt, lastEnding, lastReceipt } from '../completion/receipt.js';
+import { closingReceipt, lastEnding, lastReceipt, wasStoppedShort } from '../completion/receipt.js';
 import { cancelling } from './cancel-fixes.js';
 import type { Concern } from './concerns.js';
 import type { Fix } from './fix.js';
 import type { Fixes } from './fixes.js';
 import type { Answer, Disagreement, Judging, RowFacts } from './judging.js';
 
-/** A merge, or a stale editor, has put an open line beside the task's entry. The work is done, so that comes first. */
+/**
+ * A merge, or a stale editor, has put an open line beside the task's entry. The work is done, so that comes first,
+ * unless its check has not passed or its session gave it up.
+ */
 export function openAndArchived(
   { row: id, doneEntry, isInKeptFile }: Concern,
   row: Row | undefined,
@@ -19,9 +22,9 @@ export function openAndArchived(
 ): Disagreement {
   if (!doneEntry || (row?.status !== 'done' && !doneEntry.isNew)) return null;
   if (row && (row.status === 'cancelled' || wasReopenedSince(doneEntry, row, ledger.isSettled(doneEntry)))) return null;
-  const message = isInKeptFile ? `Tick ${id} again` : `Take the open line of ${id} out`;
+  const message = isInKeptFile ? `Tick ${id} again` : `Bring the line of ${id} up to date`;
   const finish = row?.status === 'done' ? fixes.accept(id, message) : fixes.thenCommit(fixes.run('done', id), message);
-  const reopen = fixes.thenCommit(fixes.run('reopen', id), `Reopen ${id}`);
+  const reopen = fixes.reopening(fixes.run('reopen', id), id);
   // In a kept file, opening the line is how a task is unticked.
   if (isInKeptFile)
     return [
@@ -29,10 +32,14 @@ export function openAndArchived(
       'was unticked, but the devlog has it as done.',
       [...fixes.reopenInPlace(id), ...finish, fixes.waive(id, 'it will be ticked again')],
     ];
+  const isUnfinished = (row && wasStoppedShort(row)) || ledger.recordFor(doneEntry)?.outcome === 'unverified';
   return [
     'duplicate-id',
     'is done in the devlog, but its line is open.',
-    [...finish, ...reopen, fixes.waive(id, 'the line will be taken out')],
+    [
+      ...(isUnfinished ? [...reopen, ...finish] : [...finish, ...reopen]),
+      fixes.waive(id, 'the line will be taken out'),
+    ],
   ];
 }
 

@@ -39,8 +39,8 @@ function compare(concern: Concern, answer: Answer, judging: Judging): Disagreeme
   if (answer === null) return unknownId(concern, fixes);
   const inBoth = openAndArchived(concern, answer?.row, judging);
   if (inBoth) return inBoth;
-  const undoesMergedWork = answer?.whereabouts === 'trunk' && concern.undoneReceipt !== null && !concern.doneEntry;
-  if (undoesMergedWork && judging.leavesRevertsToTrunk) return null;
+  const isLeftToTrunk = concern.undoneReceipt === null ? answer?.wasInBranch : judging.leavesRevertsToTrunk;
+  if (answer?.whereabouts === 'trunk' && !concern.doneEntry && isLeftToTrunk) return null;
   // What these commits undid is reported below, and blocks.
   const isUndoneHere = link && concern.isMine && (!record || record.commit);
   const gone = answer && !(isUndoneHere && isClosed(answer.row)) && tickIsGone(concern, answer, judging);

@@ -5,6 +5,7 @@ import { isClosed } from '../../pkb/row.js';
 import type { Entry } from '../../plan/board/card.js';
 import { NEEDED_DRIFT } from '../../plan/board/needs.js';
 import { assigneesOf, isSteered, type Steering } from '../../plan/claims/steering.js';
+import { isRetriedOnCommit } from '../../plan/completion/ledger.js';
 import type { Finding } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { quietness } from '../claims/quiet-claims.js';
@@ -75,6 +76,7 @@ async function findingsIn(context: Context, tree: Tree, rows: ListedRow[]): Prom
   const elsewhere = context.ledger
     .read()
     .unsettled()
+    .filter(isRetriedOnCommit)
     .filter(({ outcome, worktree }) => outcome === 'unverified' && worktree !== context.repo.root)
     .filter(({ row, worktree }) => isNews(row) && context.disk.has(worktree))
     .map(

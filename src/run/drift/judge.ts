@@ -71,10 +71,16 @@ export async function fixesFor(
     todo: [files.locateOr(context.file)],
     hasOneFile: hasOneFile(config),
     devlog: files.devlogPlaces.at(-1) as string,
+    devlogIs: state === 'clean' ? await oddityOfDevlog(context) : undefined,
     files: state,
     decisionsIn,
     isInCi: context.options.isCheck === true && isCi(context.env),
   });
+}
+
+async function oddityOfDevlog({ files, checkout }: Context): Promise<FixContext['devlogIs']> {
+  if (await files.isDevlogIgnored()) return 'ignored';
+  return checkout.mayBeSparse ? 'maybe outside the cone' : undefined;
 }
 
 /** Gives each finding its level, and leaves out what is off, or waived in this clone or by a commit. */
@@ -117,6 +123,7 @@ export async function findDrift(
   const judging = { ...rules, stage, hasPkb: pkb !== null, isOwnRow, givenUp, ledger, claimant, leavesRevertsToTrunk };
   const isSought = (concern: Concern, kind: DriftKind): boolean =>
     rules.levels[kind] !== 'off' && !ledger.isWaived({ kind, pkbId: concern.row, stamp: stampOf(concern) });
+  let forks: ReturnType<typeof forksFromTrunk> | undefined;
   const ask = async (store: Pkb, concern: Concern): Promise<Answer> => {
     const facts = await lookUp(store, concern);
     if (facts && concern.suspicions.includes('dropped') && !concern.isReopened)
@@ -124,7 +131,11 @@ export async function findDrift(
     const mayBeGone = facts && concern.suspicions.includes('abandoned');
     const receipt =
       (mayBeGone ? findableTickOf(facts.row, ledger) : null) ?? (leavesRevertsToTrunk ? concern.undoneReceipt : null);
-    return facts && receipt ? { ...facts, whereabouts: await findTick(facts.row, receipt) } : facts;
+    if (!facts || !receipt) return facts;
+    const whereabouts = await findTick(facts.row, receipt);
+    if (whereabouts !== 'trunk' || concern.undoneReceipt !== null) return { ...facts, whereabouts };
+    forks ??= forksFromTrunk(context, snapshot.tip);
+    return { ...facts, whereabouts, wasInBranch: (await forks).some((tree) => tree?.holdsWorkOf(concern.row)) };
   };
   const answers = await mapInParallel(
     concerns,
@@ -145,6 +156,13 @@ export async function findDrift(
       .filter((concern, index) => isOutdated(concern, answers[index], ledger))
       .map(({ row }) => row),
   };
+}
+
+/** The trunk as it was where this commit's branch left it, or merged it. */
+async function forksFromTrunk({ commits, trunk }: Context, tip: string | null): Promise<(Tree | undefined)[]> {
+  const trunkTip = await trunk.tip();
+  const { bases } = tip && trunkTip ? await commits.since(tip, trunkTip) : { bases: [] };
+  return Promise.all(bases.map((base) => trunk.treeAt(base)));
 }
 
 async function lookUp(pkb: Pkb, { row: id, link, suspicions }: Concern): Promise<RowFacts | null> {
