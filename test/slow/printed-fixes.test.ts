@@ -21,22 +21,23 @@ test.each([
 });
 
 test.each([
-  ['is ignored', 'log/devlog.md', 'echo log/ >> .git/info/exclude'],
-  ['has ignored entries', 'log/{entry}.md', 'echo "log/*.md" >> .git/info/exclude'],
-  ['is outside the sparse cone', 'log/devlog.md', 'git sparse-checkout set --cone src'],
-  ['has entries outside the sparse cone', 'log/{entry}.md', 'git sparse-checkout set --cone src'],
-])('the fixes that commit the devlog run as printed where it %s', (_, devlog, arrange) => {
+  ['is ignored', 'log/devlog.md', 'log/'],
+  ['has ignored entries', 'log/{entry}.md', 'log/*.md'],
+  ['is outside the sparse cone', 'log/devlog.md', ''],
+  ['has entries outside the sparse cone', 'log/{entry}.md', ''],
+])('the fixes that commit the devlog run as printed where it %s', (_, devlog, ignored) => {
   const box = new Sandbox();
   for (const id of ['t-1', 't-2']) box.addRow(id);
   const repo = box.repo('- [ ] PKB t-1 — One\n  - verify: `false`\n- [ ] PKB t-2 — Two\n', {
-    files: { '.pkb-sync.yaml': `version: 1\ndevlog: ${devlog}\n` },
+    files: { '.pkb-sync.yaml': `version: 1\ndevlog: ${devlog}\n`, '.gitignore': ignored },
   });
+  if (!ignored) repo.git('sparse-checkout', 'set', '--cone', 'src');
   const fixWith = (words) =>
     repo
       .json('status')
       .drift.flatMap(({ fix }) => fix)
       .find((fix) => fix.includes(words));
-  repo.sh(`${arrange} && ${tick('x')}`);
+  repo.sh(tick('x'));
   repo.sh(fixWith(' reopen '));
   expect([repo.push().code, repo.dirty(), repo.show()]).toEqual([0, '', expect.stringContaining('[ ] PKB t-1')]);
 
