@@ -364,6 +364,17 @@ class Model {
     return text;
   }
 
+  /** Two branches may each log a tick that no hook saw, in files of their own. Its id makes those one entry. */
+  expectOneEntry(text, twin) {
+    const copies = [...text.matchAll(new RegExp(`${twin}(.*)\\s+- \\[.\\] PKB (\\S+)`, 'g'))];
+    const ticks = new Set(copies.map(([, meta, id]) => `${/"commit":"\w+"/.exec(meta)} ${id}`));
+    expect([...ticks], twin).toEqual([expect.stringMatching(/^"commit"/)]);
+    for (const file of text.split('# Devlog')) expect(count(file, twin), twin).toBeLessThanOrEqual(1);
+    const [[, , id]] = copies;
+    const states = this.repo.json('log').entries.flatMap(({ pkbId, state }) => (pkbId === id ? state : []));
+    expect(states, id).toEqual([...new Set(states)]);
+  }
+
   checkPromises() {
     this.noteCommitted();
     const text = this.files();
@@ -380,7 +391,7 @@ class Model {
     const inTodo = idsIn(this.repo.read());
     expect(inTodo).toEqual([...new Set(inTodo)]);
     const entryIds = text.match(/"id":"\w+"/g) ?? [];
-    expect(entryIds).toEqual([...new Set(entryIds)]);
+    for (const twin of entryIds.filter((id, at) => entryIds.indexOf(id) < at)) this.expectOneEntry(text, twin);
     // 6: the bytes that are not ours.
     expect([this.repo.read().startsWith(`${HEADER.trimEnd()}\r\n`), /[^\r]\n/.test(this.repo.read())]).toEqual([
       true,
