@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { inject, onTestFinished } from 'vitest';
+import { inject, onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 
 import { THREE_TASKS } from './samples.js';
@@ -49,7 +49,9 @@ export class Sandbox {
   };
 
   constructor() {
-    onTestFinished(() => fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }));
+    // A detached run may still write here, and `maxRetries` does not list a folder again.
+    const remove = () => fs.rmSync(this.root, { recursive: true, force: true });
+    onTestFinished(() => vi.waitFor(remove, { timeout: 90_000 }), 120_000);
     put(join(this.home, '.gitconfig'), GIT_CONFIG);
     fs.mkdirSync(join(this.pkb, 'tasks'), { recursive: true });
     fs.mkdirSync(join(this.root, 'bin'));
