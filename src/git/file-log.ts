@@ -17,6 +17,8 @@ export interface FileChange {
   removed: string[];
 }
 
+const BARE_PATCH = ['--patch', '--unified=0', '--no-color', '--no-ext-diff', '--no-renames', '--no-show-signature'];
+
 /** What commits did to files. */
 export class FileLog {
   constructor(private readonly root: string) {}
@@ -99,9 +101,10 @@ export class FileLog {
 
   /** The lines with this text in the last commit that changed one: those that it added, then those that it took out. */
   async lastLinesWith(text: string, from: string): Promise<string[]> {
-    const form = ['--format=', '--no-color', '--no-ext-diff', '--no-renames', '--no-show-signature', '--unified=0'];
     const pattern = text.replace(/[^\w-]/g, '.');
-    const lines = (await gitText(this.root, ['log', '-1', '--patch', ...form, `-G${pattern}`, from, '--'])).split('\n');
+    const lines = (
+      await gitText(this.root, ['log', '-1', '--format=', ...BARE_PATCH, `-G${pattern}`, from, '--'])
+    ).split('\n');
     const signed = (sign: string): string[] =>
       lines.flatMap((line) => (line.startsWith(sign) && line.includes(text) ? line.slice(1) : []));
     return [...signed('+'), ...signed('-')];
@@ -129,5 +132,25 @@ export class FileLog {
     const args = ['log', ...form, `--max-count=${most}`, tip, ...(since ? [`^${since}`] : []), '--', ...paths];
     const logs = (await gitText(this.root, args)).split('\0');
     return logs.flatMap((log) => (/^\d+\t[1-9]/m.test(log) ? log.slice(0, log.indexOf('\n')) : []));
+  }
+
+  /** What the last `most` commits on the tip's own line that change a line with this pattern took out of these files. */
+  async linesTakenOut(
+    tip: string,
+    since: string | null,
+    globs: string[],
+    pattern: string,
+    most: number,
+  ): Promise<{ commit: string; lines: string[] }[]> {
+    const form = ['--first-parent', '-m', ...BARE_PATCH, '--text', '--format=%x00%H', `--max-count=${most}`];
+    const range = [tip, ...(since ? [`^${since}`] : []), '--', ...globs.map((glob) => `:(glob)${glob}`)];
+    const logs = await gitText(this.root, ['--no-literal-pathspecs', 'log', ...form, `-G${pattern}`, ...range]);
+    return logs
+      .split(/(?:^|\n)\0/)
+      .slice(1)
+      .map((log) => {
+        const [commit = '', ...diff] = log.split('\n');
+        return { commit, lines: diff.flatMap((line) => (line.startsWith('-') ? line.slice(1) : [])) };
+      });
   }
 }

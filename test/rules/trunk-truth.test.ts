@@ -116,6 +116,81 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
     expect(box.status('t-1')).toBe('done');
   });
 
+  describe.each([
+    ['an open line', 't-1', (repo) => repo.tick('One')],
+    ['no line', 'n-1', (repo) => repo.append('todo.md', '- [x] PKB n-1 — Lineless\n')],
+  ])('a tick that no hook archived, whose revert leaves %s', (_, id, tick) => {
+    const merged = async (push = 'push --no-verify') => {
+      const all = await start(done);
+      all.author.write('code', 'work');
+      tick(all.author);
+      await all.author.run(`commit --no-verify && ${push}`);
+      all.box.squash('pr');
+      await all.ci();
+      expect(all.box.status(id)).toBe('done');
+      return all;
+    };
+
+    test.each(['push', 'push --no-verify'])('is queued by any clone, after `%s`', async (push) => {
+      const { box, mate, ci, revert } = await merged(push);
+      await mate.run('pull-and-land');
+      expect([await revert(), box.status(id)]).toEqual([[], 'done']);
+      expect(await mate.run('pull-and-land')).toContain(`${id} queued again`);
+      await ci();
+      expect(box.status(id)).toBe('queued');
+      await box.clone('again').run('revert && push --no-verify');
+      await ci();
+      await ci();
+      expect(box.status(id)).toBe('done');
+    });
+
+    test('is queued once a push of the trunk has the revert', async () => {
+      const { box, mate } = await merged();
+      await mate.run('pull-and-land && revert && push && pkb-sync ready');
+      expect(box.status(id)).toBe('queued');
+    });
+
+    test.each([
+      ['a person closes it', ({ box }) => box.setStatus(id, 'done'), 'done'],
+      [
+        'a branch does it again',
+        async ({ mate }) => {
+          await mate.run('pull-and-land && branch again');
+          tick(mate);
+          await mate.run('commit && push');
+        },
+        done === 'merge' ? 'merge_ready' : 'done',
+      ],
+    ])('is not queued a second time when %s', async (_, redo, status) => {
+      const all = await merged();
+      await all.revert();
+      await all.ci();
+      await redo(all);
+      await all.ci();
+      expect(all.box.status(id)).toBe(status);
+    });
+  });
+
+  test.each([
+    ['takes its code out', (repo) => repo.remove('code'), 'queued'],
+    ['changes its code', (repo) => repo.write('code', 'better'), 'done'],
+    ['does no more', () => {}, 'done'],
+  ])('a commit that deletes a line that was ticked with no hook, and %s', async (_, change, status) => {
+    const { box, author, mate, ci } = await start(done);
+    const open = author.read();
+    author.write('code', 'work');
+    author.append('todo.md', '- [x] PKB n-1 — Lineless\n');
+    await author.run('commit --no-verify && push --no-verify');
+    box.squash('pr');
+    await mate.run('pull-and-land && branch undo');
+    mate.write('todo.md', open);
+    change(mate);
+    await mate.run('commit --no-verify && push --no-verify');
+    box.squash('undo', 'Back that out (#2)');
+    await ci();
+    expect(box.status('n-1')).toBe(status);
+  });
+
   test('a pull request that is handed off with no tick never closes its row', async () => {
     const { box, author, mate, ci } = await start(done);
     await author.run('touch code && pkb-sync pull t-1 && commit && push');

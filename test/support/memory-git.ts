@@ -177,6 +177,19 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
         paths.flatMap((path) => textAt(sha, path).match(new RegExp(`.*${pattern}.*`, 'gi')) ?? []);
       return [...range.commits].some((sha) => linesAt(sha).join() !== linesAt(resolve(`${sha}^`)).join());
     },
+    linesTakenOut: async (tip, since, globs, pattern) =>
+      [...range(tip, since ? [since] : []).commits].flatMap((commit) => {
+        const paths = [...filesAt(`${commit}^`).keys()].filter((path) =>
+          globs.some((glob) => matchesPattern(glob, path)),
+        );
+        const lines = paths.flatMap((path) => {
+          const left = new Set(textAt(commit, path).split('\n'));
+          return textAt(`${commit}^`, path)
+            .split('\n')
+            .filter((line) => !left.has(line));
+        });
+        return lines.some((line) => new RegExp(pattern).test(line)) ? { commit, lines } : [];
+      }),
     removing: async (tip, since, paths) =>
       [...range(tip, since ? [since] : []).commits].filter((sha) =>
         [...filesAt(`${sha}^`).keys()].some(

@@ -13,6 +13,7 @@ import { isResolved } from '../../todo/states.js';
 import { nameOf } from '../drift/finding.js';
 import type { Tree } from '../files/tree.js';
 import { type EntryContext, entryFor, type Holding, planArchive } from './archive.js';
+import { tickedRows } from './past-ticks.js';
 import type { Precedent } from './repeats.js';
 
 export interface FiledEntry {
@@ -89,14 +90,13 @@ export function planCheckpoint(todo: Todo, facts: CheckpointFacts): Checkpoint {
       `${subject} in the devlog already, so no second entry was made. To do a task again, commit it as open first.`,
     );
   }
-  const ticks = moved.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []);
   return {
     todo: remaining,
     moves: withFileNames(
       moves.sort((a, b) => compareText(a.entry.meta.date, b.entry.meta.date)),
       facts.now,
     ),
-    ticks,
+    ticks: tickedRows(moved),
     warnings,
   };
 }

@@ -3,6 +3,7 @@ import { isReworded } from '../../todo/identity.js';
 import { LIST_MARKER } from '../../todo/lines.js';
 import { readTodo, type Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
+import type { Tree } from '../files/tree.js';
 
 /** The commit that resolved a task while no hook ran. */
 export interface PastTick {
@@ -22,6 +23,16 @@ const [TASK_LINE, RESOLVED_LINE] = [new RegExp(LEAD), new RegExp(`${LIST_MARKER}
 /** Far cheaper than parsing. */
 export function mayHoldResolved(text: string): boolean {
   return RESOLVED_LINE.test(text);
+}
+
+export function tickedRows(tasks: Task[]): string[] {
+  return tasks.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []);
+}
+
+/** The rows whose lines stand ticked in a tree's task files, as when no hook archived them. */
+export function tickedLines(tree: Tree): string[] {
+  const views = tree.names.map((name) => tree.at(name)).filter(({ files }) => mayHoldResolved(files.todo));
+  return views.flatMap(({ todo }) => tickedRows(todo.tasks));
 }
 
 /** The tasks among some lines of a file, without their nesting. */

@@ -4,6 +4,7 @@ import type { ListedRow } from '../../pkb/backend.js';
 import { isClosed, isStopped, surelyAwaitsWork } from '../../pkb/row.js';
 import type { Task } from '../../todo/parse.js';
 import { isResolved } from '../../todo/states.js';
+import { tickedLines } from '../checkpoint/past-ticks.js';
 import type { Claimant } from '../claims/holders.js';
 import { agreesWithRow } from '../completion/decide.js';
 import { type EchoRecord, isSettled, isWaiting, type Ledger, mayLand } from '../completion/ledger.js';
@@ -124,6 +125,13 @@ export function lostEntries(base: Tree, tree: Tree): Entry[] {
   return base.history.entries.filter(({ meta }) => !held.has(meta.id));
 }
 
+/** Whether a base has an entry that the tree lacks, or a ticked line of which the tree has no tick. */
+export function mayHaveLostTicks(base: Tree, tree: Tree): boolean {
+  if (lostEntries(base, tree).length > 0) return true;
+  const stillTicked = new Set(tickedLines(tree));
+  return tickedLines(base).some((row) => !stillTicked.has(row) && !tree.tickOf(row));
+}
+
 /** A tick closed the row or handed it off, and we know of no reopening. */
 function mayBeAbandoned(record: EchoRecord): boolean {
   return record.closedRow === true || ((record.commit !== undefined || record.wasTicked === true) && mayLand(record));
@@ -137,8 +145,9 @@ function examineAbsent(row: string, { tree, bases, ledger, everything, hasRevert
     : undefined;
   if (undone) return { ...absent, title: undone.task.title, suspicions: ['reverted'], undoneReceipt: undone.receipt };
   const [was] = bases[0]?.linked.get(row) ?? [];
-  // A finished task leaves with its kept file. An unreadable file has lost nothing.
-  if (was && (tree.faultOf(was.file) || (was.state === 'done' && bases[0]?.at(was.file).files.isKept))) return null;
+  // A finished task leaves with its kept file, or with a revert, which the trunk sees to. An unreadable file has lost nothing.
+  const mayLeave = was?.state === 'done' && (hasRevert || bases[0]?.at(was.file).files.isKept);
+  if (mayLeave || (was && tree.faultOf(was.file))) return null;
   if (was && bases.every((base) => base.linked.has(row)))
     return {
       ...absent,

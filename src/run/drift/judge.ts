@@ -12,7 +12,7 @@ import {
   type Concern,
   findConcerns,
   isClearedBy,
-  lostEntries,
+  mayHaveLostTicks,
   type Snapshot,
   saysRevert,
   stampOf,
@@ -41,8 +41,8 @@ export async function snapshotOf(
   range: Range,
   judged: Pick<Snapshot, 'branch' | 'tip' | 'everything'>,
 ): Promise<Snapshot> {
-  const hasLost = bases.some((base) => lostEntries(base, tree as Tree).length > 0);
-  const hasRevert = hasLost && saysRevert(await context.commits.messages(range));
+  const hasRevert =
+    bases.some((base) => mayHaveLostTicks(base, tree as Tree)) && saysRevert(await context.commits.messages(range));
   return {
     tree: tree as Tree,
     hasRevert,

@@ -1,7 +1,7 @@
 import type { Entry } from '../../devlog/entry.js';
-import { mayHoldResolved } from '../../plan/checkpoint/past-ticks.js';
+import { mayHoldResolved, tickedLines } from '../../plan/checkpoint/past-ticks.js';
 import { mayLand } from '../../plan/completion/ledger.js';
-import { lostEntries } from '../../plan/drift/concerns.js';
+import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { keyOf } from '../../todo/key.js';
 import { openRows } from '../completion/old-ticks.js';
@@ -34,11 +34,11 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const befores = await Promise.all(starts.map((start) => (start === 'all' ? undefined : trunk.treeAt(start))));
     const fresh = [...new Set(befores.flatMap((before) => tree.history.addedSince(before ? [before.history] : [])))];
     const isWholeTrunk = starts.includes('all');
+    for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed);
     const open = isWholeTrunk ? await openRows(context) : undefined;
-    for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed, open);
     // Before the ticks, since a parent waits for its cancelled children too.
     await cancelDecided(context, tree, fresh, landed, open);
-    const bare = starts.length === 0 ? [] : bareTicks(tree);
+    const bare = starts.length === 0 ? [] : tickedLines(tree);
     const brought = [
       ...tree.rowsIn(fresh),
       ...bare.filter((row) => befores.some((before) => before?.link(row)?.task.state !== 'done')),
@@ -60,12 +60,6 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   return landed;
 }
 
-/** The ticks that no hook archived, and so have no entry. */
-function bareTicks(tree: Tree): string[] {
-  const views = tree.names.map((name) => tree.at(name)).filter(({ files }) => mayHoldResolved(files.todo));
-  return views.flatMap(({ todo }) => todo.tasks.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []));
-}
-
 /** Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed. */
 export async function expectLanding(context: Context, tree: Tree, pushed: Set<string>): Promise<void> {
   const [over, before, ledger] = [await context.trunk.tip(), await context.trunk.tree(), context.ledger.read()];
@@ -75,10 +69,10 @@ export async function expectLanding(context: Context, tree: Tree, pushed: Set<st
     const record = link ? ledger.recordFor(link) : undefined;
     return !link || (record?.outcome === 'completed' && pushed.has(record.commit ?? ''));
   };
-  const newBare = bareTicks(tree).filter((row) => before?.link(row)?.task.state !== 'done');
+  const newBare = tickedLines(tree).filter((row) => before?.link(row)?.task.state !== 'done');
   const bringsWork =
     fresh.some(({ meta }) => meta.cancels) ||
     ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
-    (before !== undefined && lostEntries(before, tree).length > 0);
+    (before !== undefined && mayHaveLostTicks(before, tree));
   if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
 }
