@@ -8,7 +8,10 @@ const AGENTS = 5;
 const AGENT = join(PROJECT, 'test/support/scripted-agent.sh');
 const RECIPE = /```sh\n([\s\S]*?)```/.exec(fs.readFileSync(join(PROJECT, 'docs/unattended.md'), 'utf8'))[1];
 
-/** In place of a minute, a loop waits until the trunk moves or another loop ends, or for 10 s. */
+/**
+ * In place of a minute, a loop waits until the trunk moves or another loop ends, or for 10 s.
+ * One that has had no news 20 times running is stuck. It is ended, so that the test shows what it said.
+ */
 const SLEEP = `#!/bin/sh
 seen=$(cat "$STAGE/seen-$PPID" 2>/dev/null)
 for _ in $(seq 20); do
@@ -18,6 +21,8 @@ for _ in $(seq 20); do
   "$REAL_SLEEP" 0.5
 done
 echo "$trunk$news" >"$STAGE/seen-$PPID"
+echo "$trunk$news" >>"$STAGE/waits-$PPID"
+[ "$(grep -cxF "$trunk$news" "$STAGE/waits-$PPID")" -le 20 ] || { echo 'The loop is stuck.'; kill "$PPID"; }
 `;
 
 const idOf = (n) => `t-${String(n).padStart(2, '0')}`;
@@ -95,6 +100,7 @@ test.each([['commit', []], ...(process.env.PKB_SYNC_TEST_LONG ? [['merge', ['--t
     const runLoop = async (worktree = repo.worktree(`agent-${++made}`)) => {
       const { code, out } = await worktree.start(`exec sh ../loop.sh '${AGENT}'`);
       put(join(box.root, 'news'), `${log.push(out)}\n`);
+      if (out.includes('The loop is stuck.')) throw new Error(`${out}${worktree.git('status')}`);
       if (code !== null) expect(out, 'a loop ends with what is left').toContain('"outlook"');
       if (code !== null) return JSON.parse(out.slice(out.lastIndexOf('\n{\n')));
       const fate = MISHAPS[worktree.git('log', '-1', '--format=%s').trim().split(' ')[1]];
@@ -160,4 +166,17 @@ test('an agent that cannot start costs three tasks, and not the plan', () => {
     TASKS.map((id) => box.status(id)).filter((status) => status !== 'queued'),
     out,
   ).toEqual(Array(3).fill('partial'));
+});
+
+test('an agent that stops in a conflict does not stop its loop, and its commit stays on its branch', () => {
+  const { box, repo } = plan([]);
+  const conflict =
+    'git branch -f other && echo a >f && git add f && git commit -qm Mine && git switch -q other && echo b >f && git add f && git commit -qm Theirs && git switch -q - && git rebase -q other';
+  put(join(box.root, 'agent.sh'), conflict);
+  const { out } = repo.worktree('agent').trySh('sh ../loop.sh sh ../agent.sh');
+  const stopped = TASKS.filter((id) => box.status(id) === 'partial').map((id) => repo.json('show', id).handOff);
+  expect(
+    stopped.map(({ branch }) => repo.git('log', '-1', '--format=%s', branch)),
+    out,
+  ).toEqual(Array(3).fill('Mine\n'));
 });

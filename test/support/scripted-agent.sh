@@ -12,9 +12,10 @@ start() { echo half >"src/$id.draft" && commit Start && echo more >"src/$id.unsa
 work() { rm -f "src/$id".* && echo works >"src/$id"; }
 die() { kill -9 "$PPID" $$; }
 land() {
-  # Agents take turns, as in a merge queue. A fetch in another worktree can still fail one try.
+  # Agents take turns, as in a merge queue. A fetch in another worktree can still fail a try, or set
+  # origin/main back to what it read before the last push.
   until mkdir "$STAGE/queue" 2>/dev/null; do "$REAL_SLEEP" 0.5; done
-  for _ in 1 2 3; do git rebase -q origin/main && git push -q origin HEAD:main && break; done
+  for _ in 1 2 3; do git rebase -q origin/main && git push -q origin HEAD:main && break || git fetch -q; done
   rmdir "$STAGE/queue"
 }
 
