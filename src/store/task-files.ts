@@ -1,6 +1,8 @@
 import { join } from 'node:path';
-import { type Config, pathFault } from '../config/config.js';
+import { CONFIG_FILE, type Config, pathFault } from '../config/config.js';
 import { folderOf, isGlob, namedFiles, patternsOf, policyOf } from '../config/task-files.js';
+import { mayHoldResolved } from '../plan/checkpoint/past-ticks.js';
+import type { Tree } from '../plan/files/tree.js';
 import type { FilesHost } from './files-host.js';
 
 export type TreeSource = 'work' | 'index' | { commit: string };
@@ -26,4 +28,30 @@ export async function findTaskFiles(
     (path) => (source === 'work' && !disk.has(join(repo.root, path))) || locate(path) === path,
   );
   return [...new Set([...namedFiles(config), ...plain])];
+}
+
+/** The untracked files with resolved tasks, whose text a tracked devlog would publish. */
+export async function untrackedIn(
+  { objects }: FilesHost,
+  config: Config,
+  work: Tree,
+  locate: (name: string) => string,
+): Promise<Set<string>> {
+  const names = work.names.filter((name) => mayHoldResolved(work.at(name).files.todo));
+  const paths = names.map(locate);
+  const tracked = new Set((await objects.index(paths, true)).map(({ path }) => path));
+  const others = paths.filter((path) => !tracked.has(path));
+  if (others.length === 0) return new Set();
+  const devlog = locate(config.devlog);
+  const [ignored, [isSetUp]] = await Promise.all([
+    objects.ignored([devlog, ...others]),
+    objects.index([CONFIG_FILE], true),
+  ]);
+  if (ignored.includes(devlog)) return new Set();
+  // Straight after `init` nothing of ours is tracked, and the files that the config spells out go in with the devlog.
+  const comesAlong = (name: string, path: string): boolean =>
+    !isSetUp && patternsOf(config).includes(name) && !ignored.includes(path);
+  return new Set(
+    names.filter((name, at) => !tracked.has(paths[at] as string) && !comesAlong(name, paths[at] as string)),
+  );
 }

@@ -1,20 +1,15 @@
-import { join } from 'node:path';
 import { attempt, SyncError } from '../base/errors.js';
-import { decode, isText } from '../base/text.js';
-import { CONFIG_FILE, type Config, devlogsOf, parseConfig, pathFault } from '../config/config.js';
-import { hasOneFile, namedFiles, patternsOf, policyOf } from '../config/task-files.js';
-import { Devlogs, type PackedMonth } from '../devlog/devlogs.js';
-import { readEntries } from '../devlog/entry.js';
-import { devlogFolder, devlogMatcher, findDevlogs } from '../devlog/path.js';
+import { type Config, pathFault } from '../config/config.js';
+import { hasOneFile, namedFiles, policyOf } from '../config/task-files.js';
+import { Devlogs } from '../devlog/devlogs.js';
 import { staged } from '../git/known.js';
-import type { GitObject } from '../git/listings.js';
-import { mayHoldResolved } from '../plan/checkpoint/past-ticks.js';
 import { type TaskFile, Tree } from '../plan/files/tree.js';
 import { readTodo, type Todo } from '../todo/parse.js';
 import { leadsOut } from './checkout.js';
+import { readConfigs } from './configs.js';
+import { DevlogFiles, type DevlogList } from './devlog-files.js';
 import type { FilesHost } from './files-host.js';
-import { PackedMonths } from './packed-months.js';
-import { findTaskFiles, type TreeSource } from './task-files.js';
+import { findTaskFiles, type TreeSource, untrackedIn } from './task-files.js';
 
 export interface Revision {
   commit: string;
@@ -31,16 +26,11 @@ interface Only {
   devlogs?: string[];
 }
 
-interface DevlogList {
-  paths: string[];
-  packed: PackedMonth[];
-}
-
 const LONG_FILE = 100_000;
 
-/** Finds the task files and devlogs of the work tree, the index or a commit, and reads them as a `Tree`. */
+/** Reads the task files and devlogs of the work tree, the index or a commit as a `Tree`. */
 export class TreeReader {
-  private readonly months: PackedMonths;
+  private readonly devlogs: DevlogFiles;
   /** The last long file that was read. It is mostly the same in the work tree, the index and HEAD. */
   private last: { bytes: Buffer; text: string } | undefined;
 
@@ -49,7 +39,7 @@ export class TreeReader {
     protected readonly config: () => Config,
     private readonly fileAtHand: (config: Config) => string,
   ) {
-    this.months = new PackedMonths(host);
+    this.devlogs = new DevlogFiles(host, this, fileAtHand);
   }
 
   /** The task file at hand. */
@@ -87,18 +77,18 @@ export class TreeReader {
     const isOne = hasOneFile(config);
     const [names, { paths: tracked, packed }] = await Promise.all([
       (!isOne && only.todos) || this.taskFiles(config, source),
-      only.devlogs ? { paths: only.devlogs, packed: [] } : this.devlogsIn(config, source),
+      only.devlogs ? { paths: only.devlogs, packed: [] } : this.devlogs.tracked(config, source),
     ]);
     const devlogs =
       source === 'work' && !only.devlogs
-        ? [...new Set([...tracked, ...this.devlogsOnDisk(config, packed)])].sort()
+        ? [...new Set([...tracked, ...this.devlogs.onDisk(config, packed)])].sort()
         : tracked;
     const paths = [...(isOne ? [this.todoPath] : names.map((name) => this.locateOr(name))), ...devlogs];
     if (source === 'work') {
       const contents = await checkout.readWork(paths, isOne ? this.todoPath : undefined, devlogs);
       const tree = await this.treeOf(config, names, { paths: devlogs, packed }, contents, lenient);
       // Only planning a checkpoint needs `untracked`, and a caller that names the files has its plan already.
-      if (!only.todos) tree.files.untracked = await this.untrackedIn(tree, config);
+      if (!only.todos) tree.files.untracked = await untrackedIn(this.host, config, tree, (name) => this.locateOr(name));
       return tree;
     }
     const found = await checkout.readStored(paths.map((path) => ({ object: staged(path), path })));
@@ -117,7 +107,7 @@ export class TreeReader {
     const listing = Promise.all(revisions.map(({ commit, config }) => this.taskFiles(config, { commit })));
     const listed = await Promise.all(
       revisions.map(({ commit, config, skipsDevlog }) =>
-        skipsDevlog ? { paths: [], packed: [] } : this.devlogsIn(config, { commit }),
+        skipsDevlog ? { paths: [], packed: [] } : this.devlogs.tracked(config, { commit }),
       ),
     );
     const lists = await listing;
@@ -141,32 +131,20 @@ export class TreeReader {
       const held = new Set(paths.filter((_, index) => contents[todos.length + index]));
       const ignored = lenient
         ? []
-        : await objects.ignored(this.devlogsOnDisk(config, packed).filter((path) => !held.has(path)));
+        : await objects.ignored(this.devlogs.onDisk(config, packed).filter((path) => !held.has(path)));
       return this.treeOf(
         config,
         todos,
         { paths: [...paths, ...ignored], packed },
-        [...contents, ...(await this.readIgnored(ignored, commit, branch))],
+        [...contents, ...(await this.devlogs.readIgnored(ignored, commit, branch))],
         lenient,
       );
     });
     return Promise.all(trees);
   }
 
-  /** Each commit's own config. Null where it has none, or is no commit. */
-  async readConfigs(commits: string[]): Promise<(Config | SyncError | null)[]> {
-    const found = await this.host.objects.read(commits.map((commit) => `${commit}:${CONFIG_FILE}`));
-    const parsed = new Map<string, Promise<Config | SyncError>>();
-    const configs = found.map((object) => {
-      if (!object) return null;
-      if (!parsed.has(object.oid))
-        parsed.set(
-          object.oid,
-          attempt(async () => parseConfig(await this.storedConfigText(object))),
-        );
-      return parsed.get(object.oid) ?? null;
-    });
-    return Promise.all(configs);
+  readConfigs(commits: string[]): Promise<(Config | SyncError | null)[]> {
+    return readConfigs(this.host, commits);
   }
 
   /** Files that git does not ignore. */
@@ -187,33 +165,11 @@ export class TreeReader {
     return found.map((bytes) => readTodo(bytes?.toString() ?? '', as, { allowConflicts: true, isKept: true }));
   }
 
-  /** The untracked files with resolved tasks, whose text a tracked devlog would publish. */
-  private async untrackedIn(work: Tree, config: Config): Promise<Set<string>> {
-    const { objects } = this.host;
-    const names = work.names.filter((name) => mayHoldResolved(work.at(name).files.todo));
-    const paths = names.map((name) => this.locateOr(name));
-    const tracked = new Set((await objects.index(paths, true)).map(({ path }) => path));
-    const others = paths.filter((path) => !tracked.has(path));
-    if (others.length === 0) return new Set();
-    const devlog = this.locateOr(config.devlog);
-    const [ignored, [isSetUp]] = await Promise.all([
-      objects.ignored([devlog, ...others]),
-      objects.index([CONFIG_FILE], true),
-    ]);
-    if (ignored.includes(devlog)) return new Set();
-    // Straight after `init` nothing of ours is tracked, and the files that the config spells out go in with the devlog.
-    const comesAlong = (name: string, path: string): boolean =>
-      !isSetUp && patternsOf(config).includes(name) && !ignored.includes(path);
-    return new Set(
-      names.filter((name, at) => !tracked.has(paths[at] as string) && !comesAlong(name, paths[at] as string)),
-    );
-  }
-
   /** The devlog's files that differ on disk from this commit's. Where each checkpoint has a file, only the new ones are read. */
   async readUncommittedDevlogs(commit: Tree): Promise<Map<string, string>> {
     const config = this.config();
     const { devlogs } = commit.files;
-    const onDisk = this.devlogsOnDisk(config, commit.packed);
+    const onDisk = this.devlogs.onDisk(config, commit.packed);
     const paths = config.devlog.includes('{entry}') ? onDisk.filter((path) => devlogs.get(path) === undefined) : onDisk;
     const texts = (await this.host.checkout.readWork(paths)).map((bytes) => bytes?.toString() ?? '');
     const changed = paths.filter((path, at) => texts[at] !== devlogs.get(path));
@@ -225,29 +181,6 @@ export class TreeReader {
 
   private taskFiles(config: Config, source: TreeSource): Promise<string[]> {
     return findTaskFiles(this.host, config, source, (name) => this.locateOr(name));
-  }
-
-  /** An ignored devlog is shared by every branch. A commit gets the entries that were made on its branch, or in its history. */
-  private async readIgnored(paths: string[], commit: string, branch: Revision['branch']): Promise<Buffer[]> {
-    if (paths.length === 0) return [];
-    const [found, history] = await Promise.all([
-      this.host.checkout.readWork(paths),
-      this.host.commits.ancestry(commit),
-    ]);
-    return paths.map((path, at) => {
-      const entries = readEntries(decode(found[at] ?? Buffer.alloc(0), path), path);
-      const own = entries.filter(
-        ({ meta }) => meta.branch === undefined || meta.branch === branch || history.has(meta.commit ?? ''),
-      );
-      return Buffer.from(own.map(({ comment, text }) => comment + text).join(''));
-    });
-  }
-
-  /** A filter on the config is rare, so git is asked about one only where the blob is no text. */
-  private async storedConfigText({ oid, bytes }: GitObject): Promise<string> {
-    const { checkout } = this.host;
-    const [smudged] = isText(bytes) ? [] : await checkout.readStored([{ object: oid, path: CONFIG_FILE }]);
-    return checkout.textOf(smudged?.bytes ?? bytes, CONFIG_FILE);
   }
 
   private async treeOf(
@@ -283,41 +216,6 @@ export class TreeReader {
     if (bytes.length < LONG_FILE) return bytes.toString();
     if (!this.last?.bytes.equals(bytes)) this.last = { bytes, text: bytes.toString() };
     return this.last.text;
-  }
-
-  /** A devlog with placeholders is many files. In a commit git itself follows the links. */
-  private async devlogsIn(config: Config, source: TreeSource): Promise<DevlogList> {
-    const { objects } = this.host;
-    const found = devlogsOf(config).map(async (name): Promise<DevlogList> => {
-      if (devlogFolder(name) === null)
-        return { paths: [typeof source === 'object' ? name : this.locate('devlog', name)], packed: [] };
-      const template = this.locateOr(name);
-      const months = await this.months.of(template, source);
-      const { packed = [], open = [devlogFolder(template) ?? '.'] } = months ?? {};
-      const entries = async (): Promise<{ path: string }[]> =>
-        typeof source === 'object'
-          ? (await Promise.all(open.map((month) => objects.listFolder(source.commit, month)))).flat()
-          : objects.index(open, source === 'work');
-      const listed =
-        typeof source === 'object' && !months
-          ? await objects.listTree(source.commit, ...open)
-          : (await entries()).map(({ path }) => path);
-      const matcher = devlogMatcher(template);
-      return { paths: listed.filter((path) => matcher.test(path) && path !== this.fileAtHand(config)), packed };
-    });
-    const lists = await Promise.all(found);
-    return { paths: [...new Set(lists.flatMap(({ paths }) => paths))], packed: lists.flatMap(({ packed }) => packed) };
-  }
-
-  private devlogsOnDisk(config: Config, packed: PackedMonth[]): string[] {
-    const { repo, disk, checkout } = this.host;
-    const list = (folder: string): string[] =>
-      packed.some((month) => month.name === folder) ? [] : disk.list(join(repo.root, folder));
-    const found = repo.isBare ? [] : devlogsOf(config).flatMap((name) => findDevlogs(name, list));
-    const spares = devlogsOf(config).flatMap((name) => findDevlogs(name, (folder) => checkout.listSpares(folder)));
-    return [...new Set([...found, ...spares])]
-      .filter((name) => name !== this.fileAtHand(config))
-      .map((name) => this.locateOr(name));
   }
 
   /** As `locate`, but a bad symbolic link gives the name itself, since it must not stop a commit from being read. */

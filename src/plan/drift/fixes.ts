@@ -123,7 +123,7 @@ export class Fixes {
   private addingDevlog(fix: Fix): Fix {
     const { files, devlog, devlogIs } = this.context;
     if (files !== 'clean' || devlogIs === 'ignored') return fix;
-    return thenGit(fix, `git add ${devlogIs ? '--sparse ' : ''}${pathspecOf(devlog)}`);
+    return thenGit(fix, gitAdd([devlog], devlogIs !== undefined));
   }
 
   private committingBoth(fix: Fix, message: string): Fix[] {
@@ -137,6 +137,11 @@ export class Fixes {
  */
 export function pathspecOf(path: string): string {
   return shellQuote(/^[\p{L}\p{N}.][^*?[\\]*$/u.test(path) ? `:/${path}` : `:(top,literal)${path}`);
+}
+
+/** Git refuses a plain `add` outside a sparse cone. */
+export function gitAdd(paths: string[], mayBeSparse: boolean): string {
+  return `git add ${mayBeSparse ? '--sparse ' : ''}${paths.map(pathspecOf).join(' ')}`;
 }
 
 /** Makes the commands in a message run as printed. */

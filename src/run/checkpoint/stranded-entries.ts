@@ -10,7 +10,7 @@ import { tasksIn } from '../../plan/checkpoint/past-ticks.js';
 import type { Snapshot } from '../../plan/drift/concerns.js';
 import { type Finding, nameOf } from '../../plan/drift/finding.js';
 import { type Fix, thenGit } from '../../plan/drift/fix.js';
-import type { Fixes } from '../../plan/drift/fixes.js';
+import { type Fixes, gitAdd, pathspecOf } from '../../plan/drift/fixes.js';
 import { Tree } from '../../plan/files/tree.js';
 import type { Task } from '../../todo/parse.js';
 import type { Context } from '../context.js';
@@ -71,8 +71,8 @@ function committing(
   holdNoMore: boolean,
   fixes: Fixes,
 ): Fix[] {
-  const pathspecs = paths.map((path) => shellQuote(`:(top,literal)${path}`)).join(' ');
-  const add = `git add ${checkout.mayBeSparse ? '--sparse ' : ''}-- ${pathspecs}`;
+  const pathspecs = paths.map(pathspecOf).join(' ');
+  const add = gitAdd(paths, checkout.mayBeSparse);
   if (holdNoMore && paths.every((path) => checkout.isOnDisk(path)))
     return [fixes.git(add, `git commit -m ${shellQuote(MESSAGE)} -- ${pathspecs}`)];
   // Like any command that changes the files, `checkpoint` first restores what a reset discarded.
