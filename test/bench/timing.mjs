@@ -31,6 +31,8 @@ export function memoryOf(run) {
     `process.on('exit', () => require('fs').appendFileSync(${JSON.stringify(log)}, process.resourceUsage().maxRSS + '\\n'));`,
   );
   run({ NODE_OPTIONS: `--require ${preload}` });
+  // Git does not wait for a commit's Node to exit.
+  spawnSync('sleep', ['1']);
   const peaks = readFileSync(log, 'utf8').split('\n').filter(Boolean).map(Number);
   return { 'Node starts': peaks.length, 'peak MB': Math.round(Math.max(0, ...peaks) / 1024) };
 }
