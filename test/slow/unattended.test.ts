@@ -180,3 +180,16 @@ test('an agent that stops in a conflict does not stop its loop, and its commit s
     out,
   ).toEqual(Array(3).fill('Mine\n'));
 });
+
+test('a push that comes while a loop switches branch leaves no change that would undo it', () => {
+  const { box, repo } = plan([]);
+  const agent = repo.worktree('agent');
+  repo.sh('echo a >first && git add first && git commit -qm First && git push -q');
+  repo.sh('echo b >second && git add second && git commit -qm Second');
+  // Git runs this between checking the files out and making the branch.
+  const push = '[ "$1" = 0 ] || git update-ref refs/remotes/origin/main main';
+  repo.write('.git/hooks/post-index-change', `#!/bin/sh\n${push}\n`, 0o755);
+  put(join(box.root, 'agent.sh'), 'git status --porcelain >>../changes; kill -9 $PPID');
+  agent.trySh('exec sh ../loop.sh sh ../agent.sh');
+  expect([repo.git('log', '-1', '--format=%s', 'origin/main'), repo.read('../changes')]).toEqual(['Second\n', '']);
+});
