@@ -2,11 +2,10 @@
 
 import { attempt, SyncError } from '../base/errors.js';
 import { policyOf } from '../config/task-files.js';
-import { fileFor } from '../plan/drift/concerns.js';
 import { keepAlive, showLife, takenOver } from '../run/claims/keep-alive.js';
 import { doErrands } from '../run/completion/errands.js';
 import { type Context, type RunOptions, withContext } from '../run/context.js';
-import { focusOn, inNearestFile } from '../run/files/focus.js';
+import { backAt, focusOn, inNearestFile } from '../run/files/focus.js';
 import { betterThanPart, idFor, idOf, idsFor } from '../run/rows/find-row.js';
 import { catchUp } from '../run/trunk/catch-up.js';
 import { checkCanFinish } from '../run/writable.js';
@@ -90,10 +89,8 @@ async function findSubjects(
   if (command.params.task?.type === 'task' && !command.params.task.value && given.task !== undefined) {
     const { reachesDevlog = false } = command;
     const whole = await betterThanPart(context, given.task as string, reachesDevlog);
-    if (typeof whole === 'object' && reachesDevlog) {
-      const held = fileFor(await context.files.read('work', true), whole.entry.meta.file);
-      return held ? context.at(held) : context;
-    }
+    if (typeof whole === 'object' && reachesDevlog)
+      return backAt(context, await context.files.read('work', true), whole.entry.meta.file);
     if (whole) given.task = idOf(whole);
   }
   const subject = ['task', 'id', 'key', 'parent'].find((name) => typeof given[name] === 'string');

@@ -110,9 +110,11 @@ async function run(context: Context): Promise<SyncResult> {
 
 async function logUnpushedVanished(context: Context): Promise<void> {
   const { head } = context.repo;
-  const bases = head ? await readRevisions(context, (await context.commits.unpushed(head)).bases) : [];
+  if (!head) return;
+  const range = await context.commits.unpushed(head);
+  const bases = await readRevisions(context, range.bases);
   const [work, committed] = [await readRecovered(context), await context.files.read('head', true)];
-  const links = await vanishedTicks(context, committed, bases, head);
+  const links = await vanishedTicks(context, committed, bases, range, head);
   await logVanishedTicks(
     context,
     links.filter(({ row }) => !work.link(row)),

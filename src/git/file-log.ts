@@ -1,10 +1,10 @@
 import type { Range } from './commits.js';
 import { gitList, gitText } from './run.js';
 
-/** A file that a commit deleted, or renamed `to` another path. */
-export interface Departure {
+/** A file that a commit deleted `from` a path, added `to` one, or both, by renaming it. */
+export interface FileMove {
   commit: string;
-  path: string;
+  from?: string | undefined;
   to?: string | undefined;
 }
 
@@ -17,7 +17,28 @@ export interface FileChange {
   removed: string[];
 }
 
-const BARE_PATCH = ['--patch', '--unified=0', '--no-color', '--no-ext-diff', '--no-renames', '--no-show-signature'];
+export interface LineSearch {
+  tip: string;
+  /** Commits whose history is left out. */
+  not?: string[];
+  /** Pathspecs, with their magic. */
+  paths: string[];
+  /** An extended regular expression. */
+  pattern: string;
+  most?: number;
+  /** Follow first parents, and take each merge as one change. */
+  isOwnLine?: boolean;
+}
+
+/** What one commit did to the lines of some files. */
+export interface LineChange {
+  commit: string;
+  message: string;
+  added: string[];
+  removed: string[];
+}
+
+const START = '\x01';
 
 /** What commits did to files. */
 export class FileLog {
@@ -55,8 +76,8 @@ export class FileLog {
       });
   }
 
-  /** Of the files that match these globs, in the last `most` commits that have any. Newest first. */
-  async departures(from: string, globs: string[], most: number): Promise<Departure[]> {
+  /** Of the files that match these globs, `since` a commit. Newest first. */
+  async moves(tip: string, since: string, globs: string[]): Promise<FileMove[]> {
     const log = [
       '--no-literal-pathspecs',
       'log',
@@ -66,13 +87,18 @@ export class FileLog {
       '--format=%H',
       '--name-status',
     ];
-    const filter = ['--find-renames', '--diff-filter=DR', `--max-count=${most}`];
-    const words = await gitList(this.root, [...log, ...filter, from, '--', ...globs.map((glob) => `:(glob)${glob}`)]);
-    const found: Departure[] = [];
+    const filter = ['--find-renames', '--diff-filter=ADR', tip, `^${since}`];
+    const words = await gitList(this.root, [...log, ...filter, '--', ...globs.map((glob) => `:(glob)${glob}`)]);
+    const found: FileMove[] = [];
     for (let at = 0, commit = ''; at < words.length; ) {
       const word = (words[at++] as string).trim();
-      if (!/^[DR]/.test(word)) commit = word;
-      else found.push({ commit, path: words[at++] as string, to: word === 'D' ? undefined : words[at++] });
+      if (!/^[ADR]/.test(word)) commit = word;
+      else
+        found.push({
+          commit,
+          from: word === 'A' ? undefined : words[at++],
+          to: word === 'D' ? undefined : words[at++],
+        });
     }
     return found;
   }
@@ -99,17 +125,6 @@ export class FileLog {
     return (await gitText(this.root, args)).trim() !== '';
   }
 
-  /** The lines with this text in the last commit that changed one: those that it added, then those that it took out. */
-  async lastLinesWith(text: string, from: string): Promise<string[]> {
-    const pattern = text.replace(/[^\w-]/g, '.');
-    const lines = (
-      await gitText(this.root, ['log', '-1', '--format=', ...BARE_PATCH, `-G${pattern}`, from, '--'])
-    ).split('\n');
-    const signed = (sign: string): string[] =>
-      lines.flatMap((line) => (line.startsWith(sign) && line.includes(text) ? line.slice(1) : []));
-    return [...signed('+'), ...signed('-')];
-  }
-
   /** Whether one of these commits added or took out a line that matches, in any letter case. */
   async changesLine({ commits }: Range, paths: string[], pattern: string): Promise<boolean> {
     const args = [
@@ -134,23 +149,19 @@ export class FileLog {
     return logs.flatMap((log) => (/^\d+\t[1-9]/m.test(log) ? log.slice(0, log.indexOf('\n')) : []));
   }
 
-  /** What the last `most` commits on the tip's own line that change a line with this pattern took out of these files. */
-  async linesTakenOut(
-    tip: string,
-    since: string | null,
-    globs: string[],
-    pattern: string,
-    most: number,
-  ): Promise<{ commit: string; lines: string[] }[]> {
-    const form = ['--first-parent', '-m', ...BARE_PATCH, '--text', '--format=%x00%H', `--max-count=${most}`];
-    const range = [tip, ...(since ? [`^${since}`] : []), '--', ...globs.map((glob) => `:(glob)${glob}`)];
-    const logs = await gitText(this.root, ['--no-literal-pathspecs', 'log', ...form, `-G${pattern}`, ...range]);
-    return logs
-      .split(/(?:^|\n)\0/)
-      .slice(1)
-      .map((log) => {
-        const [commit = '', ...diff] = log.split('\n');
-        return { commit, lines: diff.flatMap((line) => (line.startsWith('-') ? line.slice(1) : [])) };
-      });
+  /** The commits that add or take out a line that matches, newest first. */
+  async lineChanges({ tip, not = [], paths, pattern, most = -1, isOwnLine }: LineSearch): Promise<LineChange[]> {
+    const walk = isOwnLine ? ['--first-parent', '-m'] : ['--full-history'];
+    const patch = ['--patch', '--unified=0', '--text', '--root', '--no-color', '--no-ext-diff', '--no-renames'];
+    const form = ['--no-show-signature', '--no-notes', '--format=%x01%H%n%B%x00', `--max-count=${most}`];
+    const args = ['--no-literal-pathspecs', 'log', ...walk, ...patch, ...form, `-G${pattern}`, tip, '--not', ...not];
+    const logs = (await gitText(this.root, [...args, '--', ...paths])).split(`\n${START}`);
+    return logs.filter(Boolean).map((log) => {
+      const [header = '', diff = ''] = log.replace(START, '').split('\0');
+      const [commit = '', ...message] = header.split('\n');
+      const signed = (sign: string): string[] =>
+        diff.split('\n').flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
+      return { commit, message: message.join('\n'), added: signed('+'), removed: signed('-') };
+    });
   }
 }

@@ -41,6 +41,11 @@ function writeAttributes({ checkout }: Context, text: string): Promise<void> {
   return checkout.writeWork(FILE, Buffer.from(text, 'latin1'));
 }
 
+function hooksLinesIn(attributes: string): string[] {
+  const lines = BLOCK.exec(attributes)?.[0].match(/^\/.*\/\* eol=lf/gm) ?? [];
+  return lines.map((line) => Buffer.from(line, 'latin1').toString());
+}
+
 const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
 
 /** Comments out each `merge=union` that names one of our files and sets nothing else. Our later lines override any other. */
@@ -91,7 +96,8 @@ export async function driverSteps(context: Context, trackedHooks: string | null)
     `${patternOf(paths.devlog)} merge=${driverName('devlog')}`,
     ...todo.map((pattern) => lineFor(pattern, 'todo')),
     ...keep.map((pattern) => lineFor(pattern, 'keep')),
-    ...(trackedHooks ? [`${patternOf(trackedHooks)}/* eol=lf`] : []),
+    // A clone that runs other hooks, as a sparse one may, leaves the line for those that do not.
+    ...(trackedHooks ? [`${patternOf(trackedHooks)}/* eol=lf`] : hooksLinesIn(old ?? '')),
     '# pkb-sync: end\n',
   ];
   const overridden = files.filter(({ driver, actual }) => actual !== driver);

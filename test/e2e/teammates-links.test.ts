@@ -49,22 +49,3 @@ test('a pull completes my task that a teammate ticked with a PKB of their own', 
   repo.git('pull', '-q');
   expect(box.status('t-1')).toBe('done');
 });
-
-test.each([
-  ['todo.md', 'opens its line', (mate) => mate.tick('One')],
-  ['todo.md', 'deletes its line', (mate) => mate.append('todo.md', '- [x] PKB t-4 — Four\n')],
-  ['specs/a/tasks.md', 'deletes its file', (mate) => mate.write('specs/a/tasks.md', '- [X] PKB t-4 — Four\n')],
-])('pulls complete a tick in %s that no hook saw, and queue it after a revert that %s', (_, how, tick) => {
-  const { box, repo } = threeTasks({ files: { '.pkb-sync.yaml': 'keep: specs/*/tasks.md\n' } });
-  box.addRow('t-4');
-  const id = how === 'opens its line' ? 't-1' : 't-4';
-  const mate = box.clone('mate', '--template=');
-  tick(mate);
-  mate.commit();
-  const statuses = ['true', 'git revert --no-edit HEAD', 'git revert --no-edit HEAD'].map((line) => {
-    mate.sh(`${line} && git push -q`);
-    repo.git('pull', '-q');
-    return box.status(id);
-  });
-  expect(statuses).toEqual(['done', 'queued', 'done']);
-});

@@ -151,7 +151,7 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
           removed: lines('removed'),
         };
       }),
-    departures: async () => [],
+    moves: async () => [],
     everHeld: async (tips, paths, text) =>
       tips
         .flatMap((tip) => database.ancestry(tip))
@@ -160,36 +160,26 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
             (path) => paths.some((each) => isBelow(path, each)) && textAt(sha, path).includes(text),
           ),
         ),
-    lastLinesWith: async (text, from) => {
-      const linesAt = (sha) =>
-        [...filesAt(sha ?? '').keys()]
-          .flatMap((path) => textAt(sha, path).split('\n'))
-          .filter((line) => line.includes(text));
-      return (
-        database
-          .ancestry(from)
-          .map(linesAt)
-          .find((lines) => lines.length > 0) ?? []
-      );
+    lineChanges: async ({ tip, not = [], paths, pattern, most }) => {
+      const names = (spec, path) => matchesPattern(spec.replace(/^:\(.*?\)/, ''), path);
+      const isSought = (path) => paths.findLast((spec) => names(spec, path))?.includes('exclude') === false;
+      const changes = [...range(tip, not).commits].map((commit) => {
+        const files = new Set([commit, `${commit}^`].flatMap((sha) => [...filesAt(sha).keys()].filter(isSought)));
+        const parts = [...files].flatMap((path) =>
+          diffArrays(...[`${commit}^`, commit].map((sha) => textAt(sha, path).split('\n'))),
+        );
+        const lines = (way) => parts.flatMap((part) => (part[way] ? part.value : []));
+        const { message = '' } = database.commits.get(commit);
+        return { commit, message, added: lines('added'), removed: lines('removed') };
+      });
+      const matches = ({ added, removed }) => [...added, ...removed].some((line) => new RegExp(pattern).test(line));
+      return changes.filter(matches).slice(0, most);
     },
     changesLine: async (range, paths, pattern) => {
       const linesAt = (sha) =>
         paths.flatMap((path) => textAt(sha, path).match(new RegExp(`.*${pattern}.*`, 'gi')) ?? []);
       return [...range.commits].some((sha) => linesAt(sha).join() !== linesAt(resolve(`${sha}^`)).join());
     },
-    linesTakenOut: async (tip, since, globs, pattern) =>
-      [...range(tip, since ? [since] : []).commits].flatMap((commit) => {
-        const paths = [...filesAt(`${commit}^`).keys()].filter((path) =>
-          globs.some((glob) => matchesPattern(glob, path)),
-        );
-        const lines = paths.flatMap((path) => {
-          const left = new Set(textAt(commit, path).split('\n'));
-          return textAt(`${commit}^`, path)
-            .split('\n')
-            .filter((line) => !left.has(line));
-        });
-        return lines.some((line) => new RegExp(pattern).test(line)) ? { commit, lines } : [];
-      }),
     removing: async (tip, since, paths) =>
       [...range(tip, since ? [since] : []).commits].filter((sha) =>
         [...filesAt(`${sha}^`).keys()].some(

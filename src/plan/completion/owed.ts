@@ -11,7 +11,7 @@ export interface Scope {
   entries?: string[];
   /** The ticks of these rows. */
   rows?: string[];
-  /** Ticks that only history holds. */
+  /** Ticks that only history holds. With `landed`, they are the trunk's. */
   vanished?: Link[];
   /** The ticks whose echoes wait in this clone: all, or the parents that wait for their children. */
   waiting?: 'all' | 'parents';
@@ -37,13 +37,13 @@ export interface Owed {
 export function owed(
   tree: Tree,
   ledger: Ledger,
-  { entries = [], rows = [], landed = [], vanished = [], waiting, range, all }: Scope,
+  { entries = [], rows = [], landed, vanished = [], waiting, range, all }: Scope,
 ): Owed {
   const everything = all ? tree.allLinks().filter((link) => link.row !== all.except) : [];
   const debts = [
     ...tree.linksArchivedIn(entries),
     ...tree.links(rows),
-    ...vanished,
+    ...(landed ? [] : vanished),
     ...(waiting ? waitingIn(tree, ledger, waiting) : []),
     ...(range ? findConcerns(range).flatMap(({ link }) => link ?? []) : []),
     ...everything.filter((link) => !link.archived),
@@ -53,7 +53,8 @@ export function owed(
   return {
     ticks: ticksAmong([
       ...everything,
-      ...landed.flatMap((row) => tree.tickOf(row) ?? []),
+      ...(landed ?? []).flatMap((row) => tree.tickOf(row) ?? []),
+      ...vanished,
       ...debts.filter(isTicked),
       ...(waiting === 'all' ? withoutRows(tree, ledger) : []),
     ]),

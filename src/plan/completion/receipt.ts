@@ -66,6 +66,12 @@ export function fateOf({ history }: Row, receipts: string[]): 'new' | 'pending' 
   return fate;
 }
 
+/** The commit of the trunk whose revert queued the row, unless it has been finished since. */
+export function revertedIn({ history }: Row): string | null {
+  const last = history.events.findLast((event) => closes(event) || (event.kind === 'note' && event.withdraws));
+  return last?.kind === 'note' ? last.trunk : null;
+}
+
 /** The newest commit of the trunk that has changed the row. */
 export function lastTrunkCommit({ history }: Row): string | null {
   return history.events.findLast(({ trunk }) => trunk !== null)?.trunk ?? null;

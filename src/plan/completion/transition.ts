@@ -9,7 +9,7 @@ import { followsRow, isTicked, type Link, openTasksBelow } from '../files/link.j
 import { type Proof, whyMissing } from '../proof/proof.js';
 import { isReadyToMerge, lastHandOff, lastRelease } from './hand-off.js';
 import type { CancelIntent, Hold, Intent, ReleaseIntent, ReopenIntent, Stage, TickIntent } from './intent.js';
-import { fateOf, holdsReceipt, receiptsOfCommit, standingReceipt } from './receipt.js';
+import { closes, fateOf, holdsReceipt, receiptsOfCommit, standingReceipt } from './receipt.js';
 
 export interface Facts {
   claimant: Claimant;
@@ -150,6 +150,8 @@ function fateOfTick({ link, evidence, metAs, unhookedIn }: TickIntent, row: Row)
   const fate = fateOf(row, [evidence.receipt, ...link.receipts, ...earlier]);
   if (fate !== 'new') return fate;
   if (metAs === 'closed' || followsRow(link)) return 'spent';
+  // A tick that only history holds may be the one that closed the row before.
+  if (link.vanished && row.history.events.some(closes)) return 'spent';
   return metAs === 'released' && lastRelease(row) ? 'pending' : 'new';
 }
 

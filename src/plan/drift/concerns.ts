@@ -24,6 +24,8 @@ export interface Snapshot {
   everything: boolean;
   /** One of these commits says that it reverts another. People also take old entries out to tidy up. */
   hasRevert?: boolean;
+  /** The titles of the ticks that these commits made and then deleted with no entry, and that the PKB still lacks. By row. */
+  unsent?: Map<string, string>;
 }
 
 /** A row that may disagree with the tree. */
@@ -109,11 +111,6 @@ export function isClearedBy(listed: ListedRow, { link, suspicions }: Concern, ma
   return isClosed(listed) || (surelyAwaitsWork(listed) && (listed.title === link.task.title || !mayTitlesClash()));
 }
 
-/** Whether one of these commit messages says that it reverts another. */
-export function saysRevert(messages: string): boolean {
-  return /^(?:[*-] )?(?:revert\b|This reverts (?:commit|merge request) )|^Reverts \S+#\d/im.test(messages);
-}
-
 export function lostEntries(base: Tree, tree: Tree): Entry[] {
   const hasMonths = base.packed.every((month) => tree.packed.includes(month));
   if (
@@ -138,8 +135,10 @@ function mayBeAbandoned(record: EchoRecord): boolean {
 }
 
 /** A row of which the tree has neither line nor entry. */
-function examineAbsent(row: string, { tree, bases, ledger, everything, hasRevert }: Snapshot): Concern | null {
+function examineAbsent(row: string, { tree, bases, ledger, everything, hasRevert, unsent }: Snapshot): Concern | null {
   const absent = { row, link: null, record: undefined, isMine: true, undoneReceipt: null };
+  const title = unsent?.get(row);
+  if (title !== undefined) return { ...absent, title, suspicions: ['dropped', 'uncommitted'] };
   const undone = hasRevert
     ? bases.flatMap((base) => base.link(row) ?? []).find((old) => old.archived && isTicked(old))
     : undefined;
@@ -205,7 +204,8 @@ function examine(row: string, snapshot: Snapshot, { recent, added, decided }: De
     if ((changed || everything) && !decided.has(row)) suspicions.push('undecided');
   } else {
     const undone = changed ? before.find((old) => old.task.state === 'done') : undefined;
-    if (undone && ledger.recordFor(undone)?.closedRow !== false) concern.undoneReceipt = undone.receipt;
+    const sent = undone && ledger.recordFor(undone);
+    if (undone && sent?.closedRow !== false) concern.undoneReceipt = undone.receipt ?? sent?.receipt ?? null;
     concern.record = ledger.recordsOf(row).findLast((each) => closedRowHere(each, snapshot));
     // A base that has the tick's entry, and the task open all the same, got it from someone's `reopen`.
     if (!changed && bases.some((base) => base.hasEntry(concern.record?.receipt))) concern.record = undefined;

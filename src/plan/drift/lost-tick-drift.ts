@@ -81,13 +81,18 @@ export function isOutdated({ record, suspicions }: Concern, answer: Answer, ledg
   return closingReceipt(answer.row, ledger) !== record.receipt;
 }
 
-export function dropped({ row: id, isReopened }: Concern, facts: RowFacts | undefined, judging: Judging): Disagreement {
+export function dropped(
+  { row: id, isReopened, suspicions }: Concern,
+  facts: RowFacts | undefined,
+  judging: Judging,
+): Disagreement {
   const { fixes, ledger } = judging;
   const what = 'was deleted with no devlog entry';
   if (!facts) return judging.hasPkb ? null : ['dropped', `${what}.`, [fixes.waive(id, 'it was deleted on purpose')]];
   if (facts.wasTicked && facts.row.status !== 'cancelled')
     return [
-      'dropped',
+      // Only its entry lets a later push try it again.
+      suspicions.includes('uncommitted') ? 'uncommitted' : 'dropped',
       'was ticked, and then deleted with no devlog entry.',
       orWaive(fixes.logging(fixes.run('done', id), id), id, fixes),
     ];

@@ -15,6 +15,8 @@ export interface Link {
   receipts: string[];
   /** Every task in todo.md with this link. */
   inTodo: Task[];
+  /** Of a tick that only history holds: the commit that took its line out, and the one that made it, where known. */
+  vanished?: { commit: string; tickedIn: string | undefined };
 }
 
 export function archivedLink(row: string, archived: ArchivedTask): Link {

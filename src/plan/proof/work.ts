@@ -19,11 +19,13 @@ export interface Work {
   receipts: string[];
   /** Its line is in a task file. */
   isListed: boolean;
+  /** The commit that deleted its line, where it has no entry either. */
+  deletedIn?: string | undefined;
 }
 
 export function workOfRow(row: string, link: Link | null): Work {
   const { task = null, archived = null, receipts = [], inTodo = [] } = link ?? {};
-  return { row, task, archived, receipts, isListed: inTodo.length > 0 };
+  return { row, task, archived, receipts, isListed: inTodo.length > 0, deletedIn: link?.vanished?.commit };
 }
 
 export function workOfEntry(archived: ArchivedTask): Work {

@@ -1,11 +1,11 @@
 // Ticks in kept files that were committed with no hook. Only history tells them from the ticks before adoption.
 import { posix } from 'node:path';
-import { uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { compareText, decode } from '../../base/text.js';
 import { CONFIG_FILE, type Config } from '../../config/config.js';
 import { policyOf } from '../../config/task-files.js';
 import { standingTasks } from '../../devlog/history.js';
+import { departuresIn } from '../../plan/checkpoint/departures.js';
 import { newTicks } from '../../plan/checkpoint/kept-ticks.js';
 import { type CheckpointFacts, withFileNames } from '../../plan/checkpoint/moves.js';
 import { findPastTicks } from '../../plan/checkpoint/past-ticks.js';
@@ -14,6 +14,7 @@ import { isReworded } from '../../todo/identity.js';
 import type { Task, Todo } from '../../todo/parse.js';
 import type { Context } from '../context.js';
 import { readRevisions } from '../files/revisions.js';
+import { revertsLine } from '../trunk/line-history.js';
 import { type KeptTicks, keptEntry } from './kept-ticks.js';
 import { pastTicks } from './past.js';
 
@@ -21,9 +22,8 @@ function keeps(config: Config | SyncError | null | undefined, name: string): boo
   return Boolean(config && !(config instanceof SyncError) && policyOf(config, name) === 'keep');
 }
 
-/** The kept files as they were when a config first kept them. */
-async function atAdoption(context: Context, head: string, names: string[]): Promise<Todo[]> {
-  const commits = (await context.fileLog.changes(head, CONFIG_FILE)).map(({ commit }) => commit);
+/** The kept files as they were when a config first kept them. `commits` changed the config, newest first. */
+async function atAdoption(context: Context, commits: string[], names: string[]): Promise<Todo[]> {
   const configs = await context.files.readConfigs(commits);
   const adoptionOf = (name: string): string | undefined => commits.findLast((_, at) => keeps(configs[at], name));
   const adoptions = [...new Set(names.flatMap((name) => adoptionOf(name) ?? []))];
@@ -31,22 +31,26 @@ async function atAdoption(context: Context, head: string, names: string[]): Prom
   return trees.flatMap(({ todos }, at) => todos.filter(({ name }) => adoptionOf(name) === adoptions[at]));
 }
 
-const RECENT_DEPARTURES = 20;
-
 /** A kept file that has left, as it last read. `path` is where `commit` has that text. */
 interface Departed {
   todo: Todo;
   commit: string;
   path: string;
+  deletedIn: string | undefined;
 }
 
-/** The kept files that recent commits deleted or put away, as `openspec archive` does. */
-async function departedFiles({ fileLog, config, checkout }: Context, tip: string, work: Tree): Promise<Departed[]> {
+/** The kept files that commits `since` one deleted or put away, as `openspec archive` does. */
+async function departedFiles(context: Context, tip: string, since: string, work: Tree): Promise<Departed[]> {
+  const { fileLog, config, checkout } = context;
   const globs = config.patterns.keep.map((pattern) => `**/${posix.basename(pattern)}`);
-  const all = globs.length > 0 ? await fileLog.departures(tip, globs, RECENT_DEPARTURES) : [];
-  const left = uniqueBy(all, ({ path }) => path)
-    .filter(({ path, to }) => keeps(config, path) && work.at(path).files.todo === '' && !(to && policyOf(config, to)))
-    .map(({ commit, path, to }) => ({ name: path, path: to ?? path, commit: to ? commit : `${commit}^` }));
+  const left = departuresIn(await fileLog.moves(tip, since, globs))
+    .filter(({ from, to }) => keeps(config, from) && work.at(from).files.todo === '' && !(to && policyOf(config, to)))
+    .map(({ commit, from, to }) => ({
+      name: from,
+      path: to ?? from,
+      commit: to ? commit : `${commit}^`,
+      deletedIn: to ? undefined : commit,
+    }));
   const found = await checkout.readStored(left.map(({ commit, path }) => ({ object: `${commit}:${path}`, path })));
   const read = left.map(async ({ name, ...place }, at) => {
     const todo = await attempt(() => todoOf(decode(found[at]?.bytes ?? Buffer.alloc(0), name), name, true));
@@ -63,8 +67,9 @@ export async function planMissedTicks(
   facts: CheckpointFacts,
 ): Promise<KeptTicks> {
   const tip = context.repo.head;
-  if (!tip) return { moves: [], ticks: [] };
-  const departed = await departedFiles(context, tip, work);
+  if (!tip || context.config.patterns.keep.length === 0) return { moves: [], ticks: [] };
+  const configured = (await context.fileLog.changes(tip, CONFIG_FILE)).map(({ commit }) => commit);
+  const departed = await departedFiles(context, tip, configured.at(-1) ?? tip, work);
   const present = work.names
     .filter((name) => work.at(name).files.isKept && work.isLogged(name))
     .map((name) => work.at(name).todo);
@@ -78,7 +83,7 @@ export async function planMissedTicks(
     .map(({ task, entry }) => ({ ...task, file: entry.meta.file ?? '', date: entry.meta.date }));
   const rows = new Set(logged.flatMap(({ state, pkbId }) => (state === 'done' && pkbId) || []));
   const unlogged = newTicks(
-    [...(await atAdoption(context, tip, [...todos.keys()])), { tasks: logged }],
+    [...(await atAdoption(context, configured, [...todos.keys()])), { tasks: logged }],
     [...todos.values()],
   ).filter(
     ({ pkbId, file }) =>
@@ -90,10 +95,10 @@ export async function planMissedTicks(
     head,
     tip,
   );
-  for (const { todo, commit, path } of departed) {
+  for (const { todo, commit, path, deletedIn } of departed) {
     const own = unlogged.filter(({ file }) => file === todo.name);
-    if (own.length > 0)
-      for (const found of findPastTicks(own, await context.fileLog.changes(commit, path))) past.set(...found);
+    if (own.length === 0 || (deletedIn && (await revertsLine(context, deletedIn, own[0]?.pkbId ?? '')))) continue;
+    for (const found of findPastTicks(own, await context.fileLog.changes(commit, path))) past.set(...found);
   }
   const before = await context.files.readConfigs([...past.values()].map(({ commit }) => `${commit}^`));
   // Its file was renamed and its words were changed, so the day has to tell.

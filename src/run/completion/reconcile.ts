@@ -220,6 +220,7 @@ class Sender {
     const { commit = null } = this.occasion;
     const recorded = link.archived && (link.archived.entry.meta.commit ?? known.recordFor(link)?.commit);
     if (recorded) return recorded;
+    if (link.vanished) return link.vanished.tickedIn ?? link.vanished.commit;
     this.commitOf ??= commitsOfTicks(this.context, this.ticks, this.tree, commit);
     return (await (await this.commitOf)(link)) ?? ledger.recordFor(link)?.commit ?? commit;
   }

@@ -5,6 +5,7 @@ import { DEFAULT_CONFIG } from '../../config/config.js';
 import { hasOneFile } from '../../config/task-files.js';
 import type { Range } from '../../git/commits.js';
 import { branchOf } from '../../git/repo.js';
+import { type EchoRecord, isWaiting } from '../../plan/completion/ledger.js';
 import { unreadableFile } from '../../plan/drift/file-drift.js';
 import { type Finding, type Verdict, verdictOf } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
@@ -36,6 +37,8 @@ export interface TipReport {
   landed?: Landed | undefined;
   /** Absent when it cannot be read. */
   tree?: Tree;
+  /** Its commits have a tick that only history holds. */
+  hasVanished?: boolean;
   /** Under the commit's own config. */
   context?: Context;
 }
@@ -85,7 +88,7 @@ export async function judgeTip(
 
   // Before the gate judges, so that a parent finds its children cancelled.
   const landed = echoFirst ? await land(here, null) : undefined;
-  const vanished = echoFirst && context.pkb ? await vanishedTicks(here, tree, snapshot.bases, commit) : [];
+  const vanished = echoFirst && context.pkb ? await vanishedTicks(here, tree, snapshot.bases, range, commit) : [];
   const prover = proverFor(here, tree, commit);
   const checked = await ticksWithChecks(here, prover, snapshot.bases, range);
   // A row that was handed off before it was ticked has no proof yet, so rows with checks are looked at again.
@@ -93,6 +96,8 @@ export async function judgeTip(
   const scope = { range: snapshot, vanished, doubted, waiting: 'all' } as const;
   const echoes = echoFirst ? await reconcile(here, tree, scope, { commit, branch }) : [];
   snapshot.ledger = here.ledger.read();
+  const unsent = vanished.filter((link) => holdsUpPush(snapshot.ledger.recordFor(link)));
+  snapshot.unsent = new Map(unsent.map(({ row, task }) => [row, task.title]));
   // `git commit <path>` passes over a file outside the sparse cone.
   const canCommit = isCheckedOut && (!hasOneFile(config) || here.files.isTodoCheckedOut);
   const isEdited = canCommit && (await attempt(() => differsFromWorkTree(here, tree))) !== false;
@@ -120,7 +125,20 @@ export async function judgeTip(
     notes.push(
       `${hasOneFile(config) ? here.file : 'A task file'} has uncommitted edits, so no fix that would commit it is shown.`,
     );
-  return { findings, echoes: [...closedBy(landed), ...echoes], landed, notes, tree, context: here };
+  return {
+    findings,
+    echoes: [...closedBy(landed), ...echoes],
+    landed,
+    notes,
+    tree,
+    hasVanished: vanished.length > 0,
+    context: here,
+  };
+}
+
+/** A claimed task waits for its release, and blocks nothing. */
+function holdsUpPush(record: EchoRecord | undefined): boolean {
+  return record !== undefined && isWaiting(record.outcome) && record.outcome !== 'claimed';
 }
 
 async function differsFromWorkTree({ files, config }: Context, tree: Tree): Promise<boolean> {
@@ -178,8 +196,8 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   const blocks = findings.filter(({ level }) => level === 'block');
   if (!denied) await context.ledger.record([{ type: 'blocked', findings: blocks }]);
   else if (blocks.length > 0) reports[0]?.notes.push(`No task was changed, and no fix can run here. ${denied.message}`);
-  for (const { context: here, tree, range, target } of denied || blocks.length > 0 ? [] : reports)
-    if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits);
+  for (const { context: here, tree, range, target, hasVanished } of denied || blocks.length > 0 ? [] : reports)
+    if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits, hasVanished);
   if (!denied && !context.repo.isBare) await keepAlive(context);
   // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
   if (findings.length > 0 && (await context.refs.hasSuperproject()))

@@ -14,7 +14,6 @@ import {
   isClearedBy,
   mayHaveLostTicks,
   type Snapshot,
-  saysRevert,
   stampOf,
 } from '../../plan/drift/concerns.js';
 import { fileDrift } from '../../plan/drift/file-drift.js';
@@ -27,6 +26,7 @@ import { judgeRow } from '../../plan/drift/row-drift.js';
 import { withoutWaived } from '../../plan/drift/trailers.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { knowsEarlierWording } from '../../plan/rows/title-changes.js';
+import { saysRevert } from '../../plan/trunk/reverts.js';
 import { unloggedTick } from '../checkpoint/vanished-ticks.js';
 import type { Context } from '../context.js';
 import { tickFinder } from '../trunk/whereabouts.js';

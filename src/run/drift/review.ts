@@ -1,12 +1,12 @@
 import { SyncError } from '../../base/errors.js';
 import type { Range } from '../../git/commits.js';
 import { isClosed } from '../../pkb/row.js';
-import { saysRevert } from '../../plan/drift/concerns.js';
 import { changedChecks, changedTasks, type Review } from '../../plan/drift/review.js';
 import { waiversIn } from '../../plan/drift/trailers.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { proofOnRow, stateOfProof } from '../../plan/proof/proof.js';
 import { ownChecks, ticksSince } from '../../plan/proof/work.js';
+import { saysRevert } from '../../plan/trunk/reverts.js';
 import type { Context } from '../context.js';
 import { readRevisions } from '../files/revisions.js';
 import { NeededChecks } from '../proof/needed-checks.js';

@@ -70,8 +70,17 @@ export async function focusOn(context: Context, query: string, isId: boolean): P
   const archived =
     link?.archived ??
     (isId ? undefined : tree.history.tasks().findLast((each) => matchTasks([each.task], query).length > 0));
-  const file = fileFor(tree, archived?.entry.meta.file ?? (isId ? await deletedFrom(context, tree, query) : undefined));
-  return [file ? context.at(file) : context, query];
+  const old = archived?.entry.meta.file ?? (isId ? await deletedFrom(context, tree, query) : undefined);
+  return [await backAt(context, tree, old), query];
+}
+
+/** Where a task that has no line comes back. From a devlog that git ignores, it goes to no other file, which may be tracked. */
+export async function backAt(context: Context, tree: Tree, old: string | undefined): Promise<Context> {
+  const file = fileFor(tree, old);
+  if (file || old === undefined || !(await context.files.isDevlogIgnored())) return file ? context.at(file) : context;
+  const policy = policyOf(context.config, old);
+  const isPrivate = policy === 'keep' && (await context.files.ignoredAmong([old])).length > 0;
+  return policy === 'todo' || isPrivate ? context.at(old) : context;
 }
 
 /** The file in which a remote, or the last commit, still has a row's line. */

@@ -35,7 +35,7 @@ export class NeededChecks {
     const isAtHand = tickedIn === null || tickedIn === this.commit;
     const [own, parent, trunks] = await Promise.all([
       isAtHand ? this.context.config : this.versionAt(tickedIn).then((version) => version?.config),
-      before === null ? [] : this.checksAt([before], work),
+      this.checksAt([before ?? [], work.deletedIn ? `${work.deletedIn}^` : []].flat(), work),
       hasLanded ? [] : this.ofTrunk(work),
     ]);
     const all: NeededCheck[] = [

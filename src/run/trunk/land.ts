@@ -2,8 +2,10 @@ import type { Entry } from '../../devlog/entry.js';
 import { mayHoldResolved, tickedLines } from '../../plan/checkpoint/past-ticks.js';
 import { mayLand } from '../../plan/completion/ledger.js';
 import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
+import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { keyOf } from '../../todo/key.js';
+import { vanishedOnTrunk } from '../checkpoint/vanished-ticks.js';
 import { openRows } from '../completion/old-ticks.js';
 import { reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
@@ -47,12 +49,16 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
     const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
     const rows = [...new Set([...brought, ...own.map(({ row }) => row).filter(mayHaveLanded)])];
-    const doubted = open ?? new Set(brought);
+    const mayBeOpen = (row: string): boolean => !open || open.mayLack === true || open.has(row);
+    const vanished: Link[] = [];
+    for (const start of starts)
+      vanished.push(...(await vanishedOnTrunk(context, start === 'all' ? null : start, mayBeOpen)));
+    const doubted = open ?? new Set([...brought, ...vanished.map(({ row }) => row)]);
     const occasion = { commit: tip, branch: await trunk.name() };
     landed.echoes = await reconcile(
       context,
       tree,
-      { landed: rows, isWholeTrunk, doubted, waiting: 'parents' },
+      { landed: rows, vanished, isWholeTrunk, doubted, waiting: 'parents' },
       occasion,
     );
   }
@@ -61,7 +67,12 @@ export async function land(context: Context, since: string | 'all' | null): Prom
 }
 
 /** Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed. */
-export async function expectLanding(context: Context, tree: Tree, pushed: Set<string>): Promise<void> {
+export async function expectLanding(
+  context: Context,
+  tree: Tree,
+  pushed: Set<string>,
+  hasVanished = false,
+): Promise<void> {
   const [over, before, ledger] = [await context.trunk.tip(), await context.trunk.tree(), context.ledger.read()];
   const fresh: Entry[] = tree.history.addedSince(before ? [before.history] : []);
   const isOver = (row: string): boolean => {
@@ -71,6 +82,7 @@ export async function expectLanding(context: Context, tree: Tree, pushed: Set<st
   };
   const newBare = tickedLines(tree).filter((row) => before?.link(row)?.task.state !== 'done');
   const bringsWork =
+    hasVanished ||
     fresh.some(({ meta }) => meta.cancels) ||
     ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
     (before !== undefined && mayHaveLostTicks(before, tree));

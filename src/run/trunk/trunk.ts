@@ -6,7 +6,7 @@ import { pathIn } from '../../git/team.js';
 import type { Row } from '../../pkb/row.js';
 import { isReadyToMerge, lastRelease } from '../../plan/completion/hand-off.js';
 import type { Stage } from '../../plan/completion/intent.js';
-import { closes, lastTrunkCommit } from '../../plan/completion/receipt.js';
+import { closes, lastTrunkCommit, revertedIn } from '../../plan/completion/receipt.js';
 import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { chooseTrunk, type TrunkChoice } from '../../plan/trunk/choose-trunk.js';
@@ -95,7 +95,8 @@ export class Trunk {
 
   /** A squash keeps no commit, so the entry is what tells. A tick that no hook archived counts too. */
   async holds(link: Link): Promise<boolean> {
-    const tree = await this.tree();
+    const [tip, tree] = [await this.tip(), await this.tree()];
+    if (link.vanished) return tip !== null && this.context.commits.leadsTo(link.vanished.commit, tip);
     if (link.archived) return link.receipts.some((receipt) => tree?.hasEntry(receipt));
     const there = tree?.link(link.row);
     return there?.task.state === 'done' && !there.archived;
@@ -120,10 +121,20 @@ export class Trunk {
     // What the trunk itself handed off waits for its push, however often `done` is run.
     const waitsForPush = row && isReadyToMerge(row) && row.branch === name && !lastRelease(row)?.pr;
     const isAsked = place.isAsked && place.branch === name && !(waitsForPush && this.context.config.done === 'merge');
-    const hasLanded =
-      (await this.holds(link)) && (!row || ((await this.isAsNewAs(row)) && !(await this.isForkOf(row))));
+    const hasLanded = (await this.holds(link)) && (!row || (await this.countsFor(link, row)));
     if (!hasLanded) return { ...(await this.unmerged(place)), isAsked };
     return { landedIn: tip ?? undefined, endsClaim: this.endsClaim(link, row, name), isAsked };
+  }
+
+  private async countsFor(link: Link, row: Row): Promise<boolean> {
+    return (await this.isAsNewAs(row)) && !(await this.isForkOf(row)) && !(await this.outlastedRevert(link, row));
+  }
+
+  /** An entry that was made after its work stays when that is reverted. It counts again only with its ticked line. */
+  private async outlastedRevert({ archived }: Link, row: Row): Promise<boolean> {
+    if (!archived?.entry.meta.commit) return false;
+    const [then, now] = [await this.treeAt(revertedIn(row)), await this.tree()];
+    return then?.hasEntry(archived.entry.meta.id) === true && now?.linked.get(row.id)?.[0]?.state !== 'done';
   }
 
   private endsClaim(link: Link, row: Row | null, trunk: string): boolean {

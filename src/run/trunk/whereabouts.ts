@@ -3,6 +3,7 @@ import type { Row } from '../../pkb/row.js';
 import { lastEnding } from '../../plan/completion/receipt.js';
 import type { Whereabouts } from '../../plan/drift/judging.js';
 import { branchName } from '../../plan/trunk/choose-trunk.js';
+import { unloggedTick } from '../checkpoint/vanished-ticks.js';
 import type { Context } from '../context.js';
 
 /** Looks for the tick that closed or handed off a row. Branches are read only as far as needed, each once. */
@@ -23,6 +24,9 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     );
     for (const { sha } of branches) if (await holdsTick(sha)) return 'branch';
     for (const sha of await refs.detachedHeads()) if (await holdsTick(sha)) return 'branch';
+    if (await holdsUnlogged(context, row, tip)) return 'trunk';
+    const likely = branches.filter(({ ref }) => [named, repo.branch].includes(branchName(ref)));
+    for (const { sha } of likely) if (await holdsUnlogged(context, row, sha)) return 'branch';
     const own = ledger
       .read()
       .recordsOf(row.id)
@@ -34,4 +38,13 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     const commit = lastEnding(row)?.commit;
     return commit && (await commits.resolve(commit)) ? 'nowhere' : 'unseen';
   };
+}
+
+/** Whether a commit's history has the row's tick, where no commit has its entry: no hook made one, or git ignores the devlog. */
+async function holdsUnlogged(context: Context, row: Row, tip: string | null): Promise<boolean> {
+  const { trunk, commits, files } = context;
+  if (tip === null || (await trunk.treeAt(tip))?.linked.has(row.id)) return false;
+  const tickedIn = lastEnding(row)?.commit;
+  if (tickedIn && (await files.isDevlogIgnored()) && (await commits.leadsTo(tickedIn, tip))) return true;
+  return (await unloggedTick(context, row.id, tip)) !== null;
 }

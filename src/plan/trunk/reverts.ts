@@ -1,0 +1,20 @@
+// What counts as a revert.
+
+/** Whether one of these commit messages says that it reverts another. */
+export function saysRevert(messages: string): boolean {
+  return /^(?:[*-] )?(?:revert\b|This reverts (?:commit|merge request) )|^Reverts \S+#\d/im.test(messages);
+}
+
+/** The paths of code that some work `made`, that a later commit `touched`, and that are `left` changed after both. */
+export type Trace = Record<'made' | 'touched' | 'left', string[]>;
+
+/** A squash may lose the word "Revert". Then it shows in the code: all that the work changed is as it was before. */
+export function undoesWork({ made, touched, left }: Trace): boolean {
+  const changed = new Set(left);
+  return made.some((path) => touched.includes(path)) && !made.some((path) => changed.has(path));
+}
+
+/** For ticks with no entry, whose lines also go in the course of things, as when a spec is archived with its notes. */
+export function onlyUndoesWork(trace: Trace): boolean {
+  return undoesWork(trace) && trace.touched.every((path) => trace.made.includes(path));
+}

@@ -1,0 +1,201 @@
+// Ticks that no hook saw, as a cloud agent or `commit -n` makes them, whose lines are then moved, deleted or reverted.
+import { describe, expect, test } from 'vitest';
+import { Host } from '../support/host.js';
+import { firstFix, Sandbox } from '../support/sandbox.js';
+
+const SPEC = 'openspec/changes/x/tasks.md';
+const ARCHIVE = 'mkdir -p openspec/changes/archive && git mv openspec/changes/x openspec/changes/archive/2020-01-01-x';
+const NEW_SPEC = 'openspec/changes/new/tasks.md';
+const COMMIT = 'git add -A && git commit -qnm';
+const REVERT = 'git revert --no-edit';
+
+/** `t-1` has a line in todo.md, `s-1` one in a spec, and `n-1` none. `cloud` has no hooks. */
+function start(done, note = '') {
+  const box = new Sandbox();
+  for (const [id, title] of Object.entries({ 't-1': 'One', 't-2': 'Two', 's-1': 'Spec', 'n-1': 'New' }))
+    box.addRow(id, { title });
+  const files = {
+    '.pkb-sync.yaml': `done: ${done}\nkeep: openspec/changes/*/tasks.md\n`,
+    [SPEC]: `- [ ] PKB s-1 — Spec\n${note}`,
+    'openspec/changes/x/proposal.md': 'Why\n',
+  };
+  const repo = box.repo(`- [ ] PKB t-1 — One\n${note}\n- [ ] PKB t-2 — Two\n`, { files });
+  const cloud = box.clone('cloud', '--template=');
+  /** Runs in the cloud, and comes here by a pull. */
+  const arrives = (line) => {
+    cloud.sh(`git pull -q --rebase && ${line} && git push -q`);
+    return repo.git('pull', '-q', '--rebase');
+  };
+  const syncAndPush = () =>
+    repo.sh('pkb-sync sync && git add -A && git commit -qm log --allow-empty && git push -q && pkb-sync ready');
+  return { box, repo, cloud, arrives, syncAndPush };
+}
+
+const tick = (file, id) => `sed 's/\\[ \\] PKB ${id} /[x] PKB ${id} /' ${file} >new && mv new ${file}`;
+const drop = (id) => `sed '/PKB ${id} /,/^$/d' todo.md >new && mv new todo.md`;
+/** By name: the row, and the work with its tick. */
+const TICKS = {
+  'a line': ['t-1', tick('todo.md', 't-1')],
+  'a new line': ['n-1', "echo '- [x] PKB n-1 — New' >>todo.md"],
+  'a spec': ['s-1', tick(SPEC, 's-1')],
+  'a new spec': ['n-1', `mkdir openspec/changes/new && echo '- [X] PKB n-1 — New' >${NEW_SPEC}`],
+};
+const work = (name) => `echo work >code && ${TICKS[name][1]} && ${COMMIT} Work`;
+/** By the tick's name: how its line leaves in the course of things. */
+const LEAVINGS = { 'a line': drop('t-1'), 'a new line': drop('n-1'), 'a spec': ARCHIVE };
+
+describe.each(['commit', 'merge'])('under done: %s', (done) => {
+  test.each(Object.keys(TICKS))('a tick in %s lands, is reverted for good, and comes back', (name) => {
+    const { box, repo, arrives, syncAndPush } = start(done);
+    const [id] = TICKS[name];
+    arrives(work(name));
+    expect(box.status(id)).toBe('done');
+    arrives(`${REVERT} HEAD`);
+    expect(box.status(id)).toBe('queued');
+    syncAndPush();
+    expect([box.status(id), repo.logged()]).toEqual(['queued', []]);
+    arrives(`${REVERT} HEAD~1`);
+    expect(box.status(id)).toBe('done');
+  });
+
+  test.each(['a line', 'a spec', 'a new spec'])('so does one in %s that a later commit has logged', (name) => {
+    const { box, repo, arrives, syncAndPush } = start(done);
+    const [id] = TICKS[name];
+    arrives(work(name));
+    syncAndPush();
+    expect(repo.logged()).toHaveLength(1);
+    // The line of todo.md has gone to the devlog, so git stops, and the user takes the reverted file.
+    arrives(`{ ${REVERT} HEAD~1 || { git checkout -q --theirs todo.md && git commit -qa --no-edit; }; }`);
+    expect(box.status(id)).toBe('queued');
+    repo.ok('sync');
+    box.clone('ci').sh(`pkb-sync init --pkb ${box.pkb} && pkb-sync sync`);
+    expect([box.status(id), box.evidenceCount(id), repo.json('ready').rows.map((row) => row.id)]).toEqual([
+      'queued',
+      1,
+      expect.arrayContaining([id]),
+    ]);
+    if (name === 'a line') return;
+    arrives(`${REVERT} HEAD`);
+    repo.ok('sync');
+    expect(box.status(id)).toBe('done');
+  });
+
+  test.each(Object.keys(LEAVINGS))('a tick in %s stays done when its line leaves', (name) => {
+    const { box, repo, arrives } = start(done);
+    const [id] = TICKS[name];
+    arrives(work(name));
+    arrives(`${LEAVINGS[name]} && ${COMMIT} Tidy`);
+    expect([box.status(id), repo.kinds('status')]).toEqual(['done', []]);
+    repo.ok('sync');
+    expect([box.status(id), box.evidenceCount(id)]).toEqual(['done', 1]);
+  });
+
+  test.each([
+    ['squash', 'a spec', 'git pull -q'],
+    ['squash', 'a spec', 'git fetch -q && pkb-sync sync'],
+    ['merge', 'a spec', 'git pull -q'],
+    ['merge', 'a line', 'git pull -q'],
+    ['rebase', 'a new line', 'git pull -q'],
+  ])('a %s that ticks %s and takes it out lands on `%s`, once', (way, name, notice) => {
+    const { box, repo, cloud } = start(done);
+    const [id] = TICKS[name];
+    cloud.sh(`git switch -qc pr && ${work(name)} && ${LEAVINGS[name]} && ${COMMIT} Tidy && git push -q origin pr`);
+    expect(new Host(box).accept('pr', way).code).toBe(0);
+    repo.sh(notice);
+    expect(box.status(id)).toBe('done');
+    box.setStatus(id, 'queued');
+    repo.sh('git pull -q && pkb-sync sync');
+    expect([box.status(id), repo.logged()]).toEqual(['queued', name === 'a spec' ? ['done Spec'] : []]);
+  });
+
+  describe.each(Object.keys(LEAVINGS))('my own push that ticks %s and takes it out', (name) => {
+    const [id] = TICKS[name];
+    const commitBoth = (repo) => repo.sh(`${work(name)} && ${LEAVINGS[name]} && ${COMMIT} Tidy`);
+
+    test('completes it, and is blocked while the PKB is away', () => {
+      const { box, repo } = start(done);
+      commitBoth(repo);
+      const restore = box.outage();
+      expect(repo.push()).toMatchObject({ code: 1, out: expect.stringContaining('unreachable') });
+      restore();
+      expect([repo.push().code, repo.kinds('status'), box.status(id)]).toEqual([0, [], 'done']);
+    });
+
+    test('is blocked until its check has passed', () => {
+      const { box, repo } = start(done, '  - verify: `test -f mended`\n');
+      if (name === 'a new line')
+        repo.sh(
+          `echo work >code && printf '%s\\n' '- [x] PKB n-1 — New' '  - verify: \`test -f mended\`' >>todo.md && ${COMMIT} Work && ${drop(id)} && ${COMMIT} Tidy`,
+        );
+      else commitBoth(repo);
+      repo.sh(firstFix(repo.push().out));
+      const { code, out } = repo.push();
+      expect([code, firstFix(out), box.status(id)]).toEqual([1, `pkb-sync verify ${id}`, 'queued']);
+      repo.sh(`touch mended && ${COMMIT} Mend && ${firstFix(out)} && git push -q && pkb-sync ready`);
+      expect(box.status(id)).toBe('done');
+    });
+  });
+
+  test('a tick that is reverted before its push completes nothing', () => {
+    const { box, repo } = start(done);
+    repo.sh(`${work('a new line')} && ${REVERT} HEAD`);
+    expect([repo.push(), repo.ok('sync'), box.status('n-1')]).toMatchObject([{ code: 0, out: '' }, /./, 'queued']);
+  });
+});
+
+test('the push of a revert passes, and queues the task', () => {
+  const { box, repo } = start('merge');
+  repo.sh(`${work('a line')} && git push -q && pkb-sync ready`);
+  expect(box.status('t-1')).toBe('done');
+  repo.sh(`${REVERT} HEAD && git push -q && pkb-sync ready`);
+  expect(box.status('t-1')).toBe('queued');
+});
+
+test('tidying a ticked line away with the plan that it came with reverts nothing', () => {
+  const { box, arrives } = start('merge');
+  arrives(`echo plan >PLAN.md && echo '- [ ] PKB n-1 — New' >>todo.md && ${COMMIT} Plan`);
+  arrives(`echo work >code && ${tick('todo.md', 'n-1')} && ${COMMIT} Work`);
+  arrives(`rm PLAN.md && ${drop('n-1')} && ${COMMIT} Tidy`);
+  expect(box.status('n-1')).toBe('done');
+});
+
+test('`sync` logs the ticks of any number of specs that were put away', () => {
+  const { repo } = start('commit');
+  const one = `mkdir openspec/changes/c$n && echo "- [x] Step $n" >openspec/changes/c$n/tasks.md && ${COMMIT} Work && git mv openspec/changes/c$n openspec/changes/archive && ${COMMIT} Archive`;
+  repo.sh(`mkdir openspec/changes/archive && for n in $(seq 22); do ${one}; done && pkb-sync sync`);
+  expect(repo.logged()).toHaveLength(22);
+});
+
+describe('where git ignores the devlog', () => {
+  function ignoring() {
+    const box = new Sandbox();
+    box.addRow('t-1', { title: 'One' });
+    const files = { '.gitignore': 'devlog.md\nprivate.md\n', '.pkb-sync.yaml': 'todo: [todo.md, private.md]\n' };
+    return { box, repo: box.repo('- [ ] PKB t-1 — One\n', { files }) };
+  }
+
+  test('work that a removed worktree finished is not called abandoned', () => {
+    const { box, repo } = ignoring();
+    repo.worktree('side').sh(`${tick('todo.md', 't-1')} && git commit -qam Work`);
+    repo.sh('git merge -q side && git worktree remove ../side && git branch -qd side && git push -q');
+    expect([box.status('t-1'), repo.kinds('status')]).toEqual(['done', []]);
+  });
+
+  test('a task of a private file goes back to that file, although it was deleted', () => {
+    const { repo } = ignoring();
+    repo.write('private.md', '- [x] Secret\n  - a note\n');
+    repo.sh('pkb-sync sync && rm private.md && pkb-sync reopen Secret');
+    expect([repo.dirty(), repo.read('private.md')]).toEqual([
+      '',
+      expect.stringContaining('- [ ] Secret\n  - a note\n'),
+    ]);
+  });
+});
+
+test("a sparse clone's `doctor --fix` leaves the attributes of the hooks that it lacks", () => {
+  const box = new Sandbox();
+  const repo = box.repo('', { files: { 'package.json': '{}\n' } });
+  const sparse = box.clone('sparse', '--sparse');
+  sparse.cli('doctor', '--fix');
+  expect([repo.read('.gitattributes'), sparse.dirty()]).toEqual([expect.stringContaining('/.husky/* eol=lf'), '']);
+});
