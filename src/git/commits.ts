@@ -66,9 +66,24 @@ export class Commits {
   }
 
   /** The newest commits whose messages hold this text, in any letter case. */
-  async mentioning(tip: string, text: string, most: number): Promise<{ commit: string; message: string }[]> {
+  async mentioning(
+    tip: string,
+    text: string,
+    most: number,
+    not: string[] = [],
+  ): Promise<{ commit: string; message: string }[]> {
     const search = ['-i', '--fixed-strings', `--grep=${text}`, `--max-count=${most}`];
-    const args = ['log', ...search, '--no-show-signature', '--no-notes', '--format=%x00%H%n%B', tip, '--'];
+    const args = [
+      'log',
+      ...search,
+      '--no-show-signature',
+      '--no-notes',
+      '--format=%x00%H%n%B',
+      tip,
+      '--not',
+      ...not,
+      '--',
+    ];
     const logs = (await gitText(this.root, args)).split('\0').slice(1);
     return logs.map((log) => ({ commit: log.slice(0, log.indexOf('\n')), message: log }));
   }

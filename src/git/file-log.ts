@@ -33,11 +33,14 @@ export interface LineSearch {
 /** What one commit did to the lines of some files. */
 export interface LineChange {
   commit: string;
+  parent: string | null;
   message: string;
   added: string[];
   removed: string[];
 }
 
+/** Not `-m`, whose meaning `log.diffMerges` changes. */
+const OWN_LINE = ['--first-parent', '--diff-merges=first-parent'];
 const START = '\x01';
 
 /** What commits did to files. */
@@ -143,7 +146,7 @@ export class FileLog {
 
   /** The commits on the tip's own line that took lines out below these paths, among the last `most` to change them. */
   async removing(tip: string, since: string | null, paths: string[], most: number): Promise<string[]> {
-    const form = ['--first-parent', '-m', '--numstat', '--no-renames', '--no-show-signature', '--format=%x00%H'];
+    const form = [...OWN_LINE, '--numstat', '--no-renames', '--no-show-signature', '--format=%x00%H'];
     const args = ['log', ...form, `--max-count=${most}`, tip, ...(since ? [`^${since}`] : []), '--', ...paths];
     const logs = (await gitText(this.root, args)).split('\0');
     return logs.flatMap((log) => (/^\d+\t[1-9]/m.test(log) ? log.slice(0, log.indexOf('\n')) : []));
@@ -151,17 +154,18 @@ export class FileLog {
 
   /** The commits that add or take out a line that matches, newest first. */
   async lineChanges({ tip, not = [], paths, pattern, most = -1, isOwnLine }: LineSearch): Promise<LineChange[]> {
-    const walk = isOwnLine ? ['--first-parent', '-m'] : ['--full-history'];
+    const walk = isOwnLine ? OWN_LINE : ['--full-history'];
     const patch = ['--patch', '--unified=0', '--text', '--root', '--no-color', '--no-ext-diff', '--no-renames'];
-    const form = ['--no-show-signature', '--no-notes', '--format=%x01%H%n%B%x00', `--max-count=${most}`];
+    const form = ['--no-show-signature', '--no-notes', '--format=%x01%H %P%n%B%x00', `--max-count=${most}`];
     const args = ['--no-literal-pathspecs', 'log', ...walk, ...patch, ...form, `-G${pattern}`, tip, '--not', ...not];
     const logs = (await gitText(this.root, [...args, '--', ...paths])).split(`\n${START}`);
     return logs.filter(Boolean).map((log) => {
       const [header = '', diff = ''] = log.replace(START, '').split('\0');
-      const [commit = '', ...message] = header.split('\n');
+      const [ids = '', ...message] = header.split('\n');
+      const [commit = '', parent] = ids.split(' ');
       const signed = (sign: string): string[] =>
         diff.split('\n').flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
-      return { commit, message: message.join('\n'), added: signed('+'), removed: signed('-') };
+      return { commit, parent: parent || null, message: message.join('\n'), added: signed('+'), removed: signed('-') };
     });
   }
 }

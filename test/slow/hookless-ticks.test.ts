@@ -159,6 +159,92 @@ test('tidying a ticked line away with the plan that it came with reverts nothing
   expect(box.status('n-1')).toBe('done');
 });
 
+describe('a pull request with no hooks', () => {
+  const CHECK = "echo '  - verify: `false`'";
+  const merged = (way, line) => {
+    const all = start('merge');
+    all.cloud.sh(`git switch -qc pr && ${line} && git push -q origin pr && git switch -q main`);
+    expect(new Host(all.box).accept('pr', way).code).toBe(0);
+    return all;
+  };
+
+  test.each([
+    [
+      'n-1',
+      `${TICKS['a new spec'][1]} && ${CHECK} >>${NEW_SPEC} && mv openspec/changes/new openspec/changes/x && ${COMMIT} Work && ${ARCHIVE}`,
+    ],
+    ['s-1', `${TICKS['a spec'][1]} && ${CHECK} >>${SPEC} && ${ARCHIVE}`],
+  ])('that brings a failing check into the archive does not complete %s', (id, line) => {
+    const { box, repo } = merged('squash', `${line} && ${COMMIT} Archive`);
+    repo.sh('git pull -q && pkb-sync sync');
+    box.clone('ci', '--depth', '1').sh(`pkb-sync init --pkb ${box.pkb} && pkb-sync sync`);
+    expect(box.status(id)).toBe('queued');
+  });
+
+  test.each([
+    ['a line', 'git pull -q'],
+    ['a line', 'true'],
+    ['a new line', 'git pull -q'],
+  ])('that ticks and deletes %s is queued after `%s` and its revert', (name, between) => {
+    const { box, repo, arrives } = merged('merge', `${work(name)} && ${LEAVINGS[name]} && ${COMMIT} Tidy`);
+    repo.sh(between);
+    arrives(`${REVERT} -m1 HEAD`);
+    const afterPull = box.status(TICKS[name][0]);
+    repo.ok('sync');
+    expect([afterPull, box.status(TICKS[name][0])]).toEqual(['queued', 'queued']);
+  });
+
+  test.each(['merge', 'squash'])('that tidies a line and reverts something else leaves it done after a %s', (way) => {
+    const { box, repo, cloud, arrives } = start('commit');
+    arrives(work('a line'));
+    cloud.sh(
+      `git switch -qc pr && echo >blue && ${COMMIT} Blue && ${REVERT} HEAD && ${drop('t-1')} && ${COMMIT} Tidy && git push -q origin pr`,
+    );
+    new Host(box).accept('pr', way);
+    repo.sh('git pull -q && pkb-sync sync');
+    expect([box.status('t-1'), box.evidenceCount('t-1')]).toEqual(['done', 1]);
+  });
+
+  test('that is discarded by its merge completes nothing', () => {
+    const { box, repo, arrives } = start('commit');
+    arrives(
+      `git switch -qc pr && ${work('a new line')} && git switch -q main && git merge -q -s ours --no-ff --no-edit pr`,
+    );
+    repo.ok('sync');
+    expect(box.status('n-1')).toBe('queued');
+  });
+
+  test('is seen as reverted whatever `log.diffMerges` says', () => {
+    const { box, repo, arrives } = start('commit');
+    repo.git('config', 'log.diffMerges', 'cc');
+    arrives(work('a line'));
+    arrives(
+      `git switch -qc pr && ${REVERT} HEAD && git commit -q --amend -m Undo && git switch -q main && git merge -q --no-ff --no-edit pr`,
+    );
+    expect(box.status('t-1')).toBe('queued');
+  });
+});
+
+test.each([
+  ['a comment', 'todo.md', '<!--', '-->'],
+  ['a code block', 'docs/tasks.md', '```', '```'],
+])('a ticked box in %s completes nothing, also when it is deleted', (_, file, before, after) => {
+  const { box, repo } = start('commit');
+  repo.sh(`mkdir docs && touch ${file} && cp ${file} ../old`);
+  repo.append(file, `\n${before}\n- [x] PKB n-1 — New\n${after}\n`);
+  repo.sh(
+    `${COMMIT} Legend && echo >code && ${COMMIT} Code && git push -q && cp ../old ${file} && ${COMMIT} Tidy && git push -q && pkb-sync sync`,
+  );
+  expect(box.status('n-1')).toBe('queued');
+});
+
+test('deleting a finished spec with its papers reverts nothing', () => {
+  const { box, arrives } = start('commit');
+  arrives(`${TICKS['a new spec'][1]} && echo Why >openspec/changes/new/proposal.md && ${COMMIT} Spec`);
+  arrives(`git rm -qr openspec/changes/new && ${COMMIT} Tidy`);
+  expect(box.status('n-1')).toBe('done');
+});
+
 test('`sync` logs the ticks of any number of specs that were put away', () => {
   const { repo } = start('commit');
   const one = `mkdir openspec/changes/c$n && echo "- [x] Step $n" >openspec/changes/c$n/tasks.md && ${COMMIT} Work && git mv openspec/changes/c$n openspec/changes/archive && ${COMMIT} Archive`;

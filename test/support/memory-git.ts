@@ -125,8 +125,8 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
     ancestry: async (tip) => new Set(database.ancestry(tip)),
     after: async (commit, tip) => [...range(tip, [commit]).commits],
     subjects: async (tip, merged) => [...range(tip, merged).commits].map((sha) => sha.slice(0, 7)),
-    mentioning: async (tip, text) =>
-      database.ancestry(tip).flatMap((commit) => {
+    mentioning: async (tip, text, _, not = []) =>
+      [...range(tip, not).commits].flatMap((commit) => {
         const { message = '' } = database.commits.get(commit);
         return message.includes(text) ? { commit, message } : [];
       }),
@@ -169,11 +169,11 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
           diffArrays(...[`${commit}^`, commit].map((sha) => textAt(sha, path).split('\n'))),
         );
         const lines = (way) => parts.flatMap((part) => (part[way] ? part.value : []));
-        const { message = '' } = database.commits.get(commit);
-        return { commit, message, added: lines('added'), removed: lines('removed') };
+        const { message = '', parent } = database.commits.get(commit);
+        return { commit, parent, message, added: lines('added'), removed: lines('removed') };
       });
       const matches = ({ added, removed }) => [...added, ...removed].some((line) => new RegExp(pattern).test(line));
-      return changes.filter(matches).slice(0, most);
+      return changes.filter(matches).slice(0, most < 0 ? undefined : most);
     },
     changesLine: async (range, paths, pattern) => {
       const linesAt = (sha) =>

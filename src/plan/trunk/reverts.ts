@@ -5,6 +5,16 @@ export function saysRevert(messages: string): boolean {
   return /^(?:[*-] )?(?:revert\b|This reverts (?:commit|merge request) )|^Reverts \S+#\d/im.test(messages);
 }
 
+/** As `saysRevert`, but not for a line in a squash's list of commits, which may be of anything. */
+export function isTitledRevert(message: string): boolean {
+  return saysRevert(message.split(/^\s*[*-] /m, 1)[0] ?? '');
+}
+
+/** The commits that a message names as reverted, in git's own words. */
+export function namedAsReverted(message: string): string[] {
+  return message.match(/(?<=This reverts commit )[0-9a-f]{40,}/g) ?? [];
+}
+
 /** The paths of code that some work `made`, that a later commit `touched`, and that are `left` changed after both. */
 export type Trace = Record<'made' | 'touched' | 'left', string[]>;
 

@@ -14,7 +14,7 @@ import { isReworded } from '../../todo/identity.js';
 import type { Task, Todo } from '../../todo/parse.js';
 import type { Context } from '../context.js';
 import { readRevisions } from '../files/revisions.js';
-import { revertsLine } from '../trunk/line-history.js';
+import { revertsAmong } from '../trunk/undoing.js';
 import { type KeptTicks, keptEntry } from './kept-ticks.js';
 import { pastTicks } from './past.js';
 
@@ -59,6 +59,15 @@ async function departedFiles(context: Context, tip: string, since: string, work:
   return (await Promise.all(read)).flat();
 }
 
+async function isRevert(context: Context, commit: string, row: string): Promise<boolean> {
+  const { commits } = context;
+  const [parent, message] = [
+    await commits.resolve(`${commit}^`),
+    await commits.messages({ commits: new Set([commit]), bases: [] }),
+  ];
+  return (await revertsAmong(context, [[{ commit, parent, message }, row]])).size > 0;
+}
+
 /** An entry for each, with the date and author of its commit. */
 export async function planMissedTicks(
   context: Context,
@@ -97,7 +106,7 @@ export async function planMissedTicks(
   );
   for (const { todo, commit, path, deletedIn } of departed) {
     const own = unlogged.filter(({ file }) => file === todo.name);
-    if (own.length === 0 || (deletedIn && (await revertsLine(context, deletedIn, own[0]?.pkbId ?? '')))) continue;
+    if (own.length === 0 || (deletedIn && (await isRevert(context, deletedIn, own[0]?.pkbId ?? '')))) continue;
     for (const found of findPastTicks(own, await context.fileLog.changes(commit, path))) past.set(...found);
   }
   const before = await context.files.readConfigs([...past.values()].map(({ commit }) => `${commit}^`));

@@ -1,8 +1,8 @@
 // Ticks that were committed with no hook, and whose lines then left the task files, as when a spec's folder is archived.
-import { mapInParallel } from '../../base/collections.js';
+import { mapInParallel, uniqueBy } from '../../base/collections.js';
 import { withEntryName } from '../../devlog/path.js';
 import type { Range } from '../../git/commits.js';
-import type { LineChange } from '../../git/file-log.js';
+import { taskThatLeft } from '../../plan/checkpoint/departures.js';
 import { devlogsWith } from '../../plan/checkpoint/follow-moves.js';
 import { tasksIn } from '../../plan/checkpoint/past-ticks.js';
 import { newReceipt } from '../../plan/completion/receipt.js';
@@ -14,38 +14,49 @@ import { itemWithout } from '../../todo/notes.js';
 import { readTodo } from '../../todo/parse.js';
 import type { Context } from '../context.js';
 import { withFiles } from '../files/edit-files.js';
-import { lineChanges, RECENT_CHANGES, revertsLine, tickedBy, untickedBy } from '../trunk/line-history.js';
+import {
+  lastTicked,
+  lineChanges,
+  type Search,
+  span,
+  taskFilesAt,
+  tickedBy,
+  untickedBy,
+} from '../trunk/line-history.js';
+import { type Removal, revertedByName, revertsAmong } from '../trunk/undoing.js';
 
-/** The ticks whose lines these changes, newest first, last had as ticked, of the rows that are `isSought`. A revert leaves none. */
-async function vanishedIn(
-  context: Context,
-  changes: LineChange[],
-  isSought: (row: string) => boolean,
-): Promise<Link[]> {
-  const [seen, links]: [Set<string>, Link[]] = [new Set(), []];
-  const tickedIn = new Map(changes.toReversed().flatMap((each) => tickedBy(each).map((row) => [row, each.commit])));
-  for (const change of changes) {
-    const deleted = new Set(untickedBy(change));
-    let isRevert: boolean | undefined;
-    for (const task of tasksIn([...change.added, ...change.removed])) {
-      const row = task.pkbId;
-      if (row === null || seen.has(row)) continue;
-      seen.add(row);
-      if (task.state !== 'done' || !isSought(row)) continue;
-      if (deleted.has(row)) isRevert ??= await revertsLine(context, change.commit, row);
-      if (deleted.has(row) && isRevert) continue;
-      links.push({
-        row,
-        task,
-        archived: null,
-        receipt: null,
-        receipts: [],
-        inTodo: [],
-        vanished: { commit: change.commit, tickedIn: tickedIn.get(row) },
-      });
-    }
-  }
-  return links;
+/** The ticks of these rows whose lines a search last saw ticked, and that no revert took back. */
+async function vanishedIn(context: Context, search: Search, isSought: (row: string) => boolean): Promise<Link[]> {
+  const changes = await lineChanges(context, search);
+  const last = [...lastTicked(changes)].filter(([row, change]) => isSought(row) && change.parent !== null);
+  const trees = await taskFilesAt(
+    context,
+    last.flatMap(([, { commit, parent }]) => [commit, parent ?? commit]),
+  );
+  const left = last.flatMap(([row, change]) => {
+    const [before, after] = [change.parent ?? '', change.commit].map((commit) => trees.get(commit) as Tree);
+    const task = taskThatLeft(row, before as Tree, after as Tree, change);
+    return task ? { row, change, task } : [];
+  });
+  if (left.length === 0) return [];
+  const deleted = left.flatMap(({ row, change }): Removal[] =>
+    untickedBy(change).includes(row) ? [[change, row]] : [],
+  );
+  const [reverts, named] = await Promise.all([
+    revertsAmong(
+      context,
+      uniqueBy(deleted, ([{ commit }]) => commit),
+      changes,
+    ),
+    revertedByName(context, search.tip, search.not ?? []),
+  ]);
+  const ticks = new Map(changes.toReversed().flatMap((each) => tickedBy(each).map((row) => [row, each.commit])));
+  return left.flatMap(({ row, change: { commit }, task }) => {
+    const tickedIn = ticks.get(row);
+    const isNamed = named.some((each) => each.row === row && each.tickedIn === (tickedIn ?? each.tickedIn));
+    if (isNamed || (reverts.has(commit) && deleted.some((each) => each[1] === row))) return [];
+    return { row, task, archived: null, receipt: null, receipts: [], inTodo: [], vanished: { commit, tickedIn } };
+  });
 }
 
 /** A tick that once had an entry needs no second one when that is tidied away. */
@@ -57,7 +68,7 @@ async function unloggedAmong({ fileLog, files }: Context, links: Link[], tip: st
 /** The row's tick, if only history has it. For a row that the tree at `tip` lacks. */
 export async function unloggedTick(context: Context, row: string, tip: string | null): Promise<Link | null> {
   if (tip === null) return null;
-  const links = await vanishedIn(context, await lineChanges(context, { tip, row, most: 1 }), (each) => each === row);
+  const links = await vanishedIn(context, { tip, row, most: 1 }, (each) => each === row);
   return (await unloggedAmong(context, links, tip))[0] ?? null;
 }
 
@@ -75,7 +86,7 @@ export async function vanishedTicks(
   const mayHaveOne =
     range.commits.size > 1 ||
     bases.some(({ linked }) => [...linked.keys()].some((row) => !tree.linked.has(row) && isSought(row)));
-  return mayHaveOne ? vanishedIn(context, await lineChanges(context, { tip, not: range.bases }), isSought) : [];
+  return mayHaveOne ? vanishedIn(context, { tip, not: range.bases }, isSought) : [];
 }
 
 /** Those of the trunk `since` a commit, for the rows that `mayBeOpen`. */
@@ -86,9 +97,12 @@ export async function vanishedOnTrunk(
 ): Promise<Link[]> {
   const [tip, tree] = [await context.trunk.tip(), await context.trunk.tree()];
   if (!tip || !tree) return [];
-  const changes = await lineChanges(context, { tip, not: since ? [since] : [], most: RECENT_CHANGES });
-  const links = await vanishedIn(context, changes, (row) => mayBeOpen(row) && !tree.mayHave(row));
-  return unloggedAmong(context, links, tip);
+  const search = span(tip, since);
+  // A line that came and went within one merge would show no revert of that merge.
+  const own = await lineChanges(context, { ...search, isOwnLine: true });
+  const gone = own.flatMap(({ removed }) => tasksIn(removed).flatMap(({ pkbId }) => pkbId ?? []));
+  const rows = new Set(gone.filter((row) => !tree.mayHave(row) && mayBeOpen(row)));
+  return rows.size > 0 ? unloggedAmong(context, await vanishedIn(context, search, (row) => rows.has(row)), tip) : [];
 }
 
 /** The task as it last stood, with its notes, and so with its checks. */

@@ -5,9 +5,9 @@ import { isGlob, patternsOf } from '../../config/task-files.js';
 import { PLACEHOLDER } from '../../devlog/path.js';
 import type { LineChange, LineSearch } from '../../git/file-log.js';
 import { tasksIn, tickedRows } from '../../plan/checkpoint/past-ticks.js';
-import { onlyUndoesWork, saysRevert, type Trace } from '../../plan/trunk/reverts.js';
+import type { Tree } from '../../plan/files/tree.js';
 import type { Context } from '../context.js';
-import { isBookkeeping } from '../proof/content.js';
+import { lenientRevisions } from '../files/revisions.js';
 
 /** How many of the trunk's last changes to the devlog, and to task lines, a run looks back through. */
 export const RECENT_CHANGES = 200;
@@ -16,10 +16,18 @@ const anyBox = '\\[.\\\\?\\]';
 const tickedBox = '\\[[xX]\\\\?\\]';
 const ofRow = (box: string, row: string): string => `${box}.*${row.replace(/[^\w-]/g, '.')}`;
 
+/** With a `row`, only for its line, and with `isTicked`, only for ticked ones. */
+export type Search = Omit<LineSearch, 'paths' | 'pattern'> & { row?: string; isTicked?: boolean };
+
+/** All that is new `since` a commit, or else the recent past. */
+export function span(tip: string, since: string | null): { tip: string; not: string[]; most: number } {
+  return since ? { tip, not: [since], most: -1 } : { tip, not: [], most: RECENT_CHANGES };
+}
+
 /** In the task files, and in files of the same names elsewhere, which is where a spec is put away. */
 export function lineChanges(
   { fileLog, files, config }: Context,
-  { row, isTicked, ...search }: Omit<LineSearch, 'paths' | 'pattern'> & { row?: string; isTicked?: boolean },
+  { row, isTicked, ...search }: Search,
 ): Promise<LineChange[]> {
   const names = patternsOf(config).map((pattern) => (isGlob(pattern) ? pattern : files.locateOr(pattern)));
   const paths = [
@@ -41,36 +49,22 @@ export function tickedBy(change: LineChange): string[] {
   return untickedBy({ ...change, added: change.removed, removed: change.added });
 }
 
-export async function messagesOf({ commits }: Context, commit: string, parent: string): Promise<string> {
-  return commits.messages(await commits.since(commit, parent));
+/** The rows whose lines were last seen ticked in these changes, each with that change. */
+export function lastTicked(changes: LineChange[]): Map<string, LineChange> {
+  const found = new Map<string, LineChange>();
+  for (const change of changes.toReversed())
+    for (const { pkbId, state } of tasksIn([...change.removed, ...change.added])) {
+      if (pkbId !== null && state === 'done') found.set(pkbId, change);
+      else if (pkbId !== null) found.delete(pkbId);
+    }
+  return found;
 }
 
-/** Whether a commit that deletes this row's ticked line is a revert, and is not tidying. An empty row stands for any. */
-export async function revertsLine(context: Context, commit: string, row: string): Promise<boolean> {
-  const parent = await context.commits.resolve(`${commit}^`);
-  if (!parent) return false;
-  return saysRevert(await messagesOf(context, commit, parent)) || undoesTickOf(context, commit, parent, row);
-}
-
-/** Whether a commit does nothing to the code but undo the commit that ticked this row. */
-export async function undoesTickOf(context: Context, commit: string, parent: string, row: string): Promise<boolean> {
-  const findWork = async (): Promise<string | undefined> =>
-    (await lineChanges(context, { tip: parent, row, isTicked: true, isOwnLine: true, most: 1 }))[0]?.commit;
-  return onlyUndoesWork(await traceOf(context, commit, parent, findWork));
-}
-
-export async function traceOf(
-  context: Context,
-  commit: string,
-  parent: string,
-  findWork: () => Promise<string | null | undefined>,
-): Promise<Trace> {
-  const isLeftOut = isBookkeeping(context);
-  const codeChanged = async (from: string, to: string): Promise<string[]> =>
-    Object.keys((await context.contents.ofCommits([[to, from]]))[0] ?? {}).filter((each) => !isLeftOut(each));
-  const touched = await codeChanged(parent, commit);
-  const work = touched.length > 0 && (await findWork());
-  const start = work && (await context.commits.resolve(`${work}^`));
-  if (!work || !start) return { touched, made: [], left: [] };
-  return { touched, made: await codeChanged(start, work), left: await codeChanged(start, commit) };
+/** The task files of each commit, without its devlog. */
+export async function taskFilesAt({ files, config }: Context, commits: string[]): Promise<Map<string, Tree>> {
+  const all = [...new Set(commits)];
+  if (all.length === 0) return new Map();
+  const revisions = lenientRevisions(all, await files.readConfigs(all), config);
+  const trees = await files.readCommits(revisions.map((revision) => ({ ...revision, skipsDevlog: true })));
+  return new Map(all.map((commit, at) => [commit, trees[at] as Tree]));
 }

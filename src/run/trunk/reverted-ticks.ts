@@ -1,24 +1,18 @@
 // The ticks that the trunk has had, and has lost since. Those that were only tidied away do not count.
-import { receiptOf } from '../../devlog/entry.js';
+import { uniqueBy } from '../../base/collections.js';
+import { type Entry, receiptOf } from '../../devlog/entry.js';
 import type { LineChange } from '../../git/file-log.js';
 import type { Row } from '../../pkb/row.js';
-import { tasksIn, tickedRows } from '../../plan/checkpoint/past-ticks.js';
+import { tasksIn } from '../../plan/checkpoint/past-ticks.js';
 import { closes, closingReceipt, lastEnding } from '../../plan/completion/receipt.js';
 import { lostEntries } from '../../plan/drift/concerns.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { saysRevert, undoesWork } from '../../plan/trunk/reverts.js';
+import { isTitledRevert, saysRevert, undoesWork } from '../../plan/trunk/reverts.js';
 import { keyOf } from '../../todo/key.js';
 import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
-import {
-  lineChanges,
-  messagesOf,
-  RECENT_CHANGES,
-  revertsLine,
-  traceOf,
-  undoesTickOf,
-  untickedBy,
-} from './line-history.js';
+import { lineChanges, RECENT_CHANGES, span, untickedBy } from './line-history.js';
+import { type NamedRevert, revertedByName, revertsAmong, tracesOf, undoingAmong } from './undoing.js';
 
 /** A commit that takes out more entries than this is tidying, unless it says otherwise. Tracing each costs git processes. */
 const MOST_TRACED = 10;
@@ -26,6 +20,8 @@ const MOST_TRACED = 10;
 export interface RevertedTick {
   row: string;
   commit: string;
+  /** The commit of the trunk that shows it, if that is another. */
+  seenIn?: string;
   /** Those under which the row may have had it. */
   receipts: (row: Row) => Promise<string[]>;
 }
@@ -34,21 +30,27 @@ export async function revertedTicks(context: Context, since: string | null): Pro
   const { fileLog, trunk, files } = context;
   const [tip, now] = [await trunk.tip(), await trunk.tree()];
   if (!tip || !now) return [];
-  const [commits, changes] = await Promise.all([
+  const search = span(tip, since);
+  const [commits, changes, named] = await Promise.all([
     fileLog.removing(tip, since, files.devlogPlaces, RECENT_CHANGES),
-    lineChanges(context, { tip, not: since ? [since] : [], isOwnLine: true, most: RECENT_CHANGES }),
+    lineChanges(context, { ...search, isOwnLine: true }),
+    revertedByName(context, tip, search.not),
   ]);
   const reverted: RevertedTick[] = [];
   for (const commit of commits) reverted.push(...(await lostWithEntries(context, now, commit)));
-  const tickedLater = new Set<string>();
-  for (const change of changes) {
-    const rows = [...(await lostWithLines(context, now, change)), ...(await lostBesideEntries(context, now, change))];
-    const { commit } = change;
-    for (const row of rows.filter((each) => !tickedLater.has(each)))
-      reverted.push({ row, commit, receipts: (fresh) => receiptsBefore(context, fresh, commit) });
-    for (const row of tickedRows(tasksIn(change.added))) tickedLater.add(row);
-  }
-  return reverted;
+  const isGone = ({ row, tickedIn }: NamedRevert): boolean =>
+    !now.holdsWorkOf(row) || loggedLate(now, row) === tickedIn;
+  const hookless = [
+    ...(await lostWithLines(context, now, changes)),
+    ...[...named.filter(isGone), ...(await lostBesideEntries(context, now, changes))].map((each) => ({
+      ...each,
+      seenIn: tip,
+    })),
+  ];
+  return [
+    ...reverted,
+    ...hookless.map((each) => ({ ...each, receipts: (row: Row) => receiptsBefore(context, row, each.commit) })),
+  ];
 }
 
 async function lostWithEntries(context: Context, now: Tree, commit: string): Promise<RevertedTick[]> {
@@ -57,53 +59,69 @@ async function lostWithEntries(context: Context, now: Tree, commit: string): Pro
   const [before, after] = [await trunk.treeAt(parent), await trunk.treeAt(commit)];
   if (!parent || !before || !after) return [];
   const lost = before.history.tasks(lostEntries(before, after)).filter(({ task }) => task.state === 'done');
-  const isRevert = lost.length > 0 && saysRevert(await messagesOf(context, commit, parent));
+  const isRevert = lost.length > 0 && saysRevert(await commits.messages(await commits.since(commit, parent)));
+  const isUndone = async (entry: Entry): Promise<boolean> => {
+    const work = await fileLog.lastTouching(before.pathOf(entry), `"${entry.meta.id}"`, parent);
+    const start = work && (await commits.resolve(`${work}^`));
+    if (!work || !start) return false;
+    return (
+      await tracesOf(context, [
+        [
+          { commit, parent },
+          { commit: work, parent: start },
+        ],
+      ])
+    ).some(undoesWork);
+  };
   const reverted: RevertedTick[] = [];
   for (const { task, entry } of lost) {
     const row = task.pkbId;
     if (row === null || now.holdsWorkOf(row)) continue;
     const isOpenAgain = after.linked.get(row)?.some(({ state }) => !isResolved(state));
-    const findWork = (): Promise<string | null> =>
-      fileLog.lastTouching(before.pathOf(entry), `"${entry.meta.id}"`, parent);
-    if (
-      isRevert ||
-      isOpenAgain ||
-      (lost.length <= MOST_TRACED && undoesWork(await traceOf(context, commit, parent, findWork)))
-    )
+    if (isRevert || isOpenAgain || (lost.length <= MOST_TRACED && (await isUndone(entry))))
       reverted.push({ row, commit, receipts: async () => [receiptOf(entry, row), ...(entry.meta.same ?? [])] });
   }
   return reverted;
 }
 
+type Lost = Pick<RevertedTick, 'row' | 'commit'>;
+
 /** A tick that no hook saw has only its line to lose. */
-async function lostWithLines(context: Context, now: Tree, change: LineChange): Promise<string[]> {
-  const lost = untickedBy(change).filter((row) => !now.holdsWorkOf(row));
-  const opened = new Set(tasksIn(change.added).flatMap(({ state, pkbId }) => (isResolved(state) ? [] : pkbId)));
-  const deleted = lost.find((row) => !opened.has(row));
-  const isRevert = deleted !== undefined && (await revertsLine(context, change.commit, deleted));
-  const rows = lost.filter((row) => isRevert || opened.has(row));
-  if (rows.length === 0) return [];
-  const { trunk, commits } = context;
-  const [before, after] = [
-    await trunk.treeAt(await commits.resolve(`${change.commit}^`)),
-    await trunk.treeAt(change.commit),
-  ];
-  return rows.filter((row) => before?.tickOf(row)?.archived === null && !after?.tickOf(row));
+async function lostWithLines(context: Context, now: Tree, changes: LineChange[]): Promise<Lost[]> {
+  const { trunk } = context;
+  const latest = uniqueBy(
+    changes.flatMap((change) => untickedBy(change).map((row): [LineChange, string] => [change, row])),
+    ([, row]) => row,
+  ).filter(([, row]) => !now.holdsWorkOf(row));
+  const isOpened = ([{ added }, row]: [LineChange, string]): boolean =>
+    tasksIn(added).some(({ state, pkbId }) => pkbId === row && !isResolved(state));
+  const deleted = uniqueBy(
+    latest.filter((each) => !isOpened(each)),
+    ([{ commit }]) => commit,
+  );
+  const reverts = await revertsAmong(context, deleted, changes);
+  const lost: Lost[] = [];
+  for (const [{ commit, parent }, row] of latest.filter((each) => isOpened(each) || reverts.has(each[0].commit))) {
+    const [before, after] = [await trunk.treeAt(parent), await trunk.treeAt(commit)];
+    if (before?.tickOf(row)?.archived === null && !after?.tickOf(row)) lost.push({ row, commit });
+  }
+  return lost;
 }
 
-/** Where a later commit logged such a tick, reverting the work leaves the entry. Then the revert must be of that very work. */
-async function lostBesideEntries(context: Context, now: Tree, change: LineChange): Promise<string[]> {
-  const { commit, message, added, removed } = change;
-  const parent = saysRevert(message) && (await context.commits.resolve(`${commit}^`));
-  if (!parent) return [];
-  const [messages, stays] = [await messagesOf(context, commit, parent), tickedRows(tasksIn(added))];
-  const rows: string[] = [];
-  for (const row of new Set(tasksIn([...added, ...removed]).flatMap(({ pkbId }) => pkbId ?? []))) {
-    const tickedIn = now.archivedAs({ key: keyOf(row, '') }).at(-1)?.entry.meta.commit;
-    if (!tickedIn || stays.includes(row)) continue;
-    if (messages.includes(tickedIn) || (await undoesTickOf(context, commit, parent, row))) rows.push(row);
-  }
-  return rows;
+/** The commit of the row's tick, where a later one made its entry and no line is ticked now. Reverting it leaves that entry. */
+function loggedLate(now: Tree, row: string): string | undefined {
+  const isTicked = now.linked.get(row)?.some(({ state }) => state === 'done');
+  return isTicked ? undefined : now.archivedAs({ key: keyOf(row, '') }).at(-1)?.entry.meta.commit;
+}
+
+/** For a revert of such a tick that no longer names its commit. */
+async function lostBesideEntries(context: Context, now: Tree, changes: LineChange[]): Promise<Lost[]> {
+  const lost: Lost[] = [];
+  for (const change of changes.filter(({ message }) => isTitledRevert(message)))
+    for (const row of new Set(tasksIn([...change.added, ...change.removed]).flatMap(({ pkbId }) => pkbId ?? [])))
+      if (loggedLate(now, row) && (await undoingAmong(context, [[change, row]], changes)).size > 0)
+        lost.push({ row, commit: change.commit });
+  return lost;
 }
 
 /** A line has no receipt, so the row's own counts, unless that is of work which was done after this commit. */

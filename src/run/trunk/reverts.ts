@@ -8,12 +8,12 @@ import { revertedTicks } from './reverted-ticks.js';
 /** Queues the rows whose work was reverted on the trunk `since` a commit. */
 export async function queueReverted(context: Context, since: string | null, landed: Landed): Promise<void> {
   const pkb = context.requirePkb();
-  for (const { row: id, receipts, commit } of await revertedTicks(context, since)) {
+  for (const { row: id, receipts, commit, seenIn = commit } of await revertedTicks(context, since)) {
     const remark = (receipt: string): string =>
       withdrawalText(
         `Queued again, since the trunk's commit ${commit.slice(0, 12)} reverted its work.`,
         receipt,
-        commit,
+        seenIn,
       );
     const failure = await attempt(async () => {
       if (!(await pkb.get(id))) return;

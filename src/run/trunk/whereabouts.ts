@@ -1,19 +1,25 @@
 import { DAY_MS } from '../../base/time.js';
+import type { LineChange } from '../../git/file-log.js';
 import type { Row } from '../../pkb/row.js';
 import { lastEnding } from '../../plan/completion/receipt.js';
 import type { Whereabouts } from '../../plan/drift/judging.js';
 import { branchName } from '../../plan/trunk/choose-trunk.js';
-import { unloggedTick } from '../checkpoint/vanished-ticks.js';
+import { saysRevert } from '../../plan/trunk/reverts.js';
 import type { Context } from '../context.js';
+import { lastTicked, lineChanges, RECENT_CHANGES } from './line-history.js';
+
+/** `status` asks after 200 ticks, and each may have taken several commits. */
+const MOST_CHANGES = RECENT_CHANGES * 5;
 
 /** Looks for the tick that closed or handed off a row. Branches are read only as far as needed, each once. */
 export function tickFinder(context: Context): (row: Row, receipt: string) => Promise<Whereabouts> {
   const { trunk, commits, refs, fileLog, files, ledger, repo, disk } = context;
+  const holdsUnlogged = unloggedFinder(context);
   return async (row, receipt) => {
     const holdsTick = async (commit: string | null): Promise<boolean> =>
       Boolean((await trunk.treeAt(commit))?.tickOf(row.id));
     const tip = await trunk.tip();
-    if (await holdsTick(tip)) return 'trunk';
+    if ((await holdsTick(tip)) || (await holdsUnlogged(row, tip))) return 'trunk';
     // Searching all of a long history would be slow, and no entry is much older than the word that it left in the row.
     const since = new Date(Date.parse(row.history.events[0]?.at ?? '1970-02-01') - 30 * DAY_MS);
     const wasOnTrunk = tip && (await fileLog.everHeld([tip], files.devlogPlaces, receipt, since));
@@ -24,9 +30,8 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
     );
     for (const { sha } of branches) if (await holdsTick(sha)) return 'branch';
     for (const sha of await refs.detachedHeads()) if (await holdsTick(sha)) return 'branch';
-    if (await holdsUnlogged(context, row, tip)) return 'trunk';
     const likely = branches.filter(({ ref }) => [named, repo.branch].includes(branchName(ref)));
-    for (const { sha } of likely) if (await holdsUnlogged(context, row, sha)) return 'branch';
+    for (const { sha } of likely) if (await holdsUnlogged(row, sha)) return 'branch';
     const own = ledger
       .read()
       .recordsOf(row.id)
@@ -40,11 +45,18 @@ export function tickFinder(context: Context): (row: Row, receipt: string) => Pro
   };
 }
 
-/** Whether a commit's history has the row's tick, where no commit has its entry: no hook made one, or git ignores the devlog. */
-async function holdsUnlogged(context: Context, row: Row, tip: string | null): Promise<boolean> {
+/** Says whether a commit's history has a row's tick where no commit has its entry: no hook made one, or git ignores the devlog. */
+function unloggedFinder(context: Context): (row: Row, tip: string | null) => Promise<boolean> {
   const { trunk, commits, files } = context;
-  if (tip === null || (await trunk.treeAt(tip))?.linked.has(row.id)) return false;
-  const tickedIn = lastEnding(row)?.commit;
-  if (tickedIn && (await files.isDevlogIgnored()) && (await commits.leadsTo(tickedIn, tip))) return true;
-  return (await unloggedTick(context, row.id, tip)) !== null;
+  const ticked = new Map<string, Promise<Map<string, LineChange>>>();
+  let isIgnored: Promise<boolean> | undefined;
+  return async (row, tip) => {
+    if (tip === null || (await trunk.treeAt(tip))?.linked.has(row.id)) return false;
+    if (!ticked.has(tip)) ticked.set(tip, lineChanges(context, { tip, most: MOST_CHANGES }).then(lastTicked));
+    const last = (await ticked.get(tip))?.get(row.id);
+    if (last) return !saysRevert(last.message);
+    isIgnored ??= files.isDevlogIgnored();
+    const tickedIn = lastEnding(row)?.commit;
+    return Boolean(tickedIn && (await isIgnored) && (await commits.leadsTo(tickedIn, tip)));
+  };
 }

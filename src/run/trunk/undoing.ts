@@ -1,0 +1,91 @@
+// Whether commits undo the work of ticks.
+import { mapInParallel } from '../../base/collections.js';
+import { folderOf } from '../../config/task-files.js';
+import type { LineChange } from '../../git/file-log.js';
+import { isTitledRevert, namedAsReverted, onlyUndoesWork, type Trace } from '../../plan/trunk/reverts.js';
+import type { Context } from '../context.js';
+import { isBookkeeping } from '../proof/content.js';
+import { lineChanges, RECENT_CHANGES, tickedBy } from './line-history.js';
+
+export interface Step {
+  commit: string;
+  parent: string | null;
+}
+
+/** For each commit, and the work that it may undo. */
+export async function tracesOf(context: Context, pairs: [undoing: Step, work: Step][]): Promise<Trace[]> {
+  if (pairs.length === 0) return [];
+  const isLeftOut = isBookkeeping(context);
+  const found = await context.contents.ofCommits(
+    pairs.flatMap(([undoing, work]): [string, string | null][] => [
+      [undoing.commit, undoing.parent],
+      [work.commit, work.parent],
+      [undoing.commit, work.parent],
+    ]),
+  );
+  const code = found.map((changes) => Object.keys(changes ?? {}).filter((path) => !isLeftOut(path)));
+  return pairs.map((_, at) => {
+    const [touched = [], made = [], left = []] = code.slice(at * 3, at * 3 + 3);
+    return { touched, made, left };
+  });
+}
+
+/** A commit, and one of the rows whose ticked lines it took out. An empty row stands for any task. */
+export type Removal = [change: Step & Pick<LineChange, 'message'>, row: string];
+
+/** The commits among these that do nothing to the code but undo the tick's commit. `known` spares searching for that. */
+export async function undoingAmong(
+  context: Context,
+  removals: Removal[],
+  known: LineChange[] = [],
+): Promise<Set<string>> {
+  const ticks = known.map(tickedBy);
+  const found = await mapInParallel(removals, async ([change, row]): Promise<[Step, Step][]> => {
+    const from = known.findIndex(({ commit }) => commit === change.commit);
+    const search = change.parent && { tip: change.parent, row, isTicked: true, isOwnLine: true, most: 1 };
+    const work =
+      known.find((_, at) => at > from && ticks[at]?.includes(row)) ??
+      (search ? (await lineChanges(context, search))[0] : undefined);
+    return work?.parent ? [[change, work]] : [];
+  });
+  const pairs = found.flat();
+  // A spec's own papers come and go with it, and are no code.
+  const specs = context.config.patterns.keep.map((pattern) => `${folderOf(pattern)}/`);
+  const isCode = (path: string): boolean => !specs.some((folder) => path.startsWith(folder));
+  const traces = await tracesOf(context, pairs);
+  const isUndone = (trace: Trace): boolean => onlyUndoesWork(trace) && trace.touched.some(isCode);
+  return new Set(pairs.flatMap(([{ commit }], at) => (isUndone(traces[at] as Trace) ? commit : [])));
+}
+
+/** The commits among these that are reverts, and are not tidying. */
+export async function revertsAmong(context: Context, removals: Removal[], known?: LineChange[]): Promise<Set<string>> {
+  const titled = removals.filter(([{ message }]) => isTitledRevert(message));
+  const undoing = await undoingAmong(
+    context,
+    removals.filter((each) => !titled.includes(each)),
+    known,
+  );
+  return new Set([...titled.map(([{ commit }]) => commit), ...undoing]);
+}
+
+export interface NamedRevert {
+  commit: string;
+  row: string;
+  tickedIn: string;
+}
+
+/** The ticks in commits that a revert names, unless that revert was reverted. Their lines may have gone long before. */
+export async function revertedByName(context: Context, tip: string, not: string[]): Promise<NamedRevert[]> {
+  const { commits } = context;
+  const [undone, found]: [Set<string>, NamedRevert[]] = [new Set(), []];
+  for (const { commit, message } of await commits.mentioning(tip, 'This reverts commit', RECENT_CHANGES, not))
+    for (const target of undone.has(commit) ? [] : namedAsReverted(message)) {
+      // A squash also names commits of its own branch.
+      const parent = (await commits.leadsTo(target, commit)) && (await commits.resolve(`${target}^`));
+      if (!parent) continue;
+      for (const each of (await commits.since(target, parent)).commits) undone.add(each);
+      for (const change of await lineChanges(context, { tip: target, not: [parent], isTicked: true }))
+        found.push(...tickedBy(change).map((row) => ({ commit, row, tickedIn: change.commit })));
+    }
+  return found;
+}
