@@ -143,6 +143,88 @@ describe.each(['commit', 'merge'])('under done: %s', (done) => {
   });
 });
 
+describe.each(['commit', 'merge'])('under done: %s, the commit that took out a ticked line', (done) => {
+  const UNNAMED = (title) => `git revert -n HEAD && git commit -qm '${title}'`;
+  const TIDY = `${drop('t-1')} && echo other >other && ${COMMIT} Tidy`;
+
+  describe.each([
+    ['by name', `${REVERT} HEAD`],
+    ['by its title', UNNAMED('Revert that')],
+    ['in silence', UNNAMED('Again')],
+    [
+      'in a merge',
+      `git switch -qC pr && ${REVERT} -m1 HEAD && git switch -q main && git merge -q --no-ff --no-edit pr`,
+    ],
+  ])('is reverted %s, twice', (_, revert) => {
+    test.each(['logged', 'tidied', 'logged, and then lost its devlog'])('and the task that it %s stays done', (how) => {
+      const { box, repo, arrives } = start(done);
+      arrives(work('a line'));
+      if (how === 'tidied') arrives(TIDY);
+      else repo.sh('echo other >other && pkb-sync sync && git add -A && git commit -qm Other && git push -q');
+      arrives(revert);
+      arrives(revert);
+      if (how.endsWith('devlog')) arrives(`git rm -qr devlog* && ${COMMIT} Tidy`);
+      box.clone('ci').sh(`pkb-sync init --pkb ${box.pkb} && pkb-sync sync`);
+      expect([box.status('t-1'), box.evidenceCount('t-1')]).toEqual(['done', 1]);
+    });
+
+    test('and a tick that nobody had seen lands', () => {
+      const { box, arrives } = start(done);
+      arrives(`${work('a line')} && ${TIDY} && ${revert} && ${revert}`);
+      expect(box.status('t-1')).toBe('done');
+    });
+  });
+
+  test.each([`${REVERT} HEAD~2`, `git revert -n HEAD~2 && git commit -qm 'Revert work'`])(
+    'is reverted, and `%s` then queues the task',
+    (revert) => {
+      const { box, arrives } = start(done);
+      arrives(work('a new line'));
+      arrives(`${drop('n-1')} && ${COMMIT} Tidy && ${REVERT} HEAD`);
+      arrives(revert);
+      expect(box.status('n-1')).toBe('queued');
+    },
+  );
+
+  test('was a revert, so a third revert queues the task again', () => {
+    const { box, arrives } = start(done);
+    const statuses = [work('a new line'), ...Array(3).fill(`${REVERT} HEAD`)].map((line) => {
+      arrives(line);
+      return box.status('n-1');
+    });
+    expect(statuses).toEqual(['done', 'queued', 'done', 'queued']);
+  });
+});
+
+test.each([
+  ['commit', 'squash', 'after'],
+  ['commit', 'squash', 'before'],
+  ['commit', 'merge', 'after'],
+  ['merge', 'squash', 'after'],
+  ['merge', 'merge', 'before'],
+])('under done: %s, an attempt that was reverted does not undo the %s of the real work %s it', (done, way, order) => {
+  const { box, repo, cloud, arrives } = start(done);
+  const host = new Host(box);
+  cloud.sh(`git switch -qc try && ${work('a line')} && ${REVERT} HEAD && git push -q origin try && git switch -q main`);
+  repo.sh(`git switch -qc real && echo real >code && ${tick('todo.md', 't-1')} && git add -A && git commit -qm Real`);
+  repo.sh('git push -q origin real && git switch -q main');
+  const merges = [() => host.accept('try', 'merge').code, () => host.accept('real', way).code];
+  expect((order === 'after' ? merges : merges.toReversed()).map((merge) => merge())).toEqual([0, 0]);
+  repo.sh('git pull -q && pkb-sync sync && git add -A && git commit -qm Log --allow-empty && git push -q');
+  arrives(`git rm -qr devlog* && ${COMMIT} Tidy`);
+  box.clone('ci', '--no-local').sh(`pkb-sync init --pkb ${box.pkb} && pkb-sync sync`);
+  expect(box.status('t-1')).toBe('done');
+});
+
+test('a revert that left the trunk before the tick was noticed queues the task, although the line is gone', () => {
+  const { box, cloud, arrives } = start('merge');
+  cloud.sh(`${work('a new line')} && git switch -qc undo && ${REVERT} HEAD && git switch -q main`);
+  arrives(`${drop('n-1')} && ${COMMIT} Tidy`);
+  expect(box.status('n-1')).toBe('done');
+  arrives('git merge -q --no-edit undo');
+  expect(box.status('n-1')).toBe('queued');
+});
+
 test('the push of a revert passes, and queues the task', () => {
   const { box, repo } = start('merge');
   repo.sh(`${work('a line')} && git push -q && pkb-sync ready`);

@@ -6,6 +6,7 @@ import { PLACEHOLDER } from '../../devlog/path.js';
 import type { LineChange, LineSearch } from '../../git/file-log.js';
 import { tasksIn, tickedRows } from '../../plan/checkpoint/past-ticks.js';
 import type { Tree } from '../../plan/files/tree.js';
+import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
 import { lenientRevisions } from '../files/revisions.js';
 
@@ -17,7 +18,7 @@ const tickedBox = '\\[[xX]\\\\?\\]';
 const ofRow = (box: string, row: string): string => `${box}.*${row.replace(/[^\w-]/g, '.')}`;
 
 /** With a `row`, only for its line, and with `isTicked`, only for ticked ones. */
-export type Search = Omit<LineSearch, 'paths' | 'pattern'> & { row?: string; isTicked?: boolean };
+export type Search = Omit<LineSearch, 'paths' | 'pattern'> & { row?: string; isTicked?: boolean; withDevlog?: boolean };
 
 /** All that is new `since` a commit, or else the recent past. */
 export function span(tip: string, since: string | null): { tip: string; not: string[]; most: number } {
@@ -27,13 +28,14 @@ export function span(tip: string, since: string | null): { tip: string; not: str
 /** In the task files, and in files of the same names elsewhere, which is where a spec is put away. */
 export function lineChanges(
   { fileLog, files, config }: Context,
-  { row, isTicked, ...search }: Search,
+  { row, isTicked, withDevlog, ...search }: Search,
 ): Promise<LineChange[]> {
   const names = patternsOf(config).map((pattern) => (isGlob(pattern) ? pattern : files.locateOr(pattern)));
+  const devlogs = devlogsOf(config).map((name) => files.locateOr(name).replace(PLACEHOLDER, '*'));
   const paths = [
     ...names.map((name) => (isGlob(name) ? `:(glob)${name}` : `:(literal)${name}`)),
     ...config.patterns.keep.map((pattern) => `:(glob)**/${posix.basename(pattern)}`),
-    ...devlogsOf(config).map((name) => `:(exclude,glob)${files.locateOr(name).replace(PLACEHOLDER, '*')}`),
+    ...devlogs.map((glob) => `:(${withDevlog ? '' : 'exclude,'}glob)${glob}`),
   ];
   return fileLog.lineChanges({ ...search, paths, pattern: ofRow(isTicked ? tickedBox : anyBox, row ?? '') });
 }
@@ -47,6 +49,10 @@ export function untickedBy({ added, removed }: LineChange): string[] {
 /** The rows that a commit ticked. */
 export function tickedBy(change: LineChange): string[] {
   return untickedBy({ ...change, added: change.removed, removed: change.added });
+}
+
+export function opens({ added }: LineChange, row: string): boolean {
+  return tasksIn(added).some(({ state, pkbId }) => pkbId === row && !isResolved(state));
 }
 
 /** The rows whose lines were last seen ticked in these changes, each with that change. */

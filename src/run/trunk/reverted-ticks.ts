@@ -7,12 +7,12 @@ import { tasksIn } from '../../plan/checkpoint/past-ticks.js';
 import { closes, closingReceipt, lastEnding } from '../../plan/completion/receipt.js';
 import { lostEntries } from '../../plan/drift/concerns.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { isTitledRevert, saysRevert, undoesWork } from '../../plan/trunk/reverts.js';
+import { isTitledRevert, saysRevert } from '../../plan/trunk/reverts.js';
 import { keyOf } from '../../todo/key.js';
 import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
-import { lineChanges, RECENT_CHANGES, span, untickedBy } from './line-history.js';
-import { type NamedRevert, revertedByName, revertsAmong, tracesOf, undoingAmong } from './undoing.js';
+import { lineChanges, opens, RECENT_CHANGES, span, tickedBy, untickedBy } from './line-history.js';
+import { type NamedRevert, revertedByName, revertsAmong, tidiedAgain, undoesCodeOf, undoingAmong } from './undoing.js';
 
 /** A commit that takes out more entries than this is tidying, unless it says otherwise. Tracing each costs git processes. */
 const MOST_TRACED = 10;
@@ -49,7 +49,7 @@ export async function revertedTicks(context: Context, since: string | null): Pro
   ];
   return [
     ...reverted,
-    ...hookless.map((each) => ({ ...each, receipts: (row: Row) => receiptsBefore(context, row, each.commit) })),
+    ...hookless.map((each) => ({ ...each, receipts: (row: Row) => receiptsBefore(context, row, each, tip) })),
   ];
 }
 
@@ -63,20 +63,12 @@ async function lostWithEntries(context: Context, now: Tree, commit: string): Pro
   const isUndone = async (entry: Entry): Promise<boolean> => {
     const work = await fileLog.lastTouching(before.pathOf(entry), `"${entry.meta.id}"`, parent);
     const start = work && (await commits.resolve(`${work}^`));
-    if (!work || !start) return false;
-    return (
-      await tracesOf(context, [
-        [
-          { commit, parent },
-          { commit: work, parent: start },
-        ],
-      ])
-    ).some(undoesWork);
+    return work !== null && undoesCodeOf(context, { commit, parent }, { commit: work, parent: start });
   };
   const reverted: RevertedTick[] = [];
   for (const { task, entry } of lost) {
     const row = task.pkbId;
-    if (row === null || now.holdsWorkOf(row)) continue;
+    if (row === null || now.holdsWorkOf(row) || after.holdsWorkOf(row)) continue;
     const isOpenAgain = after.linked.get(row)?.some(({ state }) => !isResolved(state));
     if (isRevert || isOpenAgain || (lost.length <= MOST_TRACED && (await isUndone(entry))))
       reverted.push({ row, commit, receipts: async () => [receiptOf(entry, row), ...(entry.meta.same ?? [])] });
@@ -84,7 +76,7 @@ async function lostWithEntries(context: Context, now: Tree, commit: string): Pro
   return reverted;
 }
 
-type Lost = Pick<RevertedTick, 'row' | 'commit'>;
+type Lost = Pick<RevertedTick, 'row' | 'commit'> & { tickedIn?: string };
 
 /** A tick that no hook saw has only its line to lose. */
 async function lostWithLines(context: Context, now: Tree, changes: LineChange[]): Promise<Lost[]> {
@@ -93,8 +85,7 @@ async function lostWithLines(context: Context, now: Tree, changes: LineChange[])
     changes.flatMap((change) => untickedBy(change).map((row): [LineChange, string] => [change, row])),
     ([, row]) => row,
   ).filter(([, row]) => !now.holdsWorkOf(row));
-  const isOpened = ([{ added }, row]: [LineChange, string]): boolean =>
-    tasksIn(added).some(({ state, pkbId }) => pkbId === row && !isResolved(state));
+  const isOpened = ([change, row]: [LineChange, string]): boolean => opens(change, row);
   const deleted = uniqueBy(
     latest.filter((each) => !isOpened(each)),
     ([{ commit }]) => commit,
@@ -120,14 +111,20 @@ async function lostBesideEntries(context: Context, now: Tree, changes: LineChang
   for (const change of changes.filter(({ message }) => isTitledRevert(message)))
     for (const row of new Set(tasksIn([...change.added, ...change.removed]).flatMap(({ pkbId }) => pkbId ?? [])))
       if (loggedLate(now, row) && (await undoingAmong(context, [[change, row]], changes)).size > 0)
-        lost.push({ row, commit: change.commit });
+        if ((await tidiedAgain(context, change, [row])).length === 0) lost.push({ row, commit: change.commit });
   return lost;
 }
 
-/** A line has no receipt, so the row's own counts, unless that is of work which was done after this commit. */
-async function receiptsBefore({ commits, ledger }: Context, row: Row, commit: string): Promise<string[]> {
-  const [receipt, tickedIn] = [closingReceipt(row, ledger.read()), lastEnding(row)?.commit];
-  if (!receipt || !tickedIn || (await commits.leadsTo(commit, tickedIn))) return [];
-  // A squash keeps no commit of the branch. A row that was only ever closed once has no other work to stand on.
-  return row.history.events.filter(closes).length === 1 || (await commits.leadsTo(tickedIn, commit)) ? [receipt] : [];
+/** A line has no receipt, so the row's own counts, unless that is of other work than was lost. */
+async function receiptsBefore(context: Context, row: Row, { commit, tickedIn }: Lost, tip: string): Promise<string[]> {
+  const { commits, ledger } = context;
+  const [receipt, closedIn] = [closingReceipt(row, ledger.read()), lastEnding(row)?.commit];
+  if (!receipt || !closedIn || (await commits.leadsTo(commit, closedIn))) return [];
+  if (await commits.leadsTo(closedIn, commit)) return [receipt];
+  // A squash keeps no commit of the branch. A row that was closed once, and ticked once, has no other work to stand on.
+  if (row.history.events.filter(closes).length > 1) return [];
+  const changes = await lineChanges(context, { tip, row: row.id, isTicked: true, isOwnLine: true, withDevlog: true });
+  for (const { commit: other } of changes.filter((change) => tickedBy(change).includes(row.id)))
+    if ((await commits.leadsTo(commit, other)) || (tickedIn && !(await commits.leadsTo(tickedIn, other)))) return [];
+  return [receipt];
 }

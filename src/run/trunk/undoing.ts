@@ -2,10 +2,17 @@
 import { mapInParallel } from '../../base/collections.js';
 import { folderOf } from '../../config/task-files.js';
 import type { LineChange } from '../../git/file-log.js';
-import { isTitledRevert, namedAsReverted, onlyUndoesWork, type Trace } from '../../plan/trunk/reverts.js';
+import {
+  isTitledRevert,
+  namedAsReverted,
+  onlyUndoesWork,
+  saysRevert,
+  type Trace,
+  undoesWork,
+} from '../../plan/trunk/reverts.js';
 import type { Context } from '../context.js';
 import { isBookkeeping } from '../proof/content.js';
-import { lineChanges, RECENT_CHANGES, tickedBy } from './line-history.js';
+import { lineChanges, opens, RECENT_CHANGES, tickedBy, untickedBy } from './line-history.js';
 
 export interface Step {
   commit: string;
@@ -13,7 +20,7 @@ export interface Step {
 }
 
 /** For each commit, and the work that it may undo. */
-export async function tracesOf(context: Context, pairs: [undoing: Step, work: Step][]): Promise<Trace[]> {
+async function tracesOf(context: Context, pairs: [undoing: Step, work: Step][]): Promise<Trace[]> {
   if (pairs.length === 0) return [];
   const isLeftOut = isBookkeeping(context);
   const found = await context.contents.ofCommits(
@@ -28,6 +35,52 @@ export async function tracesOf(context: Context, pairs: [undoing: Step, work: St
     const [touched = [], made = [], left = []] = code.slice(at * 3, at * 3 + 3);
     return { touched, made, left };
   });
+}
+
+export async function undoesCodeOf(context: Context, step: Step, earlier: Step): Promise<boolean> {
+  return earlier.parent !== null && (await tracesOf(context, [[step, earlier]])).some(undoesWork);
+}
+
+async function isRevertOf(context: Context, step: Step, earlier: Step): Promise<boolean> {
+  const { commits } = context;
+  const said = step.parent === null ? '' : await commits.messages(await commits.since(step.commit, step.parent));
+  return saysRevert(said) || undoesCodeOf(context, step, earlier);
+}
+
+/**
+ * A commit that logs or tidies a ticked line may be reverted, which puts the line back. To take it out again undoes no work.
+ * Gives those of these rows for which that is all that `removal` does, to their lines as they stand at `tip`.
+ */
+export async function tidiedAgain(
+  context: Context,
+  removal: Step,
+  rows: string[],
+  tip = removal.parent,
+): Promise<string[]> {
+  if (tip === null || rows.length === 0) return [];
+  const past = await lineChanges(context, { tip, isTicked: true, isOwnLine: true, most: RECENT_CHANGES });
+  const steps = past.map((change) => ({
+    ...change,
+    ticks: new Set(tickedBy(change)),
+    unticks: new Set(untickedBy(change)),
+  }));
+  const reverts = new Map<string, boolean>();
+  const found: string[] = [];
+  for (const row of rows) {
+    const own = steps.filter(({ ticks, unticks }) => ticks.has(row) || unticks.has(row));
+    // Back through the reverts of reverts, to the commit that they are all about.
+    let first = 0;
+    for (; first + 1 < own.length; first++) {
+      const [step, earlier] = [own[first], own[first + 1]] as [Step, Step];
+      const pair = step.commit + earlier.commit;
+      if (!reverts.has(pair)) reverts.set(pair, await isRevertOf(context, step, earlier));
+      if (!reverts.get(pair)) break;
+    }
+    const [subject, work] = own.slice(first);
+    const wasTidying = first > 0 && subject?.unticks.has(row) && !opens(subject, row);
+    if (wasTidying && !(work && (await undoesCodeOf(context, removal, work)))) found.push(row);
+  }
+  return found;
 }
 
 /** A commit, and one of the rows whose ticked lines it took out. An empty row stands for any task. */
@@ -65,7 +118,10 @@ export async function revertsAmong(context: Context, removals: Removal[], known?
     removals.filter((each) => !titled.includes(each)),
     known,
   );
-  return new Set([...titled.map(([{ commit }]) => commit), ...undoing]);
+  const found = new Set<string>();
+  for (const [change, row] of removals.filter((each) => titled.includes(each) || undoing.has(each[0].commit)))
+    if ((await tidiedAgain(context, change, [row])).length === 0) found.add(change.commit);
+  return found;
 }
 
 export interface NamedRevert {
@@ -84,8 +140,11 @@ export async function revertedByName(context: Context, tip: string, not: string[
       const parent = (await commits.leadsTo(target, commit)) && (await commits.resolve(`${target}^`));
       if (!parent) continue;
       for (const each of (await commits.since(target, parent)).commits) undone.add(each);
-      for (const change of await lineChanges(context, { tip: target, not: [parent], isTicked: true }))
-        found.push(...tickedBy(change).map((row) => ({ commit, row, tickedIn: change.commit })));
+      for (const change of await lineChanges(context, { tip: target, not: [parent], isTicked: true })) {
+        const [rows, revert] = [tickedBy(change), { commit, parent: await commits.resolve(`${commit}^`) }];
+        const tidied = await tidiedAgain(context, revert, rows, change.commit);
+        found.push(...rows.flatMap((row) => (tidied.includes(row) ? [] : { commit, row, tickedIn: change.commit })));
+      }
     }
   return found;
 }
