@@ -1,6 +1,9 @@
 import type { EarlyAnswers } from './early-answers.js';
 import { gitList, gitText, NONE_FOUND, runGit } from './run.js';
 
+/** By itself, `git log` may list a commit before its child, where they were made in the same second. */
+export const NEWEST_FIRST = '--date-order';
+
 export interface Range {
   commits: Set<string>;
   /** The commits that the range is built on, none an ancestor of another. Empty for a whole history. */
@@ -76,6 +79,7 @@ export class Commits {
     const args = [
       'log',
       ...search,
+      NEWEST_FIRST,
       '--no-show-signature',
       '--no-notes',
       '--format=%x00%H%n%B',

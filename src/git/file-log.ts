@@ -1,4 +1,4 @@
-import type { Range } from './commits.js';
+import { NEWEST_FIRST, type Range } from './commits.js';
 import { gitList, gitText } from './run.js';
 
 /** A file that a commit deleted `from` a path, added `to` one, or both, by renaming it. */
@@ -65,7 +65,17 @@ export class FileLog {
       '--unified=0',
       '--date=short',
     ];
-    const args = ['log', ...plain, '--follow', `--max-count=${most}`, '--format=%x00%H %ad %aN', from, '--', path];
+    const args = [
+      'log',
+      ...plain,
+      NEWEST_FIRST,
+      '--follow',
+      `--max-count=${most}`,
+      '--format=%x00%H %ad %aN',
+      from,
+      '--',
+      path,
+    ];
     return (await gitText(this.root, args))
       .split(/(?:^|\n)\0/)
       .slice(1)
@@ -90,7 +100,7 @@ export class FileLog {
       '--format=%H',
       '--name-status',
     ];
-    const filter = ['--find-renames', '--diff-filter=ADR', tip, `^${since}`];
+    const filter = [NEWEST_FIRST, '--find-renames', '--diff-filter=ADR', tip, `^${since}`];
     const words = await gitList(this.root, [...log, ...filter, '--', ...globs.map((glob) => `:(glob)${glob}`)]);
     const found: FileMove[] = [];
     for (let at = 0, commit = ''; at < words.length; ) {
@@ -154,7 +164,7 @@ export class FileLog {
 
   /** The commits that add or take out a line that matches, newest first. */
   async lineChanges({ tip, not = [], paths, pattern, most = -1, isOwnLine }: LineSearch): Promise<LineChange[]> {
-    const walk = isOwnLine ? OWN_LINE : ['--full-history'];
+    const walk = isOwnLine ? OWN_LINE : ['--full-history', NEWEST_FIRST];
     const patch = ['--patch', '--unified=0', '--text', '--root', '--no-color', '--no-ext-diff', '--no-renames'];
     const form = ['--no-show-signature', '--no-notes', '--format=%x01%H %P%n%B%x00', `--max-count=${most}`];
     const args = ['--no-literal-pathspecs', 'log', ...walk, ...patch, ...form, `-G${pattern}`, tip, '--not', ...not];

@@ -186,6 +186,24 @@ describe.each(['commit', 'merge'])('under done: %s, the commit that took out a t
     },
   );
 
+  test.each([`${REVERT} HEAD`, UNNAMED('Revert that')])(
+    'was a revert that `%s` undid, so logging the tick keeps it done',
+    (revert) => {
+      const { box, arrives, syncAndPush } = start(done);
+      arrives(`${work('a line')} && ${REVERT} HEAD && ${revert}`);
+      syncAndPush();
+      box.clone('ci').sh(`pkb-sync init --pkb ${box.pkb} && pkb-sync sync`);
+      expect([box.status('t-1'), box.evidenceCount('t-1')]).toEqual(['done', 1]);
+    },
+  );
+
+  test('is reverted and made anew, and a revert of a revert of that leaves the task done', () => {
+    const { box, arrives } = start(done);
+    arrives(work('a line'));
+    arrives(`${TIDY} && ${REVERT} HEAD && ${TIDY} && ${REVERT} HEAD && ${REVERT} HEAD`);
+    expect([box.status('t-1'), box.evidenceCount('t-1')]).toEqual(['done', 1]);
+  });
+
   test('was a revert, so a third revert queues the task again', () => {
     const { box, arrives } = start(done);
     const statuses = [work('a new line'), ...Array(3).fill(`${REVERT} HEAD`)].map((line) => {
@@ -223,6 +241,15 @@ test('a revert that left the trunk before the tick was noticed queues the task, 
   expect(box.status('n-1')).toBe('done');
   arrives('git merge -q --no-edit undo');
   expect(box.status('n-1')).toBe('queued');
+});
+
+test('a tick that a merged branch took out within the same second lands', () => {
+  const { box, arrives } = start('merge');
+  const tidy = `git switch -qc pr && ${drop('n-1')} && ${COMMIT} Tidy && git switch -q main`;
+  arrives(
+    `export GIT_COMMITTER_DATE="$(date +%s) +0000" && ${work('a new line')} && ${tidy} && git merge -q --no-ff --no-edit pr`,
+  );
+  expect(box.status('n-1')).toBe('done');
 });
 
 test('the push of a revert passes, and queues the task', () => {

@@ -1,5 +1,5 @@
 // The ticks that the trunk has had, and has lost since. Those that were only tidied away do not count.
-import { uniqueBy } from '../../base/collections.js';
+import { groupBy, uniqueBy } from '../../base/collections.js';
 import { type Entry, receiptOf } from '../../devlog/entry.js';
 import type { LineChange } from '../../git/file-log.js';
 import type { Row } from '../../pkb/row.js';
@@ -47,10 +47,16 @@ export async function revertedTicks(context: Context, since: string | null): Pro
       seenIn: tip,
     })),
   ];
-  return [
-    ...reverted,
-    ...hookless.map((each) => ({ ...each, receipts: (row: Row) => receiptsBefore(context, row, each, tip) })),
-  ];
+  const ticks = groupBy(
+    changes.flatMap((change) => tickedBy(change).map((row) => ({ row, commit: change.commit }))),
+    ({ row }) => row,
+  );
+  for (const each of hookless) {
+    const lastTick = ticks.get(each.row)?.[0]?.commit;
+    const isBack = lastTick !== undefined && (await context.commits.leadsTo(each.commit, lastTick));
+    if (!isBack) reverted.push({ ...each, receipts: (row) => receiptsBefore(context, row, each, tip) });
+  }
+  return reverted;
 }
 
 async function lostWithEntries(context: Context, now: Tree, commit: string): Promise<RevertedTick[]> {

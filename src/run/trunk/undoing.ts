@@ -65,20 +65,23 @@ export async function tidiedAgain(
     unticks: new Set(untickedBy(change)),
   }));
   const reverts = new Map<string, boolean>();
+  /** From the first of these steps back through reverts of reverts, to the one that they are all about. */
+  const fromOrigin = async (some: typeof steps): Promise<typeof steps> => {
+    const [step, earlier] = some;
+    if (!step || !earlier) return some;
+    const pair = step.commit + earlier.commit;
+    if (!reverts.has(pair)) reverts.set(pair, await isRevertOf(context, step, earlier));
+    return reverts.get(pair) ? fromOrigin(some.slice(1)) : some;
+  };
   const found: string[] = [];
   for (const row of rows) {
     const own = steps.filter(({ ticks, unticks }) => ticks.has(row) || unticks.has(row));
-    // Back through the reverts of reverts, to the commit that they are all about.
-    let first = 0;
-    for (; first + 1 < own.length; first++) {
-      const [step, earlier] = [own[first], own[first + 1]] as [Step, Step];
-      const pair = step.commit + earlier.commit;
-      if (!reverts.has(pair)) reverts.set(pair, await isRevertOf(context, step, earlier));
-      if (!reverts.get(pair)) break;
-    }
-    const [subject, work] = own.slice(first);
-    const wasTidying = first > 0 && subject?.unticks.has(row) && !opens(subject, row);
-    if (wasTidying && !(work && (await undoesCodeOf(context, removal, work)))) found.push(row);
+    let rest = await fromOrigin(own);
+    const [origin] = rest;
+    if (!origin || origin === own[0] || origin.ticks.has(row) || opens(origin, row)) continue;
+    while (rest[0]?.unticks.has(row)) rest = await fromOrigin(rest.slice(1));
+    const [work] = rest;
+    if (!work || !(await undoesCodeOf(context, removal, work))) found.push(row);
   }
   return found;
 }
