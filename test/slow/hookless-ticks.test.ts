@@ -204,6 +204,27 @@ describe.each(['commit', 'merge'])('under done: %s, the commit that took out a t
     expect([box.status('t-1'), box.evidenceCount('t-1')]).toEqual(['done', 1]);
   });
 
+  test.each([
+    ['a revert', `${REVERT} HEAD`],
+    ['new work', work('a new line')],
+  ])('was a revert, and the tick that %s brings back lands although its line is tidied at once', (_, again) => {
+    const { box, arrives } = start(done);
+    arrives(work('a new line'));
+    arrives(`${REVERT} HEAD`);
+    arrives(`${again} && ${drop('n-1')} && ${COMMIT} Tidy`);
+    expect(box.status('n-1')).toBe('done');
+  });
+
+  test('was a revert, and its own revert lands in a clone that pulls both, once another has queued the task', () => {
+    const { box, cloud, arrives } = start(done);
+    arrives(work('a line'));
+    cloud.sh(`${REVERT} HEAD && git push -q`);
+    box.clone('ci').sh(`pkb-sync init --pkb ${box.pkb} && pkb-sync sync`);
+    expect(box.status('t-1')).toBe('queued');
+    arrives(`${REVERT} HEAD`);
+    expect(box.status('t-1')).toBe('done');
+  });
+
   test('was a revert, so a third revert queues the task again', () => {
     const { box, arrives } = start(done);
     const statuses = [work('a new line'), ...Array(3).fill(`${REVERT} HEAD`)].map((line) => {

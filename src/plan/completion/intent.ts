@@ -17,6 +17,8 @@ export interface Stage {
   isAsked?: boolean | undefined;
   /** Rows that the same branch has decided to cancel. */
   toBeCancelled?: Set<string> | undefined;
+  /** A tick that only history holds was made after the revert that queued the row. */
+  followsRevert?: boolean;
 }
 
 /** A `[x]`, by any route: a commit, `done`, `sync`, a merge or an agent's own task list. */

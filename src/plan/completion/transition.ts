@@ -144,14 +144,14 @@ function holdOnHandOff({ link, stage }: TickIntent, row: Row, fate: ReturnType<t
 }
 
 /** The row decides. The entry and the ledger speak only of a tick that could leave no receipt. */
-function fateOfTick({ link, evidence, metAs, unhookedIn }: TickIntent, row: Row): ReturnType<typeof fateOf> {
+function fateOfTick({ link, evidence, metAs, unhookedIn, stage }: TickIntent, row: Row): ReturnType<typeof fateOf> {
   // A closed row is still to get the entry's own receipt.
   const earlier = isClosed(row) ? [] : receiptsOfCommit(row, unhookedIn);
   const fate = fateOf(row, [evidence.receipt, ...link.receipts, ...earlier]);
   if (fate !== 'new') return fate;
   if (metAs === 'closed' || followsRow(link)) return 'spent';
   // A tick that only history holds may be the one that closed the row before.
-  if (link.vanished && row.history.events.some(closes)) return 'spent';
+  if (link.vanished && !stage.followsRevert && row.history.events.some(closes)) return 'spent';
   return metAs === 'released' && lastRelease(row) ? 'pending' : 'new';
 }
 

@@ -7,7 +7,7 @@ import type { Stage, TickIntent } from '../../plan/completion/intent.js';
 import { type Decision, isSettled, type Ledger, mayLand } from '../../plan/completion/ledger.js';
 import type { Origin, Tick } from '../../plan/completion/ledger-events.js';
 import { owed, type Scope } from '../../plan/completion/owed.js';
-import { fateOf, newReceipt } from '../../plan/completion/receipt.js';
+import { fateOf, newReceipt, revertedIn } from '../../plan/completion/receipt.js';
 import { NEEDS_CHILDREN, transition } from '../../plan/completion/transition.js';
 import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
@@ -185,7 +185,8 @@ class Sender {
     const isHandedOn = record !== undefined && (mayLand(record) || record.outcome === 'claimed');
     const isPlain =
       !row || isClosed(row) || (awaitsWork(row) && !isClaimed(row) && fateOf(row, link.receipts) === 'new');
-    if (config.done !== 'merge' && !isHandedOn && isPlain) return {};
+    const mayFollowRevert = link.vanished && row && revertedIn(row);
+    if (config.done !== 'merge' && !isHandedOn && !mayFollowRevert && isPlain) return {};
     return trunk.stageOf(link, row, { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked });
   }
 

@@ -1,3 +1,4 @@
+import { mapInParallel } from '../../base/collections.js';
 import type { Entry } from '../../devlog/entry.js';
 import { mayHoldResolved, tickedLines } from '../../plan/checkpoint/past-ticks.js';
 import { mayLand } from '../../plan/completion/ledger.js';
@@ -11,6 +12,7 @@ import { reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { cancelDecided } from './cancel-decided.js';
 import type { Landed } from './landed.js';
+import { lineChanges, span, tickedBy } from './line-history.js';
 import { queueReverted } from './reverts.js';
 
 /** A push that has not moved the trunk after this long was refused. */
@@ -41,7 +43,17 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     // Before the ticks, since a parent waits for its cancelled children too.
     await cancelDecided(context, tree, fresh, landed, open);
     const bare = starts.length === 0 ? [] : tickedLines(tree);
+    // A tick that went and came back looks unchanged from here, while another clone may have seen it go.
+    const changes = await mapInParallel(starts, async (start) =>
+      start === 'all'
+        ? []
+        : lineChanges(context, { ...span(tip, start), isTicked: true, isOwnLine: true, withDevlog: true }),
+    );
     const brought = [
+      ...changes
+        .flat()
+        .flatMap(tickedBy)
+        .filter((row) => tree.tickOf(row)),
       ...tree.rowsIn(fresh),
       ...bare.filter((row) => befores.some((before) => before?.link(row)?.task.state !== 'done')),
     ];

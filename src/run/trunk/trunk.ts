@@ -123,7 +123,9 @@ export class Trunk {
     const isAsked = place.isAsked && place.branch === name && !(waitsForPush && this.context.config.done === 'merge');
     const hasLanded = (await this.holds(link)) && (!row || (await this.countsFor(link, row)));
     if (!hasLanded) return { ...(await this.unmerged(place)), isAsked };
-    return { landedIn: tip ?? undefined, endsClaim: this.endsClaim(link, row, name), isAsked };
+    const [revert, tick] = [row && revertedIn(row), link.vanished?.tickedIn];
+    const followsRevert = Boolean(revert && tick && (await this.context.commits.leadsTo(revert, tick)));
+    return { landedIn: tip ?? undefined, endsClaim: this.endsClaim(link, row, name), followsRevert, isAsked };
   }
 
   private async countsFor(link: Link, row: Row): Promise<boolean> {
