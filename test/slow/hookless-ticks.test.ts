@@ -264,6 +264,17 @@ test('a revert that left the trunk before the tick was noticed queues the task, 
   expect(box.status('n-1')).toBe('queued');
 });
 
+test.each([`${REVERT} HEAD~1`, `git revert -n HEAD~1 && git commit -qm 'Revert "Work" (#2)'`])(
+  'a pull of `%s`, which finds no line left to change, queues the task',
+  (revert) => {
+    const { box, arrives } = start('merge');
+    arrives(`${work('a new line')} && ${drop('n-1')} && ${COMMIT} Tidy`);
+    expect(box.status('n-1')).toBe('done');
+    arrives(revert);
+    expect(box.status('n-1')).toBe('queued');
+  },
+);
+
 test('a tick that a merged branch took out within the same second lands', () => {
   const { box, arrives } = start('merge');
   const tidy = `git switch -qc pr && ${drop('n-1')} && ${COMMIT} Tidy && git switch -q main`;

@@ -23,7 +23,8 @@ import {
   tickedBy,
   untickedBy,
 } from '../trunk/line-history.js';
-import { type Removal, revertedByName, revertsAmong } from '../trunk/undoing.js';
+import { revertedWithCommits } from '../trunk/reverted-commits.js';
+import { type Removal, revertsAmong } from '../trunk/undoing.js';
 
 /** The ticks of these rows whose lines a search last saw ticked, and that no revert took back. */
 async function vanishedIn(context: Context, search: Search, isSought: (row: string) => boolean): Promise<Link[]> {
@@ -48,7 +49,7 @@ async function vanishedIn(context: Context, search: Search, isSought: (row: stri
       uniqueBy(deleted, ([{ commit }]) => commit),
       changes,
     ),
-    revertedByName(context, search.tip, search.not ?? []),
+    revertedWithCommits(context, search.tip, search.not ?? []),
   ]);
   const ticks = new Map(changes.toReversed().flatMap((each) => tickedBy(each).map((row) => [row, each.commit])));
   return left.flatMap(({ row, change: { commit }, task }) => {

@@ -12,7 +12,8 @@ import { keyOf } from '../../todo/key.js';
 import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
 import { lineChanges, opens, RECENT_CHANGES, span, tickedBy, untickedBy } from './line-history.js';
-import { type NamedRevert, revertedByName, revertsAmong, tidiedAgain, undoesCodeOf, undoingAmong } from './undoing.js';
+import { type RevertedCommit, revertedWithCommits } from './reverted-commits.js';
+import { revertsAmong, tidiedAgain, undoesCodeOf, undoingAmong } from './undoing.js';
 
 /** A commit that takes out more entries than this is tidying, unless it says otherwise. Tracing each costs git processes. */
 const MOST_TRACED = 10;
@@ -34,11 +35,11 @@ export async function revertedTicks(context: Context, since: string | null): Pro
   const [commits, changes, named] = await Promise.all([
     fileLog.removing(tip, since, files.devlogPlaces, RECENT_CHANGES),
     lineChanges(context, { ...search, isOwnLine: true }),
-    revertedByName(context, tip, search.not),
+    revertedWithCommits(context, tip, search.not),
   ]);
   const reverted: RevertedTick[] = [];
   for (const commit of commits) reverted.push(...(await lostWithEntries(context, now, commit)));
-  const isGone = ({ row, tickedIn }: NamedRevert): boolean =>
+  const isGone = ({ row, tickedIn }: RevertedCommit): boolean =>
     !now.holdsWorkOf(row) || loggedLate(now, row) === tickedIn;
   const hookless = [
     ...(await lostWithLines(context, now, changes)),

@@ -2,14 +2,7 @@
 import { mapInParallel } from '../../base/collections.js';
 import { folderOf } from '../../config/task-files.js';
 import type { LineChange } from '../../git/file-log.js';
-import {
-  isTitledRevert,
-  namedAsReverted,
-  onlyUndoesWork,
-  saysRevert,
-  type Trace,
-  undoesWork,
-} from '../../plan/trunk/reverts.js';
+import { isTitledRevert, onlyUndoesWork, saysRevert, type Trace, undoesWork } from '../../plan/trunk/reverts.js';
 import type { Context } from '../context.js';
 import { isBookkeeping } from '../proof/content.js';
 import { lineChanges, opens, RECENT_CHANGES, tickedBy, untickedBy } from './line-history.js';
@@ -20,7 +13,7 @@ export interface Step {
 }
 
 /** For each commit, and the work that it may undo. */
-async function tracesOf(context: Context, pairs: [undoing: Step, work: Step][]): Promise<Trace[]> {
+export async function tracesOf(context: Context, pairs: [undoing: Step, work: Step][]): Promise<Trace[]> {
   if (pairs.length === 0) return [];
   const isLeftOut = isBookkeeping(context);
   const found = await context.contents.ofCommits(
@@ -124,30 +117,5 @@ export async function revertsAmong(context: Context, removals: Removal[], known?
   const found = new Set<string>();
   for (const [change, row] of removals.filter((each) => titled.includes(each) || undoing.has(each[0].commit)))
     if ((await tidiedAgain(context, change, [row])).length === 0) found.add(change.commit);
-  return found;
-}
-
-export interface NamedRevert {
-  commit: string;
-  row: string;
-  tickedIn: string;
-}
-
-/** The ticks in commits that a revert names, unless that revert was reverted. Their lines may have gone long before. */
-export async function revertedByName(context: Context, tip: string, not: string[]): Promise<NamedRevert[]> {
-  const { commits } = context;
-  const [undone, found]: [Set<string>, NamedRevert[]] = [new Set(), []];
-  for (const { commit, message } of await commits.mentioning(tip, 'This reverts commit', RECENT_CHANGES, not))
-    for (const target of undone.has(commit) ? [] : namedAsReverted(message)) {
-      // A squash also names commits of its own branch.
-      const parent = (await commits.leadsTo(target, commit)) && (await commits.resolve(`${target}^`));
-      if (!parent) continue;
-      for (const each of (await commits.since(target, parent)).commits) undone.add(each);
-      for (const change of await lineChanges(context, { tip: target, not: [parent], isTicked: true })) {
-        const [rows, revert] = [tickedBy(change), { commit, parent: await commits.resolve(`${commit}^`) }];
-        const tidied = await tidiedAgain(context, revert, rows, change.commit);
-        found.push(...rows.flatMap((row) => (tidied.includes(row) ? [] : { commit, row, tickedIn: change.commit })));
-      }
-    }
   return found;
 }
