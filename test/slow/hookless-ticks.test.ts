@@ -265,13 +265,16 @@ test('a revert that left the trunk before the tick was noticed queues the task, 
 });
 
 test.each([`${REVERT} HEAD~1`, `git revert -n HEAD~1 && git commit -qm 'Revert "Work" (#2)'`])(
-  'a pull of `%s`, which finds no line left to change, queues the task',
+  'a pull of `%s`, which finds no line left to change, queues the task until it is undone',
   (revert) => {
     const { box, arrives } = start('merge');
     arrives(`${work('a new line')} && ${drop('n-1')} && ${COMMIT} Tidy`);
     expect(box.status('n-1')).toBe('done');
-    arrives(revert);
-    expect(box.status('n-1')).toBe('queued');
+    const statuses = [revert, `${REVERT} HEAD`, `${REVERT} HEAD`].map((line) => {
+      arrives(line);
+      return box.status('n-1');
+    });
+    expect(statuses).toEqual(['queued', 'done', 'queued']);
   },
 );
 

@@ -5,6 +5,7 @@ import { mayLand } from '../../plan/completion/ledger.js';
 import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
 import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
+import { saysRevert } from '../../plan/trunk/reverts.js';
 import { keyOf } from '../../todo/key.js';
 import { vanishedOnTrunk } from '../checkpoint/vanished-ticks.js';
 import { openRows } from '../completion/old-ticks.js';
@@ -12,7 +13,7 @@ import { reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { cancelDecided } from './cancel-decided.js';
 import type { Landed } from './landed.js';
-import { lineChanges, span, tickedBy } from './line-history.js';
+import { lineChanges, RECENT_CHANGES, span, tickedBy } from './line-history.js';
 import { queueReverted } from './reverts.js';
 
 /** A push that has not moved the trunk after this long was refused. */
@@ -38,8 +39,10 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const befores = await Promise.all(starts.map((start) => (start === 'all' ? undefined : trunk.treeAt(start))));
     const fresh = [...new Set(befores.flatMap((before) => tree.history.addedSince(before ? [before.history] : [])))];
     const isWholeTrunk = starts.includes('all');
-    for (const start of starts) await queueReverted(context, start === 'all' ? null : start, landed);
-    const open = isWholeTrunk ? await openRows(context) : undefined;
+    const spans = await spansOf(context, tip, starts);
+    for (const start of spans) await queueReverted(context, start, landed);
+    const listed = spans.includes(null) ? await openRows(context) : undefined;
+    const open = isWholeTrunk ? listed : undefined;
     // Before the ticks, since a parent waits for its cancelled children too.
     await cancelDecided(context, tree, fresh, landed, open);
     const bare = starts.length === 0 ? [] : tickedLines(tree);
@@ -61,10 +64,9 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
     const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
     const rows = [...new Set([...brought, ...own.map(({ row }) => row).filter(mayHaveLanded)])];
-    const mayBeOpen = (row: string): boolean => !open || open.mayLack === true || open.has(row);
+    const mayBeOpen = (row: string): boolean => !listed || listed.mayLack === true || listed.has(row);
     const vanished: Link[] = [];
-    for (const start of starts)
-      vanished.push(...(await vanishedOnTrunk(context, start === 'all' ? null : start, mayBeOpen)));
+    for (const start of spans) vanished.push(...(await vanishedOnTrunk(context, start, mayBeOpen)));
     const doubted = open ?? new Set([...brought, ...vanished.map(({ row }) => row)]);
     const occasion = { commit: tip, branch: await trunk.name() };
     landed.echoes = await reconcile(
@@ -76,6 +78,14 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   }
   if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
   return landed;
+}
+
+/** Where to look from. Null is the recent past, which a revert of an earlier revert may give another meaning. */
+async function spansOf({ commits }: Context, tip: string, starts: string[]): Promise<(string | null)[]> {
+  const known = starts.filter((start) => start !== 'all');
+  const said = await mapInParallel(known, (start) => commits.mentioning(tip, 'revert', RECENT_CHANGES, [start]));
+  const looksBack = known.length < starts.length || said.flat().some(({ message }) => saysRevert(message));
+  return looksBack ? [...known, null] : known;
 }
 
 /** Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed. */
