@@ -295,6 +295,14 @@ test('the push of a revert passes, and queues the task', () => {
   expect(box.status('t-1')).toBe('queued');
 });
 
+test('so does the push of one that finds no line left to change', () => {
+  const { box, repo, arrives } = start('merge');
+  arrives(`${work('a new line')} && ${drop('n-1')} && ${COMMIT} Tidy`);
+  expect(box.status('n-1')).toBe('done');
+  repo.sh(`${REVERT} HEAD~1 && git push -q && pkb-sync ready`);
+  expect(box.status('n-1')).toBe('queued');
+});
+
 test('tidying a ticked line away with the plan that it came with reverts nothing', () => {
   const { box, arrives } = start('merge');
   arrives(`echo plan >PLAN.md && echo '- [ ] PKB n-1 — New' >>todo.md && ${COMMIT} Plan`);

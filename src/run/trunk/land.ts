@@ -107,6 +107,7 @@ export async function expectLanding(
     hasVanished ||
     fresh.some(({ meta }) => meta.cancels) ||
     ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
-    (before !== undefined && mayHaveLostTicks(before, tree));
+    (before !== undefined && mayHaveLostTicks(before, tree)) ||
+    saysRevert(await context.commits.messages({ commits: pushed, bases: [] }));
   if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
 }
