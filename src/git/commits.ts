@@ -68,14 +68,14 @@ export class Commits {
     ]);
   }
 
-  /** The newest commits whose messages hold this text, in any letter case. */
+  /** The newest commits whose messages hold one of these texts, in any letter case. */
   async mentioning(
     tip: string,
-    text: string,
+    texts: string[],
     most: number,
     not: string[] = [],
   ): Promise<{ commit: string; message: string }[]> {
-    const search = ['-i', '--fixed-strings', `--grep=${text}`, `--max-count=${most}`];
+    const search = ['-i', '--fixed-strings', ...texts.map((text) => `--grep=${text}`), `--max-count=${most}`];
     const args = [
       'log',
       ...search,

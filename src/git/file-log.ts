@@ -53,11 +53,6 @@ export class FileLog {
     return (await gitText(this.root, args)).trim() || null;
   }
 
-  /** The last commit on the own line of `from` that changed this file. */
-  async lastChanging(path: string, from: string): Promise<string | null> {
-    return (await gitText(this.root, ['rev-list', '-1', '--first-parent', from, '--', path])).trim() || null;
-  }
-
   /** The lines that each commit added to a file and took out, newest first, following renames. */
   async changes(from: string, path: string, most = -1): Promise<FileChange[]> {
     const plain = [

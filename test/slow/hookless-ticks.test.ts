@@ -311,6 +311,72 @@ test('tidying a ticked line away with the plan that it came with reverts nothing
   expect(box.status('n-1')).toBe('done');
 });
 
+describe.each(['commit', 'merge'])('under done: %s, once a tick is logged and its line is gone', (done) => {
+  /** Git stops at the line, and the user keeps the trunk's todo.md. */
+  const revert = (target, message) =>
+    `{ git revert -n ${target} || true; } && git checkout -q HEAD -- todo.md && git commit -q ${message}`;
+  const UNRELATED = `echo >noise && ${COMMIT} Noise && ${REVERT} HEAD`;
+
+  function logged(line = work('a line')) {
+    const all = start(done);
+    all.arrives(line);
+    all.syncAndPush();
+    let clones = 0;
+    const syncInCi = () =>
+      all.box.clone(`ci-${clones++}`).sh(`pkb-sync init --pkb ${all.box.pkb} >&2 && pkb-sync sync`);
+    const statusAfter = (each) => {
+      all.arrives(each);
+      const afterPull = all.box.status('t-1');
+      syncInCi();
+      return [...new Set([afterPull, all.box.status('t-1')])].join(' then ');
+    };
+    return { ...all, syncInCi, statusAfter };
+  }
+
+  test.each([
+    ['by name', '--no-edit', '--no-edit', '--no-edit'],
+    ['by title', `-m 'Revert "Work" (#2)'`, `-m 'Reapply "Work" (#3)'`, `-m 'Revert "Reapply "Work" (#3)" (#4)'`],
+  ])('its row follows reverts %s that change only code', (_, ...messages) => {
+    const { statusAfter } = logged();
+    const lines = messages.map((message, at) => revert(at === 0 ? 'HEAD~1' : 'HEAD', message));
+    expect(lines.map(statusAfter)).toEqual(['queued', 'done', 'queued']);
+  });
+
+  test('a revert by title counts although a file of the work has changed since', () => {
+    const { arrives, statusAfter } = logged(
+      `seq 30 >CHANGES && ${COMMIT} Base && echo 31 >>CHANGES && ${work('a line')}`,
+    );
+    arrives(`sed 1d CHANGES >new && mv new CHANGES && ${COMMIT} Other`);
+    expect(statusAfter(revert('HEAD~2', `-m 'Revert "Work" (#3)'`))).toBe('queued');
+  });
+
+  test('`sync` says nothing of reverted work, and `done` on the trunk closes it for good', () => {
+    const { repo, syncInCi, statusAfter } = logged();
+    expect(statusAfter(revert('HEAD~1', '--no-edit'))).toBe('queued');
+    expect(syncInCi()).not.toContain('[x]');
+    repo.ok('done', 't-1');
+    expect(statusAfter(UNRELATED)).toBe('done');
+  });
+
+  test('an earlier revert that left the line ticked does not count', () => {
+    const { statusAfter } = logged(`${work('a line')} && ${revert('HEAD', '--no-edit')}`);
+    expect(statusAfter(UNRELATED)).toBe('done');
+  });
+
+  test.each([
+    'Revert the code, for now',
+    'Undo a part\n\nThis reverts commit $(git rev-parse HEAD~1) for one file only',
+  ])('a commit that says %j is no revert of it', (message) =>
+    expect(logged().statusAfter(`git rm -q code && git commit -qm "${message}"`)).toBe('done'),
+  );
+
+  test('tidying the devlog away, reverting that and doing it again reverts nothing', () => {
+    const { statusAfter } = logged();
+    const lines = [`git rm -qr devlog* && ${COMMIT} Tidy`, `${REVERT} HEAD`, `${REVERT} HEAD`];
+    expect(lines.map(statusAfter)).toEqual(['done', 'done', 'done']);
+  });
+});
+
 describe('a pull request with no hooks', () => {
   const CHECK = "echo '  - verify: `false`'";
   const merged = (way, line) => {

@@ -19,6 +19,8 @@ export interface Stage {
   toBeCancelled?: Set<string> | undefined;
   /** A tick that only history holds was made after the revert that queued the row. */
   followsRevert?: boolean;
+  /** The trunk has the tick's entry, but has lost its work. */
+  isReverted?: boolean;
 }
 
 /** A `[x]`, by any route: a commit, `done`, `sync`, a merge or an agent's own task list. */

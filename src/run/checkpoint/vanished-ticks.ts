@@ -23,7 +23,7 @@ import {
   tickedBy,
   untickedBy,
 } from '../trunk/line-history.js';
-import { revertedWithCommits } from '../trunk/reverted-commits.js';
+import { revertedCommits } from '../trunk/reverted-commits.js';
 import { type Removal, revertsAmong } from '../trunk/undoing.js';
 
 /** The ticks of these rows whose lines a search last saw ticked, and that no revert took back. */
@@ -43,13 +43,13 @@ async function vanishedIn(context: Context, search: Search, isSought: (row: stri
   const deleted = left.flatMap(({ row, change }): Removal[] =>
     untickedBy(change).includes(row) ? [[change, row]] : [],
   );
-  const [reverts, named] = await Promise.all([
+  const [reverts, { reverted: named }] = await Promise.all([
     revertsAmong(
       context,
       uniqueBy(deleted, ([{ commit }]) => commit),
       changes,
     ),
-    revertedWithCommits(context, search.tip, search.not ?? []),
+    revertedCommits(context, search.tip, search.not),
   ]);
   const ticks = new Map(changes.toReversed().flatMap((each) => tickedBy(each).map((row) => [row, each.commit])));
   return left.flatMap(({ row, change: { commit }, task }) => {

@@ -17,6 +17,7 @@ import { endClaims } from '../claims/end-claims.js';
 import type { Context } from '../context.js';
 import type { Prover } from '../proof/prover.js';
 import { proverFor } from '../proof/unproved.js';
+import { type RevertedCommits, revertedCommits } from '../trunk/reverted-commits.js';
 import { type Changed, changeRow, debugHold } from './change-row.js';
 import { ticksWorthSending } from './old-ticks.js';
 
@@ -100,10 +101,10 @@ export async function reconcile(
       (stage.endsClaim && isDone(outcome)) || (closedRow && !isWritten) ? link.row : [],
     ),
   );
-  return results.flatMap(({ link, record, stage: _, isWritten, closedRow, ...decision }) => {
+  return results.flatMap(({ link, record, stage, isWritten, closedRow, ...decision }) => {
     const wasOwed = record !== undefined && !isSettled(record.outcome);
     const isOld = !wasOwed && !isWritten && (record ? isSettled(decision.outcome) : isDone(decision.outcome));
-    if (isOld && !occasion.isAsked) return [];
+    if ((isOld || stage.isReverted) && !occasion.isAsked) return [];
     // An earlier run may have written the row and lost the reply. Otherwise somebody else closed it.
     const isOurs = isWritten || (closedRow && record?.outcome === 'failed');
     const outcome = decision.outcome === 'completed' && !isOurs ? 'already-done' : decision.outcome;
@@ -118,6 +119,7 @@ class Sender {
   private readonly branch: string | null;
   private readonly prover: Prover;
   private readonly commits = new Map<Link, Promise<string | null>>();
+  private reverts: Promise<RevertedCommits> | undefined;
   private commitOf: ReturnType<typeof commitsOfTicks> | undefined;
 
   /** `ledgers.known` is from before this run noted its debts. */
@@ -187,7 +189,13 @@ class Sender {
       !row || isClosed(row) || (awaitsWork(row) && !isClaimed(row) && fateOf(row, link.receipts) === 'new');
     const mayFollowRevert = link.vanished && row && revertedIn(row);
     if (config.done !== 'merge' && !isHandedOn && !mayFollowRevert && isPlain) return {};
-    return trunk.stageOf(link, row, { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked });
+    const place = { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked };
+    const stage = await trunk.stageOf(link, row, place);
+    if (!stage.isReverted) return stage;
+    this.reverts ??= trunk.tip().then((tip) => revertedCommits(this.context, tip as string));
+    const tickedIn = link.archived?.entry.meta.commit;
+    const isRestored = (await this.reverts).restored.some((tick) => tick.tickedIn === tickedIn);
+    return isRestored ? trunk.stageOf(link, row, { ...place, isRestored }) : stage;
   }
 
   private async intentFor(link: Link, row: Row, session: string): Promise<TickIntent> {

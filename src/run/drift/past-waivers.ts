@@ -19,7 +19,7 @@ export async function withoutPastWaivers(
     pkbId !== null && kind !== 'unverified' && kind !== 'unreachable';
   if (!findings.some(mayBeWaived)) return findings;
   const waived = new Set<Finding>();
-  for (const { commit, message } of await commits.mentioning(tip, 'PKB-Waive:', RECENT_WAIVERS)) {
+  for (const { commit, message } of await commits.mentioning(tip, ['PKB-Waive:'], RECENT_WAIVERS)) {
     const keys = waiversIn(message);
     for (const finding of findings.filter(mayBeWaived)) {
       const id = finding.pkbId as string;

@@ -5,7 +5,7 @@ import { mayLand } from '../../plan/completion/ledger.js';
 import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
 import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { saysRevert } from '../../plan/trunk/reverts.js';
+import { REVERT_WORDS, saysRevert } from '../../plan/trunk/reverts.js';
 import { keyOf } from '../../todo/key.js';
 import { vanishedOnTrunk } from '../checkpoint/vanished-ticks.js';
 import { openRows } from '../completion/old-ticks.js';
@@ -14,6 +14,7 @@ import type { Context } from '../context.js';
 import { cancelDecided } from './cancel-decided.js';
 import type { Landed } from './landed.js';
 import { lineChanges, RECENT_CHANGES, span, tickedBy } from './line-history.js';
+import { revertedCommits } from './reverted-commits.js';
 import { queueReverted } from './reverts.js';
 
 /** A push that has not moved the trunk after this long was refused. */
@@ -50,9 +51,11 @@ export async function land(context: Context, since: string | 'all' | null): Prom
     const changes = await mapInParallel(starts, async (start) =>
       start === 'all'
         ? []
-        : lineChanges(context, { ...span(tip, start), isTicked: true, isOwnLine: true, withDevlog: true }),
+        : lineChanges(context, { ...span(tip, start), isTicked: true, isOwnLine: true, devlog: 'too' }),
     );
+    const { restored = [] } = listed && !isWholeTrunk ? await revertedCommits(context, tip) : {};
     const brought = [
+      ...restored.flatMap(({ row }) => (listed?.has(row) ? row : [])),
       ...changes
         .flat()
         .flatMap(tickedBy)
@@ -83,7 +86,7 @@ export async function land(context: Context, since: string | 'all' | null): Prom
 /** Where to look from. Null is the recent past, which a revert of an earlier revert may give another meaning. */
 async function spansOf({ commits }: Context, tip: string, starts: string[]): Promise<(string | null)[]> {
   const known = starts.filter((start) => start !== 'all');
-  const said = await mapInParallel(known, (start) => commits.mentioning(tip, 'revert', RECENT_CHANGES, [start]));
+  const said = await mapInParallel(known, (start) => commits.mentioning(tip, REVERT_WORDS, RECENT_CHANGES, [start]));
   const looksBack = known.length < starts.length || said.flat().some(({ message }) => saysRevert(message));
   return looksBack ? [...known, null] : known;
 }

@@ -18,7 +18,11 @@ const tickedBox = '\\[[xX]\\\\?\\]';
 const ofRow = (box: string, row: string): string => `${box}.*${row.replace(/[^\w-]/g, '.')}`;
 
 /** With a `row`, only for its line, and with `isTicked`, only for ticked ones. */
-export type Search = Omit<LineSearch, 'paths' | 'pattern'> & { row?: string; isTicked?: boolean; withDevlog?: boolean };
+export type Search = Omit<LineSearch, 'paths' | 'pattern'> & {
+  row?: string;
+  isTicked?: boolean;
+  devlog?: 'too' | 'only';
+};
 
 /** All that is new `since` a commit, or else the recent past. */
 export function span(tip: string, since: string | null): { tip: string; not: string[]; most: number } {
@@ -28,14 +32,17 @@ export function span(tip: string, since: string | null): { tip: string; not: str
 /** In the task files, and in files of the same names elsewhere, which is where a spec is put away. */
 export function lineChanges(
   { fileLog, files, config }: Context,
-  { row, isTicked, withDevlog, ...search }: Search,
+  { row, isTicked, devlog, ...search }: Search,
 ): Promise<LineChange[]> {
   const names = patternsOf(config).map((pattern) => (isGlob(pattern) ? pattern : files.locateOr(pattern)));
   const devlogs = devlogsOf(config).map((name) => files.locateOr(name).replace(PLACEHOLDER, '*'));
-  const paths = [
+  const taskFiles = [
     ...names.map((name) => (isGlob(name) ? `:(glob)${name}` : `:(literal)${name}`)),
     ...config.patterns.keep.map((pattern) => `:(glob)**/${posix.basename(pattern)}`),
-    ...devlogs.map((glob) => `:(${withDevlog ? '' : 'exclude,'}glob)${glob}`),
+  ];
+  const paths = [
+    ...(devlog === 'only' ? [] : taskFiles),
+    ...devlogs.map((glob) => `:(${devlog ? '' : 'exclude,'}glob)${glob}`),
   ];
   return fileLog.lineChanges({ ...search, paths, pattern: ofRow(isTicked ? tickedBox : anyBox, row ?? '') });
 }

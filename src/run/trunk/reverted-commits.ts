@@ -1,52 +1,86 @@
-// The commits that reverts undo, and the ticks in them.
-import { isTitledRevert, namedAsReverted, onlyUndoesWork } from '../../plan/trunk/reverts.js';
+// The ticks in commits that were reverted. Their lines may have gone long before, so that the revert changes only code.
+import { groupBy } from '../../base/collections.js';
+import { type Revert, RevertChains } from '../../plan/trunk/revert-chains.js';
+import { namedAsReverted, REVERT_WORDS } from '../../plan/trunk/reverts.js';
 import type { Context } from '../context.js';
-import { isBookkeeping } from '../proof/content.js';
-import { lineChanges, RECENT_CHANGES, tickedBy } from './line-history.js';
+import { lineChanges, RECENT_CHANGES, taskFilesAt, tickedBy } from './line-history.js';
 import { type Step, tidiedAgain, tracesOf } from './undoing.js';
 
+/** How many commits with the same title are compared with a revert that quotes it. */
+const MOST_NAMESAKES = 10;
+
 export interface RevertedCommit {
+  /** The revert. */
   commit: string;
   row: string;
   tickedIn: string;
 }
 
-/** The commits that a revert undoes. A squash may drop their names, and a rebase outdates them. Then the code tells. */
-async function targetsOf(context: Context, revert: Step, message: string): Promise<Step[]> {
-  const { commits, fileLog } = context;
-  const stepOf = async (commit: string): Promise<Step> => ({ commit, parent: await commits.resolve(`${commit}^`) });
-  const named: Step[] = [];
-  // A squash also names commits of its own branch.
-  for (const commit of namedAsReverted(message))
-    if (await commits.leadsTo(commit, revert.commit)) named.push(await stepOf(commit));
-  if (named.length > 0 || revert.parent === null || !isTitledRevert(message)) return named;
-  const isLeftOut = isBookkeeping(context);
-  const path = (await fileLog.differing(revert.parent, revert.commit)).find((each) => !isLeftOut(each));
-  const last = path && (await fileLog.lastChanging(path, revert.parent));
-  const work = last && (await stepOf(last));
-  return work && (await tracesOf(context, [[revert, work]])).some(onlyUndoesWork) ? [work] : [];
+export interface RevertedCommits {
+  reverted: RevertedCommit[];
+  /** Ticks whose reverts were reverted. */
+  restored: Omit<RevertedCommit, 'commit'>[];
 }
 
-/** The ticks in commits that a revert undoes, unless that revert was reverted. Their lines may have gone long before. */
-export async function revertedWithCommits(context: Context, tip: string, since: string[]): Promise<RevertedCommit[]> {
-  const { commits } = context;
-  // Each revert costs git processes, and those from before the oldest tick undo none.
-  const ticks = since.length > 0 ? null : await lineChanges(context, { tip, isTicked: true, most: RECENT_CHANGES });
-  const not = ticks?.slice(-1).map(({ commit }) => commit) ?? since;
-  if (not.length === 0) return [];
-  const [undone, found]: [Set<string>, RevertedCommit[]] = [new Set(), []];
-  for (const { commit, message } of await commits.mentioning(tip, 'revert', RECENT_CHANGES, not)) {
-    if (undone.has(commit) || (!isTitledRevert(message) && namedAsReverted(message).length === 0)) continue;
-    const revert = { commit, parent: await commits.resolve(`${commit}^`) };
-    for (const { commit: target, parent } of await targetsOf(context, revert, message)) {
-      if (parent === null) continue;
-      for (const each of (await commits.since(target, parent)).commits) undone.add(each);
-      for (const change of await lineChanges(context, { tip: target, not: [parent], isTicked: true })) {
-        const rows = tickedBy(change);
-        const tidied = await tidiedAgain(context, revert, rows, change.commit);
-        found.push(...rows.flatMap((row) => (tidied.includes(row) ? [] : { commit, row, tickedIn: change.commit })));
-      }
-    }
+const stepIn = (chains: RevertChains, commit: string): Step => ({
+  commit,
+  parent: chains.node(commit)?.parents[0] ?? null,
+});
+
+/** A squash may drop the name of a revert's target, and a rebase outdates it. Then its title tells, with its files. */
+async function withTargets(
+  context: Context,
+  chains: RevertChains,
+  said: { commit: string; message: string }[],
+): Promise<Revert[]> {
+  const reverts = said.map(({ commit, message }) => ({
+    commit,
+    targets: namedAsReverted(message).filter((target) => chains.isOlder(target, commit)),
+  }));
+  const guesses = reverts.flatMap((revert) =>
+    (revert.targets.length > 0 ? [] : chains.quotedBy(revert.commit))
+      .slice(0, MOST_NAMESAKES)
+      .map((target) => ({ revert, target })),
+  );
+  const traces = await tracesOf(
+    context,
+    guesses.map(({ revert, target }) => [stepIn(chains, revert.commit), stepIn(chains, target)]),
+  );
+  for (const [at, { revert, target }] of guesses.entries()) {
+    const { touched = [], made = [] } = traces[at] ?? {};
+    if (revert.targets.length === 0 && touched.length > 0 && touched.every((path) => made.includes(path)))
+      revert.targets.push(target);
   }
-  return found;
+  return reverts;
+}
+
+/** Over the recent past of `tip`, if a commit that is `not` in those histories may be a revert. */
+export async function revertedCommits(context: Context, tip: string, not: string[] = []): Promise<RevertedCommits> {
+  const { commits, lineage } = context;
+  const hasAny = (await commits.mentioning(tip, REVERT_WORDS, 1, not)).length > 0;
+  const changes = hasAny ? await lineChanges(context, { tip, isTicked: true, most: RECENT_CHANGES }) : [];
+  const ticks = changes.flatMap((change) => tickedBy(change).map((row) => ({ row, tickedIn: change.commit })));
+  const oldest = ticks.at(-1)?.tickedIn;
+  if (!oldest) return { reverted: [], restored: [] };
+
+  const [nodes, said] = await Promise.all([
+    lineage.graph([tip], [oldest]),
+    commits.mentioning(tip, REVERT_WORDS, RECENT_CHANGES, [oldest]),
+  ]);
+  const chains = new RevertChains(nodes);
+  const { undone, restored } = chains.outcome(await withTargets(context, chains, said));
+  const trees = await taskFilesAt(
+    context,
+    ticks.flatMap(({ tickedIn }) => undone.get(tickedIn)?.last ?? []),
+  );
+  const reverted: RevertedCommit[] = [];
+  for (const [tickedIn, some] of groupBy(ticks, (tick) => tick.tickedIn)) {
+    const { first, last } = undone.get(tickedIn) ?? {};
+    if (!first || !last) continue;
+    // Whoever reverts a part of the work, and leaves its line ticked, says that it is still done.
+    const rows = some.flatMap(({ row }) => (trees.get(last)?.linked.get(row)?.[0]?.state === 'done' ? [] : row));
+    const tidied = await tidiedAgain(context, stepIn(chains, first), rows, { tip: tickedIn });
+    reverted.push(...rows.flatMap((row) => (tidied.includes(row) ? [] : { commit: last, row, tickedIn })));
+  }
+  return { reverted, restored: ticks.filter(({ tickedIn }) => restored.has(tickedIn)) };
 }

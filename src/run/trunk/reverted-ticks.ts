@@ -12,7 +12,7 @@ import { keyOf } from '../../todo/key.js';
 import { isResolved } from '../../todo/states.js';
 import type { Context } from '../context.js';
 import { lineChanges, opens, RECENT_CHANGES, span, tickedBy, untickedBy } from './line-history.js';
-import { type RevertedCommit, revertedWithCommits } from './reverted-commits.js';
+import { type RevertedCommit, revertedCommits } from './reverted-commits.js';
 import { revertsAmong, tidiedAgain, undoesCodeOf, undoingAmong } from './undoing.js';
 
 /** A commit that takes out more entries than this is tidying, unless it says otherwise. Tracing each costs git processes. */
@@ -32,10 +32,10 @@ export async function revertedTicks(context: Context, since: string | null): Pro
   const [tip, now] = [await trunk.tip(), await trunk.tree()];
   if (!tip || !now) return [];
   const search = span(tip, since);
-  const [commits, changes, named] = await Promise.all([
+  const [commits, changes, { reverted: named }] = await Promise.all([
     fileLog.removing(tip, since, files.devlogPlaces, RECENT_CHANGES),
     lineChanges(context, { ...search, isOwnLine: true }),
-    revertedWithCommits(context, tip, search.not),
+    revertedCommits(context, tip, search.not),
   ]);
   const reverted: RevertedTick[] = [];
   for (const commit of commits) reverted.push(...(await lostWithEntries(context, now, commit)));
@@ -72,15 +72,17 @@ async function lostWithEntries(context: Context, now: Tree, commit: string): Pro
     const start = work && (await commits.resolve(`${work}^`));
     return work !== null && undoesCodeOf(context, { commit, parent }, { commit: work, parent: start });
   };
+  const isOpenAgain = (row: string): boolean => after.linked.get(row)?.some(({ state }) => !isResolved(state)) === true;
   const reverted: RevertedTick[] = [];
   for (const { task, entry } of lost) {
     const row = task.pkbId;
     if (row === null || now.holdsWorkOf(row) || after.holdsWorkOf(row)) continue;
-    const isOpenAgain = after.linked.get(row)?.some(({ state }) => !isResolved(state));
-    if (isRevert || isOpenAgain || (lost.length <= MOST_TRACED && (await isUndone(entry))))
+    if (isRevert || isOpenAgain(row) || (lost.length <= MOST_TRACED && (await isUndone(entry))))
       reverted.push({ row, commit, receipts: async () => [receiptOf(entry, row), ...(entry.meta.same ?? [])] });
   }
-  return reverted;
+  const lineless = reverted.flatMap(({ row }) => (isOpenAgain(row) ? [] : row));
+  const tidied = new Set(await tidiedAgain(context, { commit, parent }, lineless, { devlog: 'only' }));
+  return reverted.filter(({ row }) => !tidied.has(row));
 }
 
 type Lost = Pick<RevertedTick, 'row' | 'commit'> & { tickedIn?: string };
@@ -125,12 +127,14 @@ async function lostBesideEntries(context: Context, now: Tree, changes: LineChang
 /** A line has no receipt, so the row's own counts, unless that is of other work than was lost. */
 async function receiptsBefore(context: Context, row: Row, { commit, tickedIn }: Lost, tip: string): Promise<string[]> {
   const { commits, ledger } = context;
-  const [receipt, closedIn] = [closingReceipt(row, ledger.read()), lastEnding(row)?.commit];
+  const [receipt, { commit: closedIn, trunk } = {}] = [closingReceipt(row, ledger.read()), lastEnding(row)];
   if (!receipt || !closedIn || (await commits.leadsTo(commit, closedIn))) return [];
+  const wasClosedAgain = row.history.events.filter(closes).length > 1;
+  if (wasClosedAgain && trunk && (await commits.leadsTo(commit, trunk))) return [];
   if (await commits.leadsTo(closedIn, commit)) return [receipt];
   // A squash keeps no commit of the branch. A row that was closed once, and ticked once, has no other work to stand on.
-  if (row.history.events.filter(closes).length > 1) return [];
-  const changes = await lineChanges(context, { tip, row: row.id, isTicked: true, isOwnLine: true, withDevlog: true });
+  if (wasClosedAgain) return [];
+  const changes = await lineChanges(context, { tip, row: row.id, isTicked: true, isOwnLine: true, devlog: 'too' });
   for (const { commit: other } of changes.filter((change) => tickedBy(change).includes(row.id)))
     if ((await commits.leadsTo(commit, other)) || (tickedIn && !(await commits.leadsTo(tickedIn, other)))) return [];
   return [receipt];

@@ -22,6 +22,8 @@ export interface Place {
   branch: string | null;
   /** A person named the task to `done`. */
   isAsked?: boolean | undefined;
+  /** The revert of the tick's commit was reverted. */
+  isRestored?: boolean | undefined;
 }
 
 /** The branch that work lands on, at the team's own remote. Git is asked once, and only when it matters. */
@@ -121,18 +123,20 @@ export class Trunk {
     // What the trunk itself handed off waits for its push, however often `done` is run.
     const waitsForPush = row && isReadyToMerge(row) && row.branch === name && !lastRelease(row)?.pr;
     const isAsked = place.isAsked && place.branch === name && !(waitsForPush && this.context.config.done === 'merge');
-    const hasLanded = (await this.holds(link)) && (!row || (await this.countsFor(link, row)));
-    if (!hasLanded) return { ...(await this.unmerged(place)), isAsked };
+    const isHeld = (await this.holds(link)) && (!row || (await this.countsFor(row)));
+    const isReverted =
+      isHeld && row !== null && !isAsked && !place.isRestored && (await this.outlastedRevert(link, row));
+    if (!isHeld || isReverted) return { ...(await this.unmerged(place)), isAsked, isReverted };
     const [revert, tick] = [row && revertedIn(row), link.vanished?.tickedIn];
     const followsRevert = Boolean(revert && tick && (await this.context.commits.leadsTo(revert, tick)));
     return { landedIn: tip ?? undefined, endsClaim: this.endsClaim(link, row, name), followsRevert, isAsked };
   }
 
-  private async countsFor(link: Link, row: Row): Promise<boolean> {
-    return (await this.isAsNewAs(row)) && !(await this.isForkOf(row)) && !(await this.outlastedRevert(link, row));
+  private async countsFor(row: Row): Promise<boolean> {
+    return (await this.isAsNewAs(row)) && !(await this.isForkOf(row));
   }
 
-  /** An entry that was made after its work stays when that is reverted. It counts again only with its ticked line. */
+  /** An entry that was made after its work stays when that is reverted. It counts again with its ticked line. */
   private async outlastedRevert({ archived }: Link, row: Row): Promise<boolean> {
     if (!archived?.entry.meta.commit) return false;
     const [then, now] = [await this.treeAt(revertedIn(row)), await this.tree()];

@@ -41,17 +41,23 @@ async function isRevertOf(context: Context, step: Step, earlier: Step): Promise<
 }
 
 /**
- * A commit that logs or tidies a ticked line may be reverted, which puts the line back. To take it out again undoes no work.
+ * A commit that tidies a ticked line or an entry away may be reverted, which puts it back. To take it out again undoes no work.
  * Gives those of these rows for which that is all that `removal` does, to their lines as they stand at `tip`.
  */
 export async function tidiedAgain(
   context: Context,
   removal: Step,
   rows: string[],
-  tip = removal.parent,
+  { tip = removal.parent, devlog }: { tip?: string | null; devlog?: 'only' } = {},
 ): Promise<string[]> {
   if (tip === null || rows.length === 0) return [];
-  const past = await lineChanges(context, { tip, isTicked: true, isOwnLine: true, most: RECENT_CHANGES });
+  const past = await lineChanges(context, {
+    tip,
+    ...(devlog && { devlog }),
+    isTicked: true,
+    isOwnLine: true,
+    most: RECENT_CHANGES,
+  });
   const steps = past.map((change) => ({
     ...change,
     ticks: new Set(tickedBy(change)),
