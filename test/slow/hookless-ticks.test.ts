@@ -278,6 +278,14 @@ test.each([`${REVERT} HEAD~1`, `git revert -n HEAD~1 && git commit -qm 'Revert "
   },
 );
 
+test('work that was reverted and done again outlasts the pull of another revert', () => {
+  const { box, arrives } = start('merge');
+  arrives(work('a new line'));
+  arrives(`${REVERT} HEAD && ${work('a new line')} && ${drop('n-1')} && ${COMMIT} Tidy`);
+  arrives(`echo >noise && ${COMMIT} Noise && ${REVERT} HEAD`);
+  expect([box.status('n-1'), box.evidenceCount('n-1')]).toEqual(['done', 1]);
+});
+
 test('a tick that a merged branch took out within the same second lands', () => {
   const { box, arrives } = start('merge');
   const tidy = `git switch -qc pr && ${drop('n-1')} && ${COMMIT} Tidy && git switch -q main`;

@@ -18,6 +18,11 @@ export function namedAsReverted(message: string): string[] {
   return message.match(/(?<=This reverts commit )[0-9a-f]{40,}(?=[.,]|\s*$)/gm) ?? [];
 }
 
+/** As `saysRevert`, also where a squash has indented the messages that it lists. */
+export function mayUndoCommit(messages: string): boolean {
+  return saysRevert(messages) || namedAsReverted(messages).length > 0;
+}
+
 /** A title without what a host adds to it, such as `(#12)`. */
 export function withoutNumber(title: string): string {
   return title.replace(/(?: \([^\s()]+\)){1,3}$/, '');

@@ -5,7 +5,7 @@ import { mayLand } from '../../plan/completion/ledger.js';
 import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
 import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { REVERT_WORDS, saysRevert } from '../../plan/trunk/reverts.js';
+import { mayUndoCommit, REVERT_WORDS } from '../../plan/trunk/reverts.js';
 import { keyOf } from '../../todo/key.js';
 import { vanishedOnTrunk } from '../checkpoint/vanished-ticks.js';
 import { openRows } from '../completion/old-ticks.js';
@@ -83,11 +83,11 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   return landed;
 }
 
-/** Where to look from. Null is the recent past, which a revert of an earlier revert may give another meaning. */
+/** Where to look from. Null is the recent past, since a revert may be of any commit in it. */
 async function spansOf({ commits }: Context, tip: string, starts: string[]): Promise<(string | null)[]> {
   const known = starts.filter((start) => start !== 'all');
   const said = await mapInParallel(known, (start) => commits.mentioning(tip, REVERT_WORDS, RECENT_CHANGES, [start]));
-  const looksBack = known.length < starts.length || said.flat().some(({ message }) => saysRevert(message));
+  const looksBack = known.length < starts.length || said.flat().some(({ message }) => mayUndoCommit(message));
   return looksBack ? [...known, null] : known;
 }
 
@@ -111,6 +111,6 @@ export async function expectLanding(
     fresh.some(({ meta }) => meta.cancels) ||
     ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
     (before !== undefined && mayHaveLostTicks(before, tree)) ||
-    saysRevert(await context.commits.messages({ commits: pushed, bases: [] }));
+    mayUndoCommit(await context.commits.messages({ commits: pushed, bases: [] }));
   if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
 }

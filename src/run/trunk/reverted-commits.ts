@@ -73,12 +73,14 @@ export async function revertedCommits(context: Context, tip: string, not: string
     context,
     ticks.flatMap(({ tickedIn }) => undone.get(tickedIn)?.last ?? []),
   );
+  const newest = new Map(ticks.toReversed().map(({ row, tickedIn }) => [row, tickedIn]));
   const reverted: RevertedCommit[] = [];
   for (const [tickedIn, some] of groupBy(ticks, (tick) => tick.tickedIn)) {
     const { first, last } = undone.get(tickedIn) ?? {};
     if (!first || !last) continue;
     // Whoever reverts a part of the work, and leaves its line ticked, says that it is still done.
-    const rows = some.flatMap(({ row }) => (trees.get(last)?.linked.get(row)?.[0]?.state === 'done' ? [] : row));
+    const isKept = (row: string): boolean => trees.get(last)?.linked.get(row)?.[0]?.state === 'done';
+    const rows = some.flatMap(({ row }) => (isKept(row) || chains.isOlder(last, newest.get(row) ?? '') ? [] : row));
     const tidied = await tidiedAgain(context, stepIn(chains, first), rows, { tip: tickedIn });
     reverted.push(...rows.flatMap((row) => (tidied.includes(row) ? [] : { commit: last, row, tickedIn })));
   }

@@ -31,11 +31,10 @@ export async function revertedTicks(context: Context, since: string | null): Pro
   const { fileLog, trunk, files } = context;
   const [tip, now] = [await trunk.tip(), await trunk.tree()];
   if (!tip || !now) return [];
-  const search = span(tip, since);
-  const [commits, changes, { reverted: named }] = await Promise.all([
+  const [commits, changes, past] = await Promise.all([
     fileLog.removing(tip, since, files.devlogPlaces, RECENT_CHANGES),
-    lineChanges(context, { ...search, isOwnLine: true }),
-    revertedCommits(context, tip, search.not),
+    lineChanges(context, { ...span(tip, since), isOwnLine: true }),
+    since === null ? revertedCommits(context, tip) : undefined,
   ]);
   const reverted: RevertedTick[] = [];
   for (const commit of commits) reverted.push(...(await lostWithEntries(context, now, commit)));
@@ -43,7 +42,7 @@ export async function revertedTicks(context: Context, since: string | null): Pro
     !now.holdsWorkOf(row) || loggedLate(now, row) === tickedIn;
   const hookless = [
     ...(await lostWithLines(context, now, changes)),
-    ...[...named.filter(isGone), ...(await lostBesideEntries(context, now, changes))].map((each) => ({
+    ...[...(past?.reverted ?? []).filter(isGone), ...(await lostBesideEntries(context, now, changes))].map((each) => ({
       ...each,
       seenIn: tip,
     })),
