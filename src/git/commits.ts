@@ -22,6 +22,14 @@ export class Commits {
     return this.range(tip, [...(remoteSha ? [remoteSha] : []), '--remotes'], `unpushed ${tip} ${remoteSha}`);
   }
 
+  /** Whether the message of one of those holds one of these words, in any letter case. */
+  async unpushedMention(words: string[], tip: string, remoteSha?: string): Promise<boolean> {
+    const search = ['-1', '-i', '-F', ...words.map((word) => `--grep=${word}`), '--ignore-missing'];
+    const args = ['rev-list', ...search, tip, '--not', ...(remoteSha ? [remoteSha] : []), '--remotes', '--'];
+    const known = this.early?.lines.get(`mentions ${words.join(' ')} ${tip} ${remoteSha}`);
+    return (known ?? (await gitList(this.root, args))).length > 0;
+  }
+
   async since(tip: string, base: string): Promise<Range> {
     const range = await this.range(tip, [base]);
     // A shallow clone may hold no common ancestor; the base's own files are then the best comparison.

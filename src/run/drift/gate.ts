@@ -9,6 +9,7 @@ import { type EchoRecord, isWaiting } from '../../plan/completion/ledger.js';
 import { unreadableFile } from '../../plan/drift/file-drift.js';
 import { type Finding, type Verdict, verdictOf } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
+import { REVERT_WORDS } from '../../plan/trunk/reverts.js';
 import { withStranded } from '../checkpoint/stranded-entries.js';
 import { vanishedTicks } from '../checkpoint/vanished-ticks.js';
 import { keepAlive } from '../claims/keep-alive.js';
@@ -180,14 +181,15 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
     .flatMap(([, ref, sha, remoteRef = '', remoteSha]) =>
       ref && sha && /[^0]/.test(sha) ? [{ ref, sha, remoteRef, remoteSha }] : [],
     );
-  const reports: (TipReport & { range: Range; target: string | null })[] = [];
+  const reports: (TipReport & { range: Range; sha: string; remoteSha?: string | undefined; target: string | null })[] =
+    [];
   // An echo that cannot be recorded is not sent. The push is then judged as `check` would.
   const denied = await attempt(() => checkCanRecord(context));
   for (const { ref, sha, remoteRef, remoteSha } of await withoutCoveredTags(context, pushed)) {
     const branch = ref === 'HEAD' ? context.repo.branch : branchOf(ref);
     const range = await context.commits.unpushed(sha, remoteSha);
     const report = await judgeTip(context, { sha, branch, isFixed: branch === null && ref !== 'HEAD', range }, !denied);
-    if (report) reports.push({ ...report, range, target: branchOf(remoteRef) });
+    if (report) reports.push({ ...report, range, sha, remoteSha, target: branchOf(remoteRef) });
   }
   const findings = uniqueBy(
     reports.flatMap((report) => report.findings),
@@ -196,8 +198,13 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   const blocks = findings.filter(({ level }) => level === 'block');
   if (!denied) await context.ledger.record([{ type: 'blocked', findings: blocks }]);
   else if (blocks.length > 0) reports[0]?.notes.push(`No task was changed, and no fix can run here. ${denied.message}`);
-  for (const { context: here, tree, range, target, hasVanished } of denied || blocks.length > 0 ? [] : reports)
-    if (here && tree && (await here.trunk.is(target))) await expectLanding(here, tree, range.commits, hasVanished);
+  for (const { context: here, tree, range, sha, remoteSha, target, hasVanished } of denied || blocks.length > 0
+    ? []
+    : reports) {
+    if (!here || !tree || !(await here.trunk.is(target))) continue;
+    const hasHiddenWork = hasVanished || (await here.commits.unpushedMention(REVERT_WORDS, sha, remoteSha));
+    await expectLanding(here, tree, range.commits, hasHiddenWork);
+  }
   if (!denied && !context.repo.isBare) await keepAlive(context);
   // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
   if (findings.length > 0 && (await context.refs.hasSuperproject()))

@@ -91,12 +91,15 @@ async function spansOf({ commits }: Context, tip: string, starts: string[]): Pro
   return looksBack ? [...known, null] : known;
 }
 
-/** Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed. */
+/**
+ * Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed.
+ * `hasHiddenWork`: its commits may tick or revert what the tree does not show.
+ */
 export async function expectLanding(
   context: Context,
   tree: Tree,
   pushed: Set<string>,
-  hasVanished = false,
+  hasHiddenWork = false,
 ): Promise<void> {
   const [over, before, ledger] = [await context.trunk.tip(), await context.trunk.tree(), context.ledger.read()];
   const fresh: Entry[] = tree.history.addedSince(before ? [before.history] : []);
@@ -107,10 +110,9 @@ export async function expectLanding(
   };
   const newBare = tickedLines(tree).filter((row) => before?.link(row)?.task.state !== 'done');
   const bringsWork =
-    hasVanished ||
+    hasHiddenWork ||
     fresh.some(({ meta }) => meta.cancels) ||
     ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
-    (before !== undefined && mayHaveLostTicks(before, tree)) ||
-    mayUndoCommit(await context.commits.messages({ commits: pushed, bases: [] }));
+    (before !== undefined && mayHaveLostTicks(before, tree));
   if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
 }
