@@ -125,10 +125,12 @@ export function gitPorts(database, state, workFiles = () => [], readWork = () =>
     ancestry: async (tip) => new Set(database.ancestry(tip)),
     after: async (commit, tip) => [...range(tip, [commit]).commits],
     subjects: async (tip, merged) => [...range(tip, merged).commits].map((sha) => sha.slice(0, 7)),
-    mentioning: async (tip, text, _, not = []) =>
+    unpushedMention: async (words, tip) =>
+      (await commits.mentioning(tip, words, 1, [...state.remotes.values()])).length > 0,
+    mentioning: async (tip, texts, _, not = []) =>
       [...range(tip, not).commits].flatMap((commit) => {
         const { message = '' } = database.commits.get(commit);
-        return message.includes(text) ? { commit, message } : [];
+        return texts.some((text) => message.toLowerCase().includes(text.toLowerCase())) ? { commit, message } : [];
       }),
     leadsTo: async (older, tip) => database.ancestry(tip).includes(older),
     messages: async (range) => [...range.commits].map((sha) => database.commits.get(sha).message ?? '').join('\n'),

@@ -1,7 +1,12 @@
 // What reverts, and reverts of those, leave of the commits in a history.
 import { groupBy } from '../../base/collections.js';
-import type { CommitNode } from '../../git/lineage.js';
 import { quotedAsReverted, withoutNumber } from './reverts.js';
+
+interface CommitNode {
+  sha: string;
+  parents: string[];
+  subject: string;
+}
 
 export interface Revert {
   commit: string;
