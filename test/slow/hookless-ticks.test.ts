@@ -286,6 +286,13 @@ test('work that was reverted and done again outlasts the pull of another revert'
   expect([box.status('n-1'), box.evidenceCount('n-1')]).toEqual(['done', 1]);
 });
 
+test('a task that a branch has completed outlasts the revert of a second tick on the trunk', () => {
+  const { box, repo, arrives } = start('commit');
+  repo.sh(`git switch -qc real && ${tick('todo.md', 't-1')} && git commit -qam Real && git switch -q main`);
+  arrives(`${work('a line')} && ${REVERT} HEAD`);
+  expect(box.status('t-1')).toBe('done');
+});
+
 test('a tick that a merged branch took out within the same second lands', () => {
   const { box, arrives } = start('merge');
   const tidy = `git switch -qc pr && ${drop('n-1')} && ${COMMIT} Tidy && git switch -q main`;

@@ -133,6 +133,8 @@ async function receiptsBefore(context: Context, row: Row, { commit, tickedIn }: 
   if (await commits.leadsTo(closedIn, commit)) return [receipt];
   // A squash keeps no commit of the branch. A row that was closed once, and ticked once, has no other work to stand on.
   if (wasClosedAgain) return [];
+  // A tick that made its own entry was another one, on a branch.
+  if ((await context.trunk.treeAt(await commits.resolve(closedIn)))?.hasEntry(receipt)) return [];
   const changes = await lineChanges(context, { tip, row: row.id, isTicked: true, isOwnLine: true, devlog: 'too' });
   for (const { commit: other } of changes.filter((change) => tickedBy(change).includes(row.id)))
     if ((await commits.leadsTo(commit, other)) || (tickedIn && !(await commits.leadsTo(tickedIn, other)))) return [];
