@@ -6,6 +6,7 @@ import { checkChange } from '../run/completion/change-row.js';
 import type { Context } from '../run/context.js';
 import { editTodo, readRecovered } from '../run/files/edit-files.js';
 import { idFor, localTask } from '../run/rows/find-row.js';
+import { unmergedStage } from '../run/trunk/stage.js';
 import { setState, withNote } from '../todo/edit.js';
 import { findAgain } from '../todo/identity.js';
 import type { Todo } from '../todo/parse.js';
@@ -46,7 +47,7 @@ async function run(context: Context, input: CancelInput): Promise<{ pkbId: strin
   const row = id === null ? null : await context.requirePkb().require(id);
   if (row) {
     const stage = (await context.trunk.defers())
-      ? await context.trunk.unmerged({ tree, branch: context.repo.branch })
+      ? await unmergedStage(context, { tree, branch: context.repo.branch })
       : {};
     await checkChange(context, row, { kind: 'cancel', stage, isForced: input.force === true });
   }

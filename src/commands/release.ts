@@ -19,6 +19,7 @@ import { type EchoReport, reconcile } from '../run/completion/reconcile.js';
 import type { Context } from '../run/context.js';
 import { readRecovered } from '../run/files/edit-files.js';
 import { proverFor } from '../run/proof/unproved.js';
+import { stageOf, unmergedStage } from '../run/trunk/stage.js';
 import { echoFailures, movementLines } from '../view/sync.js';
 import { changeLines } from '../view/tasks.js';
 import type { Command } from './command.js';
@@ -88,7 +89,7 @@ async function run(context: Context, input: ReleaseInput): Promise<ReleaseResult
   const tick = link && isTicked(link) ? link : null;
   const first = await pkb.require(id);
   const place = { tree, branch: context.repo.branch };
-  const stage = await (tick ? context.trunk.stageOf(tick, first, place) : context.trunk.unmerged(place));
+  const stage = await (tick ? stageOf(context, tick, first, place) : unmergedStage(context, place));
   const status = releaseStatus(input, link, stage);
   const bindings = claimant.bindings.filter((binding) => binding.row === id);
   const intentWith = (evidence: Evidence, proof = NO_CHECKS): ReleaseIntent =>

@@ -17,7 +17,7 @@ import { endClaims } from '../claims/end-claims.js';
 import type { Context } from '../context.js';
 import type { Prover } from '../proof/prover.js';
 import { proverFor } from '../proof/unproved.js';
-import { type RevertedCommits, revertedCommits } from '../trunk/reverted-commits.js';
+import { stageOf } from '../trunk/stage.js';
 import { type Changed, changeRow, debugHold } from './change-row.js';
 import { ticksWorthSending } from './old-ticks.js';
 
@@ -119,7 +119,6 @@ class Sender {
   private readonly branch: string | null;
   private readonly prover: Prover;
   private readonly commits = new Map<Link, Promise<string | null>>();
-  private reverts: Promise<RevertedCommits> | undefined;
   private commitOf: ReturnType<typeof commitsOfTicks> | undefined;
 
   /** `ledgers.known` is from before this run noted its debts. */
@@ -182,20 +181,14 @@ class Sender {
 
   /** Most ticks close their rows wherever they are, and asking git about the trunk would cost each commit time. */
   private async stageOf(link: Link, row: Row | null): Promise<Stage> {
-    const { config, trunk } = this.context;
+    const { config } = this.context;
     const record = this.ledgers.ledger.recordFor(link);
     const isHandedOn = record !== undefined && (mayLand(record) || record.outcome === 'claimed');
     const isPlain =
       !row || isClosed(row) || (awaitsWork(row) && !isClaimed(row) && fateOf(row, link.receipts) === 'new');
     const mayFollowRevert = link.vanished && row && revertedIn(row);
     if (config.done !== 'merge' && !isHandedOn && !mayFollowRevert && isPlain) return {};
-    const place = { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked };
-    const stage = await trunk.stageOf(link, row, place);
-    if (!stage.isReverted) return stage;
-    this.reverts ??= trunk.tip().then((tip) => revertedCommits(this.context, tip as string));
-    const tickedIn = link.archived?.entry.meta.commit;
-    const isRestored = (await this.reverts).restored.some((tick) => tick.tickedIn === tickedIn);
-    return isRestored ? trunk.stageOf(link, row, { ...place, isRestored }) : stage;
+    return stageOf(this.context, link, row, { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked });
   }
 
   private async intentFor(link: Link, row: Row, session: string): Promise<TickIntent> {

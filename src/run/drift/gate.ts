@@ -172,6 +172,14 @@ async function withoutCoveredTags<T extends { ref: string; sha: string }>(
   return pushed.filter((each, at) => !isTag(each) || tips.delete(peeled[at] ?? ''));
 }
 
+type PushedTip = TipReport & { range: Range; sha: string; remoteSha?: string | undefined; target: string | null };
+
+async function noteIfToTrunk({ context, tree, range, sha, remoteSha, target, hasVanished }: PushedTip): Promise<void> {
+  if (!context || !tree || !(await context.trunk.is(target))) return;
+  const hasHiddenWork = hasVanished || (await context.commits.unpushedMention(REVERT_WORDS, sha, remoteSha));
+  await expectLanding(context, tree, range.commits, hasHiddenWork);
+}
+
 /** `refLines` is what git gives pre-push on its standard input. */
 export async function gatePush(context: Context, refLines: string): Promise<PushVerdict> {
   const pushed = refLines
@@ -181,8 +189,7 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
     .flatMap(([, ref, sha, remoteRef = '', remoteSha]) =>
       ref && sha && /[^0]/.test(sha) ? [{ ref, sha, remoteRef, remoteSha }] : [],
     );
-  const reports: (TipReport & { range: Range; sha: string; remoteSha?: string | undefined; target: string | null })[] =
-    [];
+  const reports: PushedTip[] = [];
   // An echo that cannot be recorded is not sent. The push is then judged as `check` would.
   const denied = await attempt(() => checkCanRecord(context));
   for (const { ref, sha, remoteRef, remoteSha } of await withoutCoveredTags(context, pushed)) {
@@ -198,13 +205,7 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   const blocks = findings.filter(({ level }) => level === 'block');
   if (!denied) await context.ledger.record([{ type: 'blocked', findings: blocks }]);
   else if (blocks.length > 0) reports[0]?.notes.push(`No task was changed, and no fix can run here. ${denied.message}`);
-  for (const { context: here, tree, range, sha, remoteSha, target, hasVanished } of denied || blocks.length > 0
-    ? []
-    : reports) {
-    if (!here || !tree || !(await here.trunk.is(target))) continue;
-    const hasHiddenWork = hasVanished || (await here.commits.unpushedMention(REVERT_WORDS, sha, remoteSha));
-    await expectLanding(here, tree, range.commits, hasHiddenWork);
-  }
+  if (!denied && blocks.length === 0) for (const report of reports) await noteIfToTrunk(report);
   if (!denied && !context.repo.isBare) await keepAlive(context);
   // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
   if (findings.length > 0 && (await context.refs.hasSuperproject()))

@@ -29,6 +29,7 @@ import { knowsEarlierWording } from '../../plan/rows/title-changes.js';
 import { saysRevert } from '../../plan/trunk/reverts.js';
 import { unloggedTick } from '../checkpoint/vanished-ticks.js';
 import type { Context } from '../context.js';
+import { unmergedStage } from '../trunk/stage.js';
 import { tickFinder } from '../trunk/whereabouts.js';
 import { withoutPastWaivers } from './past-waivers.js';
 
@@ -111,7 +112,7 @@ export async function findDrift(
     const listed = rules.glanced?.get(concern.row);
     return !listed || !isClearedBy(listed, concern, () => knowsEarlierWording(context.titles.read(concern.row)));
   });
-  const stage = concerns.length > 0 ? await trunk.unmerged(snapshot) : {};
+  const stage = concerns.length > 0 ? await unmergedStage(context, snapshot) : {};
   const leavesRevertsToTrunk =
     concerns.some(({ undoneReceipt }) => undoneReceipt !== null) &&
     (stage.waitsForMerge === true || !(await trunk.is(snapshot.branch)));

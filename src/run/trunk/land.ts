@@ -1,11 +1,9 @@
-import { mapInParallel } from '../../base/collections.js';
 import type { Entry } from '../../devlog/entry.js';
 import { mayHoldResolved, tickedLines } from '../../plan/checkpoint/past-ticks.js';
 import { mayLand } from '../../plan/completion/ledger.js';
 import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
 import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { mayUndoCommit, REVERT_WORDS } from '../../plan/trunk/reverts.js';
 import { keyOf } from '../../todo/key.js';
 import { vanishedOnTrunk } from '../checkpoint/vanished-ticks.js';
 import { openRows } from '../completion/old-ticks.js';
@@ -13,7 +11,7 @@ import { reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { cancelDecided } from './cancel-decided.js';
 import type { Landed } from './landed.js';
-import { lineChanges, RECENT_CHANGES, span, tickedBy } from './line-history.js';
+import { type News, newsSince } from './news.js';
 import { revertedCommits } from './reverted-commits.js';
 import { queueReverted } from './reverts.js';
 
@@ -29,66 +27,43 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   const { pkb, trunk, pushNote } = context;
   const own = context.ledger
     .read()
-    .data.echoes.filter((record) => mayLand(record) || (record.outcome === 'claimed' && record.commit));
+    .data.echoes.filter((record) => mayLand(record) || (record.outcome === 'claimed' && record.commit))
+    .map(({ row }) => row);
   const push = pushNote.read();
   if (!pkb || (since === null && !push && own.length === 0)) return landed;
   const [tip, tree] = [await trunk.tip(), await trunk.tree()];
   const hasMoved = push !== null && tip !== push.over;
   const starts = [...(since === null ? [] : [since]), ...(hasMoved ? [push.over ?? 'all'] : [])];
 
-  if (tip && tree) {
-    const befores = await Promise.all(starts.map((start) => (start === 'all' ? undefined : trunk.treeAt(start))));
-    const fresh = [...new Set(befores.flatMap((before) => tree.history.addedSince(before ? [before.history] : [])))];
-    const isWholeTrunk = starts.includes('all');
-    const spans = await spansOf(context, tip, starts);
-    for (const start of spans) await queueReverted(context, start, landed);
-    const listed = spans.includes(null) ? await openRows(context) : undefined;
-    const open = isWholeTrunk ? listed : undefined;
-    // Before the ticks, since a parent waits for its cancelled children too.
-    await cancelDecided(context, tree, fresh, landed, open);
-    const bare = starts.length === 0 ? [] : tickedLines(tree);
-    // A tick that went and came back looks unchanged from here, while another clone may have seen it go.
-    const changes = await mapInParallel(starts, async (start) =>
-      start === 'all'
-        ? []
-        : lineChanges(context, { ...span(tip, start), isTicked: true, isOwnLine: true, devlog: 'too' }),
-    );
-    const { restored = [] } = listed && !isWholeTrunk ? await revertedCommits(context, tip) : {};
-    const brought = [
-      ...restored.flatMap(({ row }) => (listed?.has(row) ? row : [])),
-      ...changes
-        .flat()
-        .flatMap(tickedBy)
-        .filter((row) => tree.tickOf(row)),
-      ...tree.rowsIn(fresh),
-      ...bare.filter((row) => befores.some((before) => before?.link(row)?.task.state !== 'done')),
-    ];
-    // Most hand-offs still wait, and that shows without parsing the trunk's task files.
-    const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
-    const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
-    const rows = [...new Set([...brought, ...own.map(({ row }) => row).filter(mayHaveLanded)])];
-    const mayBeOpen = (row: string): boolean => !listed || listed.mayLack === true || listed.has(row);
-    const vanished: Link[] = [];
-    for (const start of spans) vanished.push(...(await vanishedOnTrunk(context, start, mayBeOpen)));
-    const doubted = open ?? new Set([...brought, ...vanished.map(({ row }) => row)]);
-    const occasion = { commit: tip, branch: await trunk.name() };
-    landed.echoes = await reconcile(
-      context,
-      tree,
-      { landed: rows, vanished, isWholeTrunk, doubted, waiting: 'parents' },
-      occasion,
-    );
-  }
+  if (tip && tree) await landNews(context, await newsSince(context, tip, tree, starts), own, landed);
   if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
   return landed;
 }
 
-/** Where to look from. Null is the recent past, since a revert may be of any commit in it. */
-async function spansOf({ commits }: Context, tip: string, starts: string[]): Promise<(string | null)[]> {
-  const known = starts.filter((start) => start !== 'all');
-  const said = await mapInParallel(known, (start) => commits.mentioning(tip, REVERT_WORDS, RECENT_CHANGES, [start]));
-  const looksBack = known.length < starts.length || said.flat().some(({ message }) => mayUndoCommit(message));
-  return looksBack ? [...known, null] : known;
+async function landNews(context: Context, news: News, own: string[], landed: Landed): Promise<void> {
+  const { tip, tree, isWholeTrunk, spans } = news;
+  for (const start of spans) await queueReverted(context, start, landed);
+  const listed = spans.includes(null) ? await openRows(context) : undefined;
+  const open = isWholeTrunk ? listed : undefined;
+  // Before the ticks, since a parent waits for its cancelled children too.
+  await cancelDecided(context, tree, news.entries, landed, open);
+
+  const { restored = [] } = listed && !isWholeTrunk ? await revertedCommits(context, tip) : {};
+  const brought = [...restored.flatMap(({ row }) => (listed?.has(row) ? row : [])), ...news.ticked];
+  // Most hand-offs still wait, and that shows without parsing the trunk's task files.
+  const hasTicks = tree.names.some((name) => mayHoldResolved(tree.at(name).files.todo));
+  const mayHaveLanded = (row: string): boolean => hasTicks || tree.archivedAs({ key: keyOf(row, '') }).length > 0;
+  const rows = [...new Set([...brought, ...own.filter(mayHaveLanded)])];
+  const mayBeOpen = (row: string): boolean => !listed || listed.mayLack === true || listed.has(row);
+  const vanished: Link[] = [];
+  for (const start of spans) vanished.push(...(await vanishedOnTrunk(context, start, mayBeOpen)));
+  const doubted = open ?? new Set([...brought, ...vanished.map(({ row }) => row)]);
+  landed.echoes = await reconcile(
+    context,
+    tree,
+    { landed: rows, vanished, isWholeTrunk, doubted, waiting: 'parents' },
+    { commit: tip, branch: await context.trunk.name() },
+  );
 }
 
 /**

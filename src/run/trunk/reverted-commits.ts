@@ -22,6 +22,8 @@ export interface RevertedCommits {
   restored: Omit<RevertedCommit, 'commit'>[];
 }
 
+const NONE: RevertedCommits = { reverted: [], restored: [] };
+
 const stepIn = (chains: RevertChains, commit: string): Step => ({
   commit,
   parent: chains.node(commit)?.parents[0] ?? null,
@@ -54,14 +56,12 @@ async function withTargets(
   return reverts;
 }
 
-/** Over the recent past of `tip`, if a commit that is `not` in those histories may be a revert. */
-export async function revertedCommits(context: Context, tip: string, not: string[] = []): Promise<RevertedCommits> {
+async function search(context: Context, tip: string): Promise<RevertedCommits> {
   const { commits, lineage } = context;
-  const hasAny = (await commits.mentioning(tip, REVERT_WORDS, 1, not)).length > 0;
-  const changes = hasAny ? await lineChanges(context, { tip, isTicked: true, most: RECENT_CHANGES }) : [];
+  const changes = await lineChanges(context, { tip, isTicked: true, most: RECENT_CHANGES });
   const ticks = changes.flatMap((change) => tickedBy(change).map((row) => ({ row, tickedIn: change.commit })));
   const oldest = ticks.at(-1)?.tickedIn;
-  if (!oldest) return { reverted: [], restored: [] };
+  if (!oldest) return NONE;
 
   const [nodes, said] = await Promise.all([
     lineage.graph([tip], [oldest]),
@@ -85,4 +85,16 @@ export async function revertedCommits(context: Context, tip: string, not: string
     reverted.push(...rows.flatMap((row) => (tidied.includes(row) ? [] : { commit: last, row, tickedIn })));
   }
   return { reverted, restored: ticks.filter(({ tickedIn }) => restored.has(tickedIn)) };
+}
+
+/** By run, and then by commit: several steps of a landing ask the same. */
+const searched = new WeakMap<Context, Map<string, Promise<RevertedCommits>>>();
+
+/** Over the recent past of `tip`, if a commit that is `not` in those histories may be a revert. */
+export async function revertedCommits(context: Context, tip: string, not: string[] = []): Promise<RevertedCommits> {
+  if ((await context.commits.mentioning(tip, REVERT_WORDS, 1, not)).length === 0) return NONE;
+  const byTip = searched.get(context) ?? new Map<string, Promise<RevertedCommits>>();
+  const found = byTip.get(tip) ?? search(context, tip);
+  searched.set(context, byTip.set(tip, found));
+  return found;
 }
