@@ -4,7 +4,7 @@ import { attempt, SyncError } from '../base/errors.js';
 import { type EarlyAnswers, readEarlyAnswers } from '../git/early-answers.js';
 import { restoreUnstaged } from '../run/checkpoint/discarded-entries.js';
 import { COMMIT_PATIENCE_MS } from '../run/checkpoint/post-commit.js';
-import { doErrands, landAfterPush, leaveErrand, leftUndone } from '../run/completion/errands.js';
+import { doErrandsForGate, landAfterPush, leaveErrand, leftUndone, retryErrands } from '../run/completion/errands.js';
 import { type Context, withContext } from '../run/context.js';
 import { gatePush } from '../run/drift/gate.js';
 import { mergeFile } from '../run/files/merge-file.js';
@@ -34,7 +34,7 @@ async function prePush(): Promise<number> {
     { early, asksHost: true, mayBeBare: true, onProgress: showProgress, onStep: showStep, startRun },
     async (context) => {
       await renew(context);
-      const sent = await attempt(() => doErrands(context));
+      const sent = await attempt(() => doErrandsForGate(context));
       const gated = await gatePush(context, early.refLines);
       if (gated.ok) await landAfterPush(context);
       return { ...gated, echoes: [...(sent instanceof SyncError ? [] : sent), ...gated.echoes] };
@@ -53,7 +53,7 @@ async function landTicks([before = 'ORIG_HEAD']: string[]): Promise<number> {
     const { warnings: undone } = leftUndone(context);
     if (await leaveErrand(context, { landsSince })) return [[], undone];
     const [landed, failures] = landingLines(await land(context, landsSince), colorsFor(STDERR));
-    if (undone.length > 0) await doErrands(context, Date.now() + COMMIT_PATIENCE_MS);
+    if (undone.length > 0) await retryErrands(context, COMMIT_PATIENCE_MS);
     return [landed, [...undone, ...failures]];
   });
   await writeLines(STDERR, lines);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { mapInParallel } from '../base/collections.js';
 import { attempt, SyncError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
-import { Patience } from '../base/time.js';
+import type { Patience } from '../base/time.js';
 import type {
   AnyWrite,
   Backend,
@@ -86,6 +86,11 @@ export class Pkb implements RowSource {
   /** Throws unless the store answers. */
   async ping(): Promise<void> {
     await (this.backend.ping ? this.ask(async () => this.backend.ping?.()) : this.get('pkb-sync-ping'));
+  }
+
+  /** The store was found unreachable in this run. */
+  get isAway(): boolean {
+    return this.outage !== null;
   }
 
   get readsAtOnce(): number | undefined {
@@ -341,26 +346,4 @@ function changesIn(write: AnyWrite): object {
   if (write.kind === 'update') return write.change;
   if (write.kind === 'patch') return write.patch;
   return write.kind === 'note' ? {} : { status: write.kind === 'complete' ? 'done' : write.release.status };
-}
-
-/** Any source of rows, as a PKB that can only be read. `error` is what a write throws. */
-export function readOnlyPkb(
-  source: RowSource,
-  label: string,
-  error: SyncError = new SyncError('refused', `${label} can only be read.`, 'Write to your PKB instead.'),
-): Pkb {
-  const refuse = (): never => {
-    throw error;
-  };
-  const backend: Backend = {
-    get: (id) => source.get(id),
-    childIds: (row) => source.childIds(row),
-    list: (query) => source.list(query),
-    readFile: async (id) => (await source.readFile?.(id)) ?? null,
-    create: refuse,
-    write: refuse,
-    lockFolder: refuse,
-    close: async () => {},
-  };
-  return new Pkb(backend, { label, patience: new Patience(), dryRun: false });
 }

@@ -1,7 +1,8 @@
 import { SyncError } from '../base/errors.js';
+import { Patience } from '../base/time.js';
 import { CONFIG_FILE } from '../config/config.js';
 import { pathIn, repositoryAt, type Team } from '../git/team.js';
-import { type Pkb, readOnlyPkb } from './pkb.js';
+import { Pkb } from './pkb.js';
 import { schemeOf } from './schemes.js';
 
 /** Whether a tracked file may name this PKB, given each remote's URL by its name. */
@@ -42,5 +43,6 @@ export function refusedPkb(label: string, error: SyncError): Pkb {
   const refuse = (): never => {
     throw error;
   };
-  return readOnlyPkb({ get: refuse, childIds: refuse, list: refuse }, label, error);
+  const backend = { get: refuse, childIds: refuse, list: refuse, create: refuse, write: refuse, lockFolder: refuse };
+  return new Pkb({ ...backend, close: async () => {} }, { label, patience: new Patience(), dryRun: false });
 }

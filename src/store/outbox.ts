@@ -4,7 +4,7 @@ import { randomHex } from '../base/ids.js';
 import { isLocked, withLock } from '../base/lock.js';
 import { readStored, writeStored } from '../base/stored.js';
 
-/** What a hook left for a detached run to look at. What is owed is in the ledger and the devlog, not here. */
+/** What a run left for a detached or a later one to look at. What is owed is in the ledger and the devlog, not here. */
 export interface Errand {
   worktree: string;
   at: string;

@@ -4,7 +4,7 @@ import { nameOf } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { whyMissing } from '../../plan/proof/proof.js';
 import { workOfEntry } from '../../plan/proof/work.js';
-import { doErrands, leaveErrand, leftUndone } from '../completion/errands.js';
+import { leaveErrand, leftUndone, retryErrands } from '../completion/errands.js';
 import { type EchoReport, reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { proverFor } from '../proof/unproved.js';
@@ -42,7 +42,7 @@ export async function finishCommit(context: Context): Promise<SyncReport> {
   const isDue = !isLeft && (bringsDecision || isRetry || context.pushNote.read() !== null);
   const landed = isDue ? await land(context, landsSince) : undefined;
   const titles = isLeft ? { retitled: [], warnings: [] } : await sendRewordings(context, head);
-  if (!isLeft && undone.length > 0) echoes.push(...(await doErrands(context, Date.now() + COMMIT_PATIENCE_MS)));
+  if (!isLeft && undone.length > 0) echoes.push(...(await retryErrands(context, COMMIT_PATIENCE_MS)));
 
   const fresh = new Set(head.linksArchivedIn(entries).map(({ row }) => row));
   const lastOutcome = (row: string): Outcome | undefined =>

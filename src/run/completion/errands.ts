@@ -17,6 +17,8 @@ export const RUN_PATIENCE_MS = 45_000;
 const START_MS = 5000;
 const PUSH_MS = 20_000;
 
+type Work = Pick<Errand, 'sends' | 'landsSince'>;
+
 /** CI ends its processes with the job, so there a hook waits. */
 async function mayDetach({ choice, env, settings, options }: Context): Promise<boolean> {
   if (!choice || choice.refusal || !options.startRun || isCi(env)) return false;
@@ -40,7 +42,7 @@ export function leftUndone({ outbox, now }: Context): { warnings: string[]; wasK
 }
 
 /** Leaves the errand to a detached run where that is called for, and says whether it did. */
-export async function leaveErrand(context: Context, errand: Pick<Errand, 'sends' | 'landsSince'>): Promise<boolean> {
+export async function leaveErrand(context: Context, errand: Work): Promise<boolean> {
   // Where detached runs get killed, waiting is the only way.
   if (!(await mayDetach(context)) || leftUndone(context).wasKilled) return false;
   context.outbox.add({ ...errand, worktree: context.repo.root, at: context.now().toISOString() });
@@ -76,32 +78,43 @@ export async function runDetached(isAfterPush: boolean): Promise<void> {
   });
 }
 
+/** For a push. A landing that has failed may fail for days, and the gate does not need it. */
+export function doErrandsForGate(context: Context): Promise<EchoReport[]> {
+  return doErrands(context, undefined, ({ sends, failure }) => sends !== undefined || failure === undefined);
+}
+
+/** For a hook that has done its own work, and so knows whether asking again is of use. */
+export async function retryErrands(context: Context, patienceMs: number): Promise<EchoReport[]> {
+  return context.pkb?.isAway ? [] : doErrands(context, Date.now() + patienceMs);
+}
+
 /** Waits for a run in flight, and does what is left, each errand once. Gives back the ticks that it sent. */
 export async function doErrands(
-  { outbox, options, disk }: Context,
+  { outbox, options, disk, repo }: Context,
   deadline = Date.now() + RUN_PATIENCE_MS,
+  isWanted: (errand: Errand) => boolean = () => true,
 ): Promise<EchoReport[]> {
   const [tried, echoes]: [Set<string>, EchoReport[]] = [new Set(), []];
   const untried = (): FiledErrand[] =>
-    Date.now() < deadline ? outbox.all().filter(({ path }) => !tried.has(path)) : [];
+    Date.now() < deadline ? outbox.all().filter((errand) => !tried.has(errand.path) && isWanted(errand)) : [];
+  const doOne = async ({ worktree, sends, landsSince }: Errand): Promise<EchoReport[]> => {
+    const isGone = !disk.has(worktree);
+    if (isGone && !landsSince) return [];
+    const opening = { cwd: isGone ? repo.root : worktree, pkb: options.pkb, patience: deadline - Date.now() };
+    return withContext(opening, (there) => doErrand(there, isGone ? { landsSince } : { sends, landsSince }));
+  };
   const doAll = async (): Promise<void> => {
     let outage: string | undefined;
     for (let [errand] = untried(); errand; [errand] = untried()) {
       const own = errand;
       tried.add(own.path);
-      const opening = { cwd: own.worktree, pkb: options.pkb, patience: deadline - Date.now() };
-      const sent =
-        outage || !disk.has(own.worktree)
-          ? []
-          : await attempt(() => withContext(opening, (there) => doErrand(there, own)));
-      const failed = sent instanceof SyncError ? undefined : sent.find(({ outcome }) => outcome === 'failed');
-      if (failed?.cause === 'unreachable') outage = failed.detail;
+      const sent = outage ? [] : await attempt(() => doOne(own));
+      const failure = failureIn(sent);
+      if (failure?.isOutage) outage = failure.cause;
       if (!(sent instanceof SyncError)) echoes.push(...sent);
-      // An errand is tried twice. The ledger goes on retrying its ticks.
-      outbox.finish(
-        own,
-        own.failure ? undefined : (outage ?? failed?.detail ?? (sent instanceof SyncError ? sent.message : undefined)),
-      );
+      // An errand is tried twice, and then the ledger goes on retrying its ticks. Only its landing outlasts an outage.
+      if (!own.failure) outbox.finish(own, outage ?? failure?.cause);
+      else outbox.finish({ ...own, sends: undefined }, own.landsSince ? outage : undefined);
     }
   };
   // A hook that finds the lock taken starts no run, so its errand may come just as the lock is given up.
@@ -109,7 +122,13 @@ export async function doErrands(
   return echoes;
 }
 
-async function doErrand(context: Context, { sends, landsSince }: Errand): Promise<EchoReport[]> {
+function failureIn(sent: EchoReport[] | SyncError): { cause: string | undefined; isOutage: boolean } | undefined {
+  if (sent instanceof SyncError) return { cause: sent.message.trim(), isOutage: sent.kind === 'unreachable' };
+  const failed = sent.find(({ outcome }) => outcome === 'failed');
+  return failed && { cause: failed.detail, isOutage: failed.cause === 'unreachable' };
+}
+
+async function doErrand(context: Context, { sends, landsSince }: Work): Promise<EchoReport[]> {
   const head = await context.files.read('head');
   // A commit that was reset away since is no longer owed. One on another branch still is.
   const isCurrent = sends?.branch === context.repo.branch;
@@ -119,6 +138,6 @@ async function doErrand(context: Context, { sends, landsSince }: Errand): Promis
   if (sends) await sendRewordings(context, head);
   const landed = await land(context, landsSince ?? null);
   const [warning] = landed.warnings;
-  if (warning) throw new SyncError('refused', warning, '');
+  if (warning) throw new SyncError(context.pkb?.isAway ? 'unreachable' : 'refused', warning, '');
   return [...echoes, ...landed.echoes];
 }

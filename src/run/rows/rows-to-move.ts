@@ -24,7 +24,6 @@ export interface RowsToMove {
 /**
  * This repository's rows, which are those that it tags or links, with the unassigned ones that are in their families
  * or that they wait for. No other row of another repository moves, since the new PKB may have other readers.
- * It only reads, so `readOnlyPkb` makes any `RowSource` fit for it.
  */
 export async function rowsToMove(context: Context, source: Pkb, tree: Tree, all = false): Promise<RowsToMove> {
   const repositories = await Repositories.seenFrom(context, all, source);

@@ -36,8 +36,16 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   const starts = [...(since === null ? [] : [since]), ...(hasMoved ? [push.over ?? 'all'] : [])];
 
   if (tip && tree) await landNews(context, await newsSince(context, tip, tree, starts), own, landed);
+  const [failure] = landed.warnings;
+  if (failure) for (const start of starts.filter((each) => each !== 'all')) leaveForLater(context, start, failure);
   if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
   return landed;
+}
+
+/** The ledger retries ticks, but nothing else would bring back a revert or a decision to cancel. */
+function leaveForLater({ outbox, repo, now }: Context, landsSince: string, failure: string): void {
+  if (outbox.all().some((errand) => errand.landsSince === landsSince)) return;
+  outbox.add({ landsSince, failure, worktree: repo.root, at: now().toISOString() });
 }
 
 async function landNews(context: Context, news: News, own: string[], landed: Landed): Promise<void> {

@@ -1,0 +1,75 @@
+// The ledger retries ticks. A revert or a decision to cancel that could not reach the PKB has only its errand.
+import { readdirSync, renameSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { Sandbox, THREE_TASKS } from '../support/sandbox.js';
+
+/** A team whose trunk has t-1's work, and a teammate who is up to date. */
+function team() {
+  const box = new Sandbox();
+  for (const id of ['t-1', 't-2', 't-3']) box.addRow(id);
+  const repo = box.repo(THREE_TASKS, { files: { '.pkb-sync.yaml': 'done: merge\n' } });
+  repo.tick('One');
+  repo.sh('git commit -qam work && git push -q && pkb-sync sync');
+  const mate = box.clone('mate');
+  mate.ok('install', '--pkb', box.pkb);
+  const takeAway = () => {
+    renameSync(box.pkb, `${box.pkb}.away`);
+    return () => renameSync(`${box.pkb}.away`, box.pkb);
+  };
+  return { box, repo, mate, takeAway, errands: () => readdirSync(mate.path('.git/pkb-sync/outbox')) };
+}
+
+const REVERT = 'git revert --no-edit HEAD';
+const NEXT = {
+  command: (mate) => mate.ok('list'),
+  commit: (mate) => {
+    mate.tick('Three');
+    mate.commit();
+  },
+};
+
+test.each([
+  ['a revert', 'command', REVERT, 't-1', 'done', 'queued'],
+  ['a revert', 'commit', REVERT, 't-1', 'done', 'queued'],
+  [
+    'a decision to cancel',
+    'command',
+    'git checkout -qb drop && pkb-sync cancel t-2 --reason late && git commit -qam drop && git checkout -q main && PKB_SYNC=0 git merge -q drop',
+    't-2',
+    'queued',
+    'cancelled',
+  ],
+])('%s that a pull brings while the PKB is away reaches it with the next %s', (_, next, change, id, before, after) => {
+  const { box, repo, mate, takeAway, errands } = team();
+  repo.sh(`${change} && PKB_SYNC=0 git push -q`);
+  const bringBack = takeAway();
+  expect(mate.trySh('git pull -q').out).toMatch(/is not (queued|cancelled) yet/);
+  mate.trySh('pkb-sync list; pkb-sync list; pkb-sync list');
+  bringBack();
+  expect([box.status(id), errands().length]).toEqual([before, 1]);
+  NEXT[next](mate);
+  expect([box.status(id), errands()]).toEqual([after, []]);
+});
+
+test('a push does not try that again, and the landing of a push is made up for too', () => {
+  const { box, mate, takeAway, errands } = team();
+  mate.sh(`${REVERT} && git push -q`);
+  const bringBack = takeAway();
+  mate.cli('list');
+  bringBack();
+  mate.sh('git push -q origin main:copy');
+  expect([box.status('t-1'), errands().length]).toEqual(['done', 1]);
+  mate.ok('list');
+  expect([box.status('t-1'), errands()]).toEqual(['queued', []]);
+});
+
+test('the landing outlasts the worktree that pulled', () => {
+  const { box, repo, mate, takeAway } = team();
+  const agent = mate.worktree('agent');
+  repo.sh(`${REVERT} && PKB_SYNC=0 git push -q`);
+  const bringBack = takeAway();
+  agent.sh('git pull -q origin main');
+  mate.git('worktree', 'remove', '--force', agent.dir);
+  bringBack();
+  expect([mate.ok('list'), box.status('t-1')]).toEqual([expect.stringContaining('so it is tried again'), 'queued']);
+});
