@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { REVERT_WORDS } from '../src/plan/trunk/reverts.js';
 import { HOOKS, wrapHook } from '../src/setup/hook-text.js';
 import { PROJECT } from './support/sandbox.js';
 
@@ -93,4 +94,9 @@ test.each(HOOKS)("this repository's own %s hook is wired as init wires it", (hoo
 test('only `verify` runs a check', () => {
   const users = imports.filter(({ name }) => name.endsWith('/run-check.js'));
   expect(users.map(({ file }) => file)).toEqual(['commands/verify.ts']);
+});
+
+test.each(['ask', 'lib'])('hooks/%s knows a revert by the same words as the program', (script) => {
+  const text = readFileSync(join(PROJECT, 'hooks', script), 'utf8');
+  expect(text.match(/(?<=--grep=)\w+/g)).toEqual(REVERT_WORDS);
 });

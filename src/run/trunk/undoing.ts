@@ -3,6 +3,7 @@ import { mapInParallel } from '../../base/collections.js';
 import { folderOf } from '../../config/task-files.js';
 import type { LineChange } from '../../git/file-log.js';
 import { isTitledRevert, onlyUndoesWork, saysRevert, type Trace, undoesWork } from '../../plan/trunk/reverts.js';
+import { type LineMove, revertedTidying } from '../../plan/trunk/tidying.js';
 import type { Context } from '../context.js';
 import { isBookkeeping } from '../proof/content.js';
 import { lineChanges, opens, RECENT_CHANGES, tickedBy, untickedBy } from './line-history.js';
@@ -59,28 +60,25 @@ export async function tidiedAgain(
     most: RECENT_CHANGES,
   });
   const steps = past.map((change) => ({
-    ...change,
+    change,
     ticks: new Set(tickedBy(change)),
     unticks: new Set(untickedBy(change)),
   }));
-  const reverts = new Map<string, boolean>();
-  /** From the first of these steps back through reverts of reverts, to the one that they are all about. */
-  const fromOrigin = async (some: typeof steps): Promise<typeof steps> => {
-    const [step, earlier] = some;
-    if (!step || !earlier) return some;
+  const known = new Map<string, Promise<boolean>>();
+  const reverts = (step: Step, earlier: Step): Promise<boolean> => {
     const pair = step.commit + earlier.commit;
-    if (!reverts.has(pair)) reverts.set(pair, await isRevertOf(context, step, earlier));
-    return reverts.get(pair) ? fromOrigin(some.slice(1)) : some;
+    const answer = known.get(pair) ?? isRevertOf(context, step, earlier);
+    known.set(pair, answer);
+    return answer;
   };
   const found: string[] = [];
   for (const row of rows) {
-    const own = steps.filter(({ ticks, unticks }) => ticks.has(row) || unticks.has(row));
-    let rest = await fromOrigin(own);
-    const [origin] = rest;
-    if (!origin || origin === own[0] || origin.ticks.has(row) || opens(origin, row)) continue;
-    while (rest[0]?.unticks.has(row)) rest = await fromOrigin(rest.slice(1));
-    const [work] = rest;
-    if (!work || !(await undoesCodeOf(context, removal, work))) found.push(row);
+    const moves = steps.flatMap(({ change, ticks, unticks }): LineMove<Step>[] => {
+      if (ticks.has(row)) return [{ step: change, did: 'tick' }];
+      return unticks.has(row) ? [{ step: change, did: opens(change, row) ? 'open' : 'delete' }] : [];
+    });
+    const tidying = await revertedTidying(moves, reverts);
+    if (tidying && !(tidying.work && (await undoesCodeOf(context, removal, tidying.work)))) found.push(row);
   }
   return found;
 }
