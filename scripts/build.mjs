@@ -20,8 +20,11 @@ const loadedLate = {
     onResolve({ filter: /^(?:node:crypto|node:child_process|picocolors)$/ }, ({ path, importer }) =>
       importer.startsWith(resolve('src')) ? { path, namespace: 'late' } : null,
     );
+    // markdown-it's table of HTML entities is unpacked as it loads.
+    onResolve({ filter: /^entities$/ }, () => ({ path: 'entities/decode', namespace: 'late' }));
     onLoad({ filter: /./, namespace: 'late' }, async ({ path }) => {
-      const { default: loaded } = await import(path);
+      const module = await import(path);
+      const loaded = module.default ?? module;
       const functions = Object.keys(loaded).filter((name) => typeof loaded[name] === 'function');
       const late = (name) => `export const ${name} = (...args) => require('${path}').${name}(...args);`;
       return { contents: functions.map(late).join('\n'), resolveDir: '.' };

@@ -220,15 +220,20 @@ export class Context {
   /** Reads the bindings afresh. */
   claimant(): Claimant {
     const worktree = this.repo.root;
-    const session = sessionId(this.options.session, this.env, this.bindings.worktreeName, worktree);
+    let id: string | undefined;
+    // A worktree's session is a hash, and most pushes need not load node:crypto for it.
+    const session = (): string =>
+      (id ??= sessionId(this.options.session, this.env, this.bindings.worktreeName, worktree));
     const bindings = this.bindings.all();
     return {
-      session,
+      get session() {
+        return session();
+      },
       isNamed: this.options.session !== undefined,
       worktree,
       branch: this.repo.branch,
       bindings,
-      own: this.bindings.ownAmong(bindings, session, worktree),
+      own: bindings.length > 0 ? this.bindings.ownAmong(bindings, session(), worktree) : undefined,
     };
   }
 

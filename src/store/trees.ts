@@ -9,6 +9,7 @@ import { leadsOut } from './checkout.js';
 import { readConfigs } from './configs.js';
 import { DevlogFiles, type DevlogList } from './devlog-files.js';
 import type { FilesHost } from './files-host.js';
+import { textOf } from './long-texts.js';
 import { findTaskFiles, type TreeSource, untrackedIn } from './task-files.js';
 
 export interface Revision {
@@ -26,13 +27,9 @@ interface Only {
   devlogs?: string[];
 }
 
-const LONG_FILE = 100_000;
-
 /** Reads the task files and devlogs of the work tree, the index or a commit as a `Tree`. */
 export class TreeReader {
   private readonly devlogs: DevlogFiles;
-  /** The last long file that was read. It is mostly the same in the work tree, the index and HEAD. */
-  private last: { bytes: Buffer; text: string } | undefined;
 
   constructor(
     protected readonly host: FilesHost,
@@ -171,7 +168,7 @@ export class TreeReader {
     const { devlogs } = commit.files;
     const onDisk = this.devlogs.onDisk(config, commit.packed);
     const paths = config.devlog.includes('{entry}') ? onDisk.filter((path) => devlogs.get(path) === undefined) : onDisk;
-    const texts = (await this.host.checkout.readWork(paths)).map((bytes) => bytes?.toString() ?? '');
+    const texts = (await this.host.checkout.readWork(paths)).map((bytes) => (bytes ? textOf(bytes) : ''));
     const changed = paths.filter((path, at) => texts[at] !== devlogs.get(path));
     const ignored = new Set(await this.host.objects.ignored(changed));
     return new Map(
@@ -193,9 +190,8 @@ export class TreeReader {
     const texts = await Promise.all(
       [...names, ...paths].map((name, at) => {
         const [bytes, isTodo] = [contents[at], at < names.length];
-        if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes ? this.textOf(bytes) : undefined;
-        const read = (): Promise<string> =>
-          this.host.checkout.checkText(bytes, name, isTodo).then(() => this.textOf(bytes));
+        if (!bytes || lenient === true || (lenient === 'todo' && isTodo)) return bytes ? textOf(bytes) : undefined;
+        const read = (): Promise<string> => this.host.checkout.checkText(bytes, name, isTodo).then(() => textOf(bytes));
         return isTodo && !hasOneFile(config) ? attempt(read) : read();
       }),
     );
@@ -210,12 +206,6 @@ export class TreeReader {
       { taskFiles: new Map(files), todoName: this.fileAtHand(config), hasOneFile: hasOneFile(config), devlogs },
       lenient !== false,
     );
-  }
-
-  private textOf(bytes: Buffer): string {
-    if (bytes.length < LONG_FILE) return bytes.toString();
-    if (!this.last?.bytes.equals(bytes)) this.last = { bytes, text: bytes.toString() };
-    return this.last.text;
   }
 
   /** As `locate`, but a bad symbolic link gives the name itself, since it must not stop a commit from being read. */
