@@ -9,6 +9,7 @@ import { type Context, withContext } from '../run/context.js';
 import { gatePush } from '../run/drift/gate.js';
 import { mergeFile } from '../run/files/merge-file.js';
 import { land } from '../run/trunk/land.js';
+import { addTo } from '../run/trunk/landed.js';
 import { rewire } from '../setup/install.js';
 import { renewScripts } from '../setup/program.js';
 import { watchResets } from '../setup/reset-watcher.js';
@@ -37,7 +38,7 @@ async function prePush(): Promise<number> {
       const sent = await attempt(() => doErrandsForGate(context));
       const gated = await gatePush(context, early.refLines);
       if (gated.ok) await landAfterPush(context);
-      return { ...gated, echoes: [...(sent instanceof SyncError ? [] : sent), ...gated.echoes] };
+      return { ...gated, echoes: [...(sent instanceof SyncError ? [] : sent.echoes), ...gated.echoes] };
     },
   );
   await writeLines(STDERR, pushLines(verdict, colorsFor(STDERR)));
@@ -52,9 +53,10 @@ async function landTicks([before = 'ORIG_HEAD']: string[]): Promise<number> {
     const landsSince = context.pkb && before !== '' ? ((await context.commits.resolve(before)) ?? 'all') : null;
     const { warnings: undone } = leftUndone(context);
     if (await leaveErrand(context, { landsSince })) return [[], undone];
-    const [landed, failures] = landingLines(await land(context, landsSince), colorsFor(STDERR));
-    if (undone.length > 0) await retryErrands(context, COMMIT_PATIENCE_MS);
-    return [landed, [...undone, ...failures]];
+    const landed = await land(context, landsSince);
+    if (undone.length > 0) addTo(landed, await retryErrands(context, COMMIT_PATIENCE_MS));
+    const [changes, failures] = landingLines(landed, colorsFor(STDERR));
+    return [changes, [...new Set([...undone, ...failures])]];
   });
   await writeLines(STDERR, lines);
   await warn(warnings);

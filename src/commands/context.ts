@@ -121,7 +121,7 @@ async function brief(context: Context): Promise<Briefing> {
       ...sentBack,
       ...tree.todos.flatMap(({ warnings }) => warnings),
       ...(isAway
-        ? [context.choice?.refusal?.message ?? 'The PKB did not answer in time, so some tasks were not checked.']
+        ? [context.choice?.refusal?.message ?? 'The PKB did not answer, so some tasks were not checked.']
         : []),
     ],
   };

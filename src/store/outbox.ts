@@ -18,6 +18,9 @@ export interface Errand {
 
 export type FiledErrand = Errand & { path: string };
 
+/** Stands for one that a crash cut short, so that it is reported and cleared away. Hooks start Node while any is there. */
+const LOST: Errand = { worktree: '', at: '1970-01-01T00:00:00Z' };
+
 /** The errands of a clone. One run at a time works through them. */
 export class Outbox {
   private readonly folder: string;
@@ -36,7 +39,7 @@ export class Outbox {
       const errand =
         name.endsWith('.json') &&
         readStored<Errand>(this.disk, 'errand', path, ({ worktree }) => typeof worktree === 'string');
-      return errand && errand !== 'damaged' ? { ...errand, path } : [];
+      return errand ? { ...(errand === 'damaged' ? LOST : errand), path } : [];
     });
   }
 

@@ -22,15 +22,17 @@ function team() {
 const REVERT = 'git revert --no-edit HEAD';
 const NEXT = {
   command: (mate) => mate.ok('list'),
-  commit: (mate) => {
-    mate.tick('Three');
-    mate.commit();
+  commit: (mate) => mate.sh('git commit -q --allow-empty -m other 2>&1'),
+  pull: (mate, repo) => {
+    repo.sh('export PKB_SYNC=0; git commit -q --allow-empty -m other && git push -q');
+    return mate.sh('git pull -q 2>&1');
   },
 };
 
 test.each([
   ['a revert', 'command', REVERT, 't-1', 'done', 'queued'],
   ['a revert', 'commit', REVERT, 't-1', 'done', 'queued'],
+  ['a revert', 'pull', REVERT, 't-1', 'done', 'queued'],
   [
     'a decision to cancel',
     'command',
@@ -43,11 +45,12 @@ test.each([
   const { box, repo, mate, takeAway, errands } = team();
   repo.sh(`${change} && PKB_SYNC=0 git push -q`);
   const bringBack = takeAway();
-  expect(mate.trySh('git pull -q').out).toMatch(/is not (queued|cancelled) yet/);
+  expect(mate.trySh('git pull -q').out.match(/is not (queued|cancelled) yet/g)).toHaveLength(1);
   mate.trySh('pkb-sync list; pkb-sync list; pkb-sync list');
   bringBack();
   expect([box.status(id), errands().length]).toEqual([before, 1]);
-  NEXT[next](mate);
+  const out = NEXT[next](mate, repo);
+  expect([out.includes(after), /yet|sync`/.test(out)], out).toEqual([true, false]);
   expect([box.status(id), errands()]).toEqual([after, []]);
 });
 
@@ -72,4 +75,35 @@ test('the landing outlasts the worktree that pulled', () => {
   mate.git('worktree', 'remove', '--force', agent.dir);
   bringBack();
   expect([mate.ok('list'), box.status('t-1')]).toEqual([expect.stringContaining('so it is tried again'), 'queued']);
+});
+
+test.each([
+  ['once it is merged', false],
+  ['on its branch', true],
+])('work that is redone in the outage, and reaches the PKB %s, outlasts the late revert', (_, isSentEarly) => {
+  const { box, repo, mate, takeAway } = team();
+  repo.sh(`${REVERT} && PKB_SYNC=0 git push -q`);
+  const bringBack = takeAway();
+  mate.sh('git pull -q');
+  repo.git('checkout', '-qb', 'again');
+  repo.tick('One');
+  if (isSentEarly) bringBack();
+  repo.sh('git commit -qam again && export PKB_SYNC=0 && git checkout -q main && git merge -q again && git push -q');
+  if (!isSentEarly) bringBack();
+  if (!isSentEarly) repo.ok('sync');
+  mate.ok('list');
+  // A clone that is behind knows no better, unless the row tells it.
+  expect(box.status('t-1')).toBe(isSentEarly ? 'queued' : 'done');
+  mate.sh('git pull -q');
+  expect([box.status('t-1'), mate.json('status').drift]).toEqual(['done', []]);
+});
+
+test('a damaged errand is reported once, and cleared away', () => {
+  const { mate, errands } = team();
+  mate.sh('mkdir -p .git/pkb-sync/outbox && : >.git/pkb-sync/outbox/1-a.json');
+  expect([NEXT.commit(mate), errands(), NEXT.commit(mate)]).toEqual([
+    expect.stringContaining('It was stopped'),
+    [],
+    '',
+  ]);
 });

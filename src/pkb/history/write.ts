@@ -102,8 +102,9 @@ export function noteText(text: string): string {
 }
 
 /** Leaves a receipt on a row that its tick or decision must not change again. */
-export function receiptText(words: string, receipt: string): string {
-  return paragraphs(words, RECEIPT + receipt);
+/** `trunk` is a commit that has the tick. */
+export function receiptText(words: string, receipt: string, trunk?: string): string {
+  return paragraphs(words, lines(trunk && `Trunk: ${trunk}`, RECEIPT + receipt));
 }
 
 /** `trunk` is a commit that lacks the tick. Only one after it can bring the tick back. */

@@ -58,8 +58,11 @@ export function closes(event: RowEvent): boolean {
 export function fateOf({ history }: Row, receipts: string[]): 'new' | 'pending' | 'spent' {
   const isOwn = (receipt: string | null): boolean => receipt !== null && receipts.includes(receipt);
   let fate: ReturnType<typeof fateOf> = 'new';
+  // A tick that found the row done has closed nothing. It has its turn once the work that did close the row is gone.
+  let cameLate = false;
   for (const event of history.events) {
-    if (event.kind === 'note' && isOwn(event.withdraws)) fate = 'pending';
+    if (isOwn(event.receipt) || isEnding(event)) cameLate = event.kind === 'note';
+    if (event.kind === 'note' && event.withdraws && (cameLate || isOwn(event.withdraws))) fate = 'pending';
     else if (isOwn(event.receipt)) fate = event.kind === 'release' && event.awaitsMerge ? 'pending' : 'spent';
     else if (fate === 'pending' && closes(event)) fate = 'spent';
   }

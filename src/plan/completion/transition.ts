@@ -108,7 +108,7 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
     const words = isOwnDoing
       ? 'The tick that closed it is in the devlog now.'
       : 'It was done already when its tick came.';
-    const text = receiptText(words, evidence.receipt);
+    const text = receiptText(words, evidence.receipt, stage.landedIn);
     return leavesReceipt ? { write: { kind: 'note', text } } : CLOSED;
   }
   if (!isHandedOff(row) && fate === 'spent') return { hold: { reason: 'reopened' } };

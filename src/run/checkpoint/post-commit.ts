@@ -10,7 +10,7 @@ import type { Context } from '../context.js';
 import { proverFor } from '../proof/unproved.js';
 import { sendRewordings } from '../rows/sync-titles.js';
 import { land } from '../trunk/land.js';
-import { closedBy } from '../trunk/landed.js';
+import { closedBy, nothingLanded } from '../trunk/landed.js';
 import { reportMoves, type SyncReport } from './by-hand.js';
 import { recover } from './recover.js';
 
@@ -40,9 +40,10 @@ export async function finishCommit(context: Context): Promise<SyncReport> {
 
   const isRetry = before.unsettled().some((record) => record.outcome === 'merged' && isRetriedOnCommit(record));
   const isDue = !isLeft && (bringsDecision || isRetry || context.pushNote.read() !== null);
-  const landed = isDue ? await land(context, landsSince) : undefined;
+  const landed = isDue ? await land(context, landsSince) : nothingLanded();
   const titles = isLeft ? { retitled: [], warnings: [] } : await sendRewordings(context, head);
-  if (!isLeft && undone.length > 0) echoes.push(...(await retryErrands(context, COMMIT_PATIENCE_MS)));
+  const retried = !isLeft && undone.length > 0 ? await retryErrands(context, COMMIT_PATIENCE_MS) : nothingLanded();
+  echoes.push(...retried.echoes);
 
   const fresh = new Set(head.linksArchivedIn(entries).map(({ row }) => row));
   const lastOutcome = (row: string): Outcome | undefined =>
@@ -53,10 +54,12 @@ export async function finishCommit(context: Context): Promise<SyncReport> {
   return {
     archived: reportMoves(committed?.moves ?? []),
     echoes: [...echoes.filter(isNews), ...closedBy(landed)],
-    ...(landed && { cancelled: landed.cancelled, reverted: landed.reverted }),
+    cancelled: [...landed.cancelled, ...retried.cancelled],
+    reverted: [...landed.reverted, ...retried.reverted],
     retitled: titles.retitled,
     warnings: [
       ...undone,
+      ...landed.warnings,
       ...(failure ? [`${failure.problem} The commit is whole; the next one brings your files along.`] : []),
       ...titles.warnings,
       ...(await checksWithoutRows(context, head, entries, echoes)),

@@ -9,7 +9,8 @@ import { keepAlive, planNextHearing } from '../claims/keep-alive.js';
 import { type Context, withContext } from '../context.js';
 import { sendRewordings } from '../rows/sync-titles.js';
 import { land } from '../trunk/land.js';
-import { type EchoReport, reconcile } from './reconcile.js';
+import { addTo, type Landed, nothingLanded } from '../trunk/landed.js';
+import { reconcile } from './reconcile.js';
 
 /** The detached run stops asking after this, and so ends well within a minute. */
 export const RUN_PATIENCE_MS = 45_000;
@@ -36,7 +37,7 @@ export function leftUndone({ outbox, now }: Context): { warnings: string[]; wasK
   const wasKilled = errands.some(({ failure, at }) => !failure && now().getTime() - Date.parse(at) > START_MS);
   const causes = [...errands.flatMap(({ failure }) => failure ?? []), ...(wasKilled ? ['It was stopped.'] : [])];
   const warnings = [...new Set(causes)].map(
-    (cause) => `The last update of the PKB did not finish, so it is tried again. ${cause}`,
+    (cause) => `The last update of the PKB did not finish, so it is tried again. At the time: ${cause}`,
   );
   return { warnings, wasKilled };
 }
@@ -79,27 +80,27 @@ export async function runDetached(isAfterPush: boolean): Promise<void> {
 }
 
 /** For a push. A landing that has failed may fail for days, and the gate does not need it. */
-export function doErrandsForGate(context: Context): Promise<EchoReport[]> {
+export function doErrandsForGate(context: Context): Promise<Landed> {
   return doErrands(context, undefined, ({ sends, failure }) => sends !== undefined || failure === undefined);
 }
 
 /** For a hook that has done its own work, and so knows whether asking again is of use. */
-export async function retryErrands(context: Context, patienceMs: number): Promise<EchoReport[]> {
-  return context.pkb?.isAway ? [] : doErrands(context, Date.now() + patienceMs);
+export async function retryErrands(context: Context, patienceMs: number): Promise<Landed> {
+  return context.pkb?.isAway ? nothingLanded() : doErrands(context, Date.now() + patienceMs);
 }
 
-/** Waits for a run in flight, and does what is left, each errand once. Gives back the ticks that it sent. */
+/** Waits for a run in flight, and does what is left, each errand once. Gives back what that changed. */
 export async function doErrands(
   { outbox, options, disk, repo }: Context,
   deadline = Date.now() + RUN_PATIENCE_MS,
   isWanted: (errand: Errand) => boolean = () => true,
-): Promise<EchoReport[]> {
-  const [tried, echoes]: [Set<string>, EchoReport[]] = [new Set(), []];
+): Promise<Landed> {
+  const [tried, all] = [new Set<string>(), nothingLanded()];
   const untried = (): FiledErrand[] =>
     Date.now() < deadline ? outbox.all().filter((errand) => !tried.has(errand.path) && isWanted(errand)) : [];
-  const doOne = async ({ worktree, sends, landsSince }: Errand): Promise<EchoReport[]> => {
+  const doOne = async ({ worktree, sends, landsSince }: Errand): Promise<Landed> => {
     const isGone = !disk.has(worktree);
-    if (isGone && !landsSince) return [];
+    if (isGone && !landsSince) return nothingLanded();
     const opening = { cwd: isGone ? repo.root : worktree, pkb: options.pkb, patience: deadline - Date.now() };
     return withContext(opening, (there) => doErrand(there, isGone ? { landsSince } : { sends, landsSince }));
   };
@@ -108,10 +109,10 @@ export async function doErrands(
     for (let [errand] = untried(); errand; [errand] = untried()) {
       const own = errand;
       tried.add(own.path);
-      const sent = outage ? [] : await attempt(() => doOne(own));
+      const sent = outage ? nothingLanded() : await attempt(() => doOne(own));
       const failure = failureIn(sent);
       if (failure?.isOutage) outage = failure.cause;
-      if (!(sent instanceof SyncError)) echoes.push(...sent);
+      if (!(sent instanceof SyncError)) addTo(all, sent);
       // An errand is tried twice, and then the ledger goes on retrying its ticks. Only its landing outlasts an outage.
       if (!own.failure) outbox.finish(own, outage ?? failure?.cause);
       else outbox.finish({ ...own, sends: undefined }, own.landsSince ? outage : undefined);
@@ -119,16 +120,26 @@ export async function doErrands(
   };
   // A hook that finds the lock taken starts no run, so its errand may come just as the lock is given up.
   while (!disk.dryRun && untried().length > 0) await outbox.inTurn(doAll, deadline - Date.now());
-  return echoes;
+  return all;
 }
 
-function failureIn(sent: EchoReport[] | SyncError): { cause: string | undefined; isOutage: boolean } | undefined {
-  if (sent instanceof SyncError) return { cause: sent.message.trim(), isOutage: sent.kind === 'unreachable' };
-  const failed = sent.find(({ outcome }) => outcome === 'failed');
+interface Failure {
+  cause: string | undefined;
+  isOutage: boolean;
+}
+
+function failureIn(sent: Landed | SyncError): Failure | undefined {
+  const causeOf = ({ problem, kind }: SyncError): Failure => ({
+    cause: problem.trim(),
+    isOutage: kind === 'unreachable',
+  });
+  if (sent instanceof SyncError) return causeOf(sent);
+  if (sent.failure) return causeOf(sent.failure);
+  const failed = sent.echoes.find(({ outcome }) => outcome === 'failed');
   return failed && { cause: failed.detail, isOutage: failed.cause === 'unreachable' };
 }
 
-async function doErrand(context: Context, { sends, landsSince }: Work): Promise<EchoReport[]> {
+async function doErrand(context: Context, { sends, landsSince }: Work): Promise<Landed> {
   const head = await context.files.read('head');
   // A commit that was reset away since is no longer owed. One on another branch still is.
   const isCurrent = sends?.branch === context.repo.branch;
@@ -137,7 +148,5 @@ async function doErrand(context: Context, { sends, landsSince }: Work): Promise<
   const echoes = tree ? await reconcile(context, tree, { waiting: 'all' }, occasion) : [];
   if (sends) await sendRewordings(context, head);
   const landed = await land(context, landsSince ?? null);
-  const [warning] = landed.warnings;
-  if (warning) throw new SyncError(context.pkb?.isAway ? 'unreachable' : 'refused', warning, '');
-  return [...echoes, ...landed.echoes];
+  return { ...landed, echoes: [...echoes, ...landed.echoes] };
 }

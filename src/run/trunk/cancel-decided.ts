@@ -5,7 +5,7 @@ import type { Tree } from '../../plan/files/tree.js';
 import { changeRow, orRefuse } from '../completion/change-row.js';
 import type { OpenRows } from '../completion/old-ticks.js';
 import type { Context } from '../context.js';
-import type { Landed } from './landed.js';
+import { type Landed, noteFailure } from './landed.js';
 
 /** A listing leaves out subtasks, and can lag. */
 const ALWAYS_READ = 5;
@@ -24,8 +24,7 @@ export async function cancelDecided(
     ({ row }, at) => !open || open.mayLack || open.has(row) || at >= brought.length - ALWAYS_READ,
   );
   if (all.length === 0) return;
-  const notYet = (id: string, { problem }: SyncError): string =>
-    `${id} is not cancelled yet. ${problem} Run \`pkb-sync sync\` once that is mended.`;
+  const notYet = (id: string, failure: SyncError): void => noteFailure(landed, `${id} is not cancelled yet.`, failure);
   const cancelAll = async (): Promise<void> => {
     const decided = new Map(all.map((each) => [each.row, each]));
     const cancel = async (id: string): Promise<void> => {
@@ -39,9 +38,9 @@ export async function cancelDecided(
     };
     for (const id of [...decided.keys()]) {
       const failure = await attempt(() => cancel(id));
-      if (failure instanceof SyncError) await pkb.whenKept(() => landed.warnings.push(notYet(id, failure)));
+      if (failure instanceof SyncError) await pkb.whenKept(() => notYet(id, failure));
     }
   };
   const failure = await attempt(() => pkb.transaction(cancelAll));
-  if (failure instanceof SyncError) landed.warnings.push(...new Set(all.map(({ row }) => notYet(row, failure))));
+  if (failure instanceof SyncError) for (const { row } of all) notYet(row, failure);
 }

@@ -4,7 +4,7 @@ import { doErrands, leftUndone } from '../completion/errands.js';
 import type { Context } from '../context.js';
 import { checkCanRecord } from '../writable.js';
 import { land } from './land.js';
-import { closedBy } from './landed.js';
+import { addTo, closedBy, nothingLanded } from './landed.js';
 
 /**
  * No hook runs once a remote has taken a push, or after a fetch. So each command first lands what waits for the trunk.
@@ -22,9 +22,10 @@ async function landWhatWaits(context: Context): Promise<string[]> {
   const landed = await attempt(async () => {
     checkCanRecord(context);
     // A run in flight is waited for, so that the command sees what the last commit did. One in a hurry does not wait.
-    if (context.options.patience === undefined) await doErrands(context);
-    else if (context.outbox.all().length > 0) return null;
-    return land(context.apart(), null);
+    const isInHurry = context.options.patience !== undefined;
+    if (isInHurry && context.outbox.all().length > 0) return null;
+    const { cancelled, reverted } = isInHurry ? nothingLanded() : await doErrands(context);
+    return addTo(await land(context.apart(), null), { ...nothingLanded(), cancelled, reverted });
   });
   if (!landed || landed instanceof SyncError) return warnings;
   return [

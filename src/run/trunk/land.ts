@@ -10,7 +10,7 @@ import { openRows } from '../completion/old-ticks.js';
 import { reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { cancelDecided } from './cancel-decided.js';
-import type { Landed } from './landed.js';
+import { type Landed, nothingLanded } from './landed.js';
 import { type News, newsSince } from './news.js';
 import { revertedCommits } from './reverted-commits.js';
 import { queueReverted } from './reverts.js';
@@ -23,7 +23,7 @@ const PUSH_LASTS_MS = 10 * 60_000;
  * push brought, and at what is new `since` a commit, or at `all`. It writes no tracked file, and blocks no push.
  */
 export async function land(context: Context, since: string | 'all' | null): Promise<Landed> {
-  const landed: Landed = { echoes: [], cancelled: [], reverted: [], warnings: [] };
+  const landed = nothingLanded();
   const { pkb, trunk, pushNote } = context;
   const own = context.ledger
     .read()
@@ -36,8 +36,9 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   const starts = [...(since === null ? [] : [since]), ...(hasMoved ? [push.over ?? 'all'] : [])];
 
   if (tip && tree) await landNews(context, await newsSince(context, tip, tree, starts), own, landed);
-  const [failure] = landed.warnings;
-  if (failure) for (const start of starts.filter((each) => each !== 'all')) leaveForLater(context, start, failure);
+  // All of the trunk is too much for a hook to retry, and `sync` has told its caller.
+  if (landed.failure)
+    for (const start of starts.filter((each) => each !== 'all')) leaveForLater(context, start, landed.failure.problem);
   if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
   return landed;
 }

@@ -2,7 +2,7 @@ import { attempt, SyncError } from '../../base/errors.js';
 import { withdrawalText } from '../../pkb/history/write.js';
 import { changeRow } from '../completion/change-row.js';
 import type { Context } from '../context.js';
-import type { Landed } from './landed.js';
+import { type Landed, noteFailure } from './landed.js';
 import { revertedTicks } from './reverted-ticks.js';
 
 /** Queues the rows whose work was reverted on the trunk `since` a commit. */
@@ -27,9 +27,6 @@ export async function queueReverted(context: Context, since: string | null, land
       await context.ledger.record([{ type: 'reopened', row: id }]);
       landed.reverted.push({ pkbId: id, title: row.title });
     });
-    if (failure instanceof SyncError)
-      landed.warnings.push(
-        `${id} was reverted, and is not queued yet. ${failure.problem} Run \`pkb-sync sync\` once that is mended.`,
-      );
+    if (failure instanceof SyncError) noteFailure(landed, `${id} was reverted, and is not queued yet.`, failure);
   }
 }
