@@ -90,12 +90,17 @@ test.each([
   if (isSentEarly) bringBack();
   repo.sh('git commit -qam again && export PKB_SYNC=0 && git checkout -q main && git merge -q again && git push -q');
   if (!isSentEarly) bringBack();
-  if (!isSentEarly) repo.ok('sync');
+  if (!isSentEarly) repo.sh('pkb-sync sync && git checkout -q todo.md');
   mate.ok('list');
   // A clone that is behind knows no better, unless the row tells it.
   expect(box.status('t-1')).toBe(isSentEarly ? 'queued' : 'done');
   mate.sh('git pull -q');
   expect([box.status('t-1'), mate.json('status').drift]).toEqual(['done', []]);
+  for (const status of ['queued', 'done']) {
+    repo.sh(`${REVERT} && PKB_SYNC=0 git push -q`);
+    mate.sh('git pull -q');
+    expect(box.status('t-1')).toBe(status);
+  }
 });
 
 test('a damaged errand is reported once, and cleared away', () => {

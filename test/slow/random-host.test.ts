@@ -70,7 +70,11 @@ class Team {
     this.changes.set(id, [before, this.trunk()]);
     this.state.set(id, state);
     // Whoever sees the merge first brings the row along: a teammate's hook, or CI in a fresh clone.
-    if (n % 2) this.mate.sh(`git pull -q ${n % 4 === 1 ? '--rebase' : '--ff-only'}`);
+    const pull = `git pull -q ${n % 4 === 1 ? '--rebase' : '--ff-only'}`;
+    const { pkb } = this.box;
+    // Now and then the PKB is away for that pull, and a later command makes up for it.
+    if (n % 10 === 5) this.mate.sh(`mv ${pkb} ${pkb}.away && ${pull} && mv ${pkb}.away ${pkb} && pkb-sync list`);
+    else if (n % 2) this.mate.sh(pull);
     else
       this.box
         .clone(`ci-${this.made++}`)
