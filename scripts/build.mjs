@@ -2,7 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { createRequire } from 'node:module';
+import { isAbsolute, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 
 /** The MCP SDK, Octokit, undici and husky stay in files of their own, which are loaded only when used. */
@@ -21,12 +23,15 @@ const loadedLate = {
       importer.startsWith(resolve('src')) ? { path, namespace: 'late' } : null,
     );
     // markdown-it's table of HTML entities is unpacked as it loads.
-    onResolve({ filter: /^entities$/ }, () => ({ path: 'entities/decode', namespace: 'late' }));
+    onResolve({ filter: /^entities$/ }, ({ importer }) => ({
+      path: createRequire(importer).resolve('entities/decode'),
+      namespace: 'late',
+    }));
     onLoad({ filter: /./, namespace: 'late' }, async ({ path }) => {
-      const module = await import(path);
+      const module = await import(isAbsolute(path) ? pathToFileURL(path) : path);
       const loaded = module.default ?? module;
       const functions = Object.keys(loaded).filter((name) => typeof loaded[name] === 'function');
-      const late = (name) => `export const ${name} = (...args) => require('${path}').${name}(...args);`;
+      const late = (name) => `export const ${name} = (...args) => require(${JSON.stringify(path)}).${name}(...args);`;
       return { contents: functions.map(late).join('\n'), resolveDir: '.' };
     });
   },

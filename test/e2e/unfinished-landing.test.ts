@@ -112,3 +112,14 @@ test('a damaged errand is reported once, and cleared away', () => {
     '',
   ]);
 });
+
+test('a landing from a commit that git has since pruned looks at the whole trunk', () => {
+  const { box, repo, mate, takeAway, errands } = team();
+  repo.sh(`${REVERT} && PKB_SYNC=0 git push -q`);
+  const bringBack = takeAway();
+  mate.sh('git pull -q');
+  bringBack();
+  mate.replace(/[0-9a-f]{40}/, '1'.repeat(40), `.git/pkb-sync/outbox/${errands()[0]}`);
+  mate.ok('list');
+  expect([box.status('t-1'), errands()]).toEqual(['queued', []]);
+});

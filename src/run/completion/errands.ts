@@ -147,6 +147,9 @@ async function doErrand(context: Context, { sends, landsSince }: Work): Promise<
   const occasion = isCurrent ? { commit: context.repo.head } : sends;
   const echoes = tree ? await reconcile(context, tree, { waiting: 'all' }, occasion) : [];
   if (sends) await sendRewordings(context, head);
-  const landed = await land(context, landsSince ?? null);
+  // Git may have pruned the commit during a long outage.
+  const since =
+    landsSince && landsSince !== 'all' ? ((await context.commits.resolve(landsSince)) ?? 'all') : landsSince;
+  const landed = await land(context, since ?? null);
   return { ...landed, echoes: [...echoes, ...landed.echoes] };
 }
