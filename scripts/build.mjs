@@ -66,7 +66,7 @@ async function bundle(entry, outfile, options = {}) {
     ...options,
     define: options.format === 'esm' ? {} : { ...IN_PROGRAMS, ...options.define },
   });
-  for (const file of Object.keys(metafile.inputs)) bundledFiles.add(file);
+  for (const file of Object.keys(metafile.inputs)) if (!file.startsWith('late:')) bundledFiles.add(file);
   return Object.keys(metafile.inputs);
 }
 

@@ -55,7 +55,7 @@ export class Pkb implements RowSource {
   /** The store has been reached in this run. */
   hasAnswered = false;
   /** Once the store is found unreachable it is not asked again, so one outage costs one timeout. */
-  private outage: SyncError | null = null;
+  outage: SyncError | null = null;
   /** What a dry run would have written. */
   private readonly pretended = new Map<string, Row>();
 
@@ -86,11 +86,6 @@ export class Pkb implements RowSource {
   /** Throws unless the store answers. */
   async ping(): Promise<void> {
     await (this.backend.ping ? this.ask(async () => this.backend.ping?.()) : this.get('pkb-sync-ping'));
-  }
-
-  /** The store was found unreachable in this run. */
-  get isAway(): boolean {
-    return this.outage !== null;
   }
 
   get readsAtOnce(): number | undefined {

@@ -1,4 +1,4 @@
-// The ledger retries ticks. A revert or a decision to cancel that could not reach the PKB has only its errand.
+// The ledger retries new ticks. Whatever else a pull brings while the PKB is away has only its errand.
 import { readdirSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Sandbox, THREE_TASKS } from '../support/sandbox.js';
@@ -122,4 +122,21 @@ test('a landing from a commit that git has since pruned looks at the whole trunk
   mate.replace(/[0-9a-f]{40}/, '1'.repeat(40), `.git/pkb-sync/outbox/${errands()[0]}`);
   mate.ok('list');
   expect([box.status('t-1'), errands()]).toEqual(['queued', []]);
+});
+
+test.each([
+  ['a tick that comes back', `${REVERT} && git push -q && (cd ../mate && PKB_SYNC=1 git pull -q) && ${REVERT}`, 't-1'],
+  [
+    'a tick that no hook saw, whose line has gone',
+    `sed '/t-2/s/ ]/x]/' todo.md >new && mv new todo.md && git commit -qam tick && sed /t-2/d todo.md >new && mv new todo.md && git commit -qam tidy`,
+    't-2',
+  ],
+])('%s is made up for', (_, change, id) => {
+  const { box, repo, mate, takeAway } = team();
+  repo.sh(`export PKB_SYNC=0; ${change} && git push -q`);
+  const bringBack = takeAway();
+  mate.sh('git pull -q');
+  bringBack();
+  expect(box.status(id)).toBe('queued');
+  expect([NEXT.commit(mate), box.status(id)]).toEqual([expect.stringContaining('tried again'), 'done']);
 });

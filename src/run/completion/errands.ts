@@ -86,7 +86,7 @@ export function doErrandsForGate(context: Context): Promise<Landed> {
 
 /** For a hook that has done its own work, and so knows whether asking again is of use. */
 export async function retryErrands(context: Context, patienceMs: number): Promise<Landed> {
-  return context.pkb?.isAway ? nothingLanded() : doErrands(context, Date.now() + patienceMs);
+  return context.pkb?.outage ? nothingLanded() : doErrands(context, Date.now() + patienceMs);
 }
 
 /** Waits for a run in flight, and does what is left, each errand once. Gives back what that changed. */

@@ -37,16 +37,16 @@ export async function land(context: Context, since: string | 'all' | null): Prom
 
   if (tip && tree) await landNews(context, await newsSince(context, tip, tree, starts), own, landed);
   // All of the trunk is too much for a hook to retry, and `sync` has told its caller.
-  if (landed.failure)
-    for (const start of starts.filter((each) => each !== 'all')) leaveForLater(context, start, landed.failure.problem);
+  for (const start of starts.filter((each) => each !== 'all')) leaveIfUnfinished(context, start, landed);
   if (push && (hasMoved || !(context.now().getTime() - push.at.getTime() < PUSH_LASTS_MS))) pushNote.remove();
   return landed;
 }
 
-/** The ledger retries ticks, but nothing else would bring back a revert or a decision to cancel. */
-function leaveForLater({ outbox, repo, now }: Context, landsSince: string, failure: string): void {
-  if (outbox.all().some((errand) => errand.landsSince === landsSince)) return;
-  outbox.add({ landsSince, failure, worktree: repo.root, at: now().toISOString() });
+/** The ledger retries new ticks. It knows nothing of a revert, a decision to cancel, or an old tick that came back. */
+function leaveIfUnfinished({ outbox, pkb, repo, now }: Context, landsSince: string, landed: Landed): void {
+  landed.failure ??= pkb?.outage ?? undefined;
+  if (!landed.failure || outbox.all().some((errand) => errand.landsSince === landsSince)) return;
+  outbox.add({ landsSince, failure: landed.failure.problem, worktree: repo.root, at: now().toISOString() });
 }
 
 async function landNews(context: Context, news: News, own: string[], landed: Landed): Promise<void> {

@@ -12,7 +12,7 @@ export interface Landed {
   /** Rows that are queued again, since the trunk has lost their work. */
   reverted: ChangedRow[];
   warnings: string[];
-  /** The cause of the first warning. */
+  /** Why it is not whole. */
   failure?: SyncError | undefined;
 }
 
