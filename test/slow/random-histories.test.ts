@@ -347,15 +347,11 @@ class Model {
     const ticked = idsIn(this.filesAt('HEAD'), 'done').filter(
       (id) => !open.includes(id) && !this.waived.has(id) && !this.reopenings.has(id),
     );
-    const queued = ticked.filter((id) => this.box.status(id) === 'queued');
     const isWithdrawn = (id) =>
       this.box.rowText(id).includes('reverted its work') &&
+      !idsIn(this.filesAt('origin/main'), 'done').includes(id) &&
       this.reverted.has(entriesIn(this.filesAt('HEAD'), id).at(-1));
-    expect(queued.filter((id) => !isWithdrawn(id))).toEqual([]);
-    // Reverted work counts again once the trunk has it. No hook runs after a push, so that is at the next command.
-    const broughtBack = queued.filter((id) => idsIn(this.filesAt('origin/main'), 'done').includes(id));
-    if (broughtBack.length > 0) this.repo.ok('list');
-    expect(broughtBack.filter((id) => this.box.status(id) !== 'done')).toEqual([]);
+    expect(ticked.filter((id) => this.box.status(id) === 'queued' && !isWithdrawn(id))).toEqual([]);
   }
 
   /** Gives back the files of HEAD. */
