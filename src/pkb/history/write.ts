@@ -101,8 +101,7 @@ export function noteText(text: string): string {
   return paragraphs(NOTE_HEADING, asBodyText(text));
 }
 
-/** Leaves a receipt on a row that its tick or decision must not change again. */
-/** `trunk` is a commit that has the tick. */
+/** Leaves a receipt on a row that its tick or decision must not change again. `trunk` is a commit that has the tick. */
 export function receiptText(words: string, receipt: string, trunk?: string): string {
   return paragraphs(words, lines(trunk && `Trunk: ${trunk}`, RECEIPT + receipt));
 }
