@@ -60,6 +60,8 @@ export interface InitResult extends SetupResult {
   suggestedCheck?: string;
   /** The team's PKB, where tasks on this machine have yet to be copied there. */
   migrateTo?: string;
+  /** Git has nothing to commit, as in a later clone. */
+  isCommitted?: true;
   /** Other trackers whose files are here. */
   trackers?: { name: string; path: string }[];
 }
@@ -181,6 +183,10 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       : { changes: [], warnings: [] };
   const suggestedCheck = config.verify === undefined && testCommand(context);
   const trackers = await attempt(() => trackersIn(context.repo.root, context.disk));
+  const isCommitted =
+    bare.hasConfig &&
+    !context.disk.dryRun &&
+    (await context.refs.stateOfWorktree(context.repo.root)).changed.length === 0;
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
@@ -191,6 +197,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
     ...(mayKeep.length > 0 && { keepCommand: keepCommand(context, mayKeep) }),
     ...(toCopy > 0 && config.pkb && { migrateTo: config.pkb }),
     ...(suggestedCheck && { suggestedCheck }),
+    ...(isCommitted && { isCommitted }),
     ...(Array.isArray(trackers) &&
       trackers.length > 0 && {
         trackers: trackers.map(({ name, path }) => ({ name, path: labelOf(context.cwd, path) })),
@@ -268,11 +275,12 @@ function initLines(result: InitResult, colors: Colors): string[] {
   return lines;
 }
 
-function nextStep({ changes, todo, migrateTo }: InitResult): string | null {
+function nextStep({ changes, todo, migrateTo, isCommitted }: InitResult): string | null {
   if (migrateTo)
     return printable(
       `Next: run \`pkb-sync migrate ${shellQuote(migrateTo)}\` to share your tasks. Then commit the new and changed files, and push.`,
     );
   if (changes.length === 0) return null;
-  return printable(`Next: commit the new and changed files. Then tick a task in ${todo}, and commit that.`);
+  const first = isCommitted ? '' : 'commit the new and changed files. Then ';
+  return printable(`Next: ${first}tick a task in ${todo}, and commit that.`);
 }

@@ -88,7 +88,7 @@ export class Refs {
     await runGit(this.root, ['symbolic-ref', `refs/remotes/${remote}/HEAD`, tracking]);
   }
 
-  /** Of another worktree. It takes no lock there. */
+  /** It takes no lock there, so it may be another's. */
   async stateOfWorktree(folder: string): Promise<{ head: string | null; branch: string | null; changed: string[] }> {
     const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
     const ask = (more: string[]): Promise<string> =>
