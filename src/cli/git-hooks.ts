@@ -8,7 +8,7 @@ import { doErrandsForGate, landAfterPush, leaveErrand, leftUndone, retryErrands 
 import { type Context, withContext } from '../run/context.js';
 import { gatePush } from '../run/drift/gate.js';
 import { mergeFile } from '../run/files/merge-file.js';
-import { land } from '../run/trunk/land.js';
+import { land, landingStart } from '../run/trunk/land.js';
 import { addTo } from '../run/trunk/landed.js';
 import { rewire } from '../setup/install.js';
 import { renewScripts } from '../setup/program.js';
@@ -50,7 +50,7 @@ async function prePush(): Promise<number> {
 async function landTicks([before = 'ORIG_HEAD']: string[]): Promise<number> {
   const options = { early: readInput(), asksHost: true, patience: COMMIT_PATIENCE_MS, startRun };
   const [lines, warnings] = await withContext(options, async (context): Promise<[string[], string[]]> => {
-    const landsSince = context.pkb && before !== '' ? ((await context.commits.resolve(before)) ?? 'all') : null;
+    const landsSince = context.pkb && before !== '' ? await landingStart(context, before) : null;
     const { warnings: undone } = leftUndone(context);
     if (await leaveErrand(context, { landsSince })) return [[], undone];
     const landed = await land(context, landsSince);

@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { policyOf } from '../config/task-files.js';
+import { familyOf } from '../pkb/family.js';
 import type { Pkb } from '../pkb/pkb.js';
 import { goalOf, isClaimed, isClosed, type Row } from '../pkb/row.js';
 import type { Binding } from '../plan/claims/binding.js';
@@ -144,7 +145,7 @@ async function pullRow(context: Context, input: PullInput): Promise<PullResult> 
     if (!('record' in found)) throw new NothingReady(found, input);
     const { row, record, takenFrom } = found;
     if (record.unfinished?.replaces) await giveBack(context, record.unfinished.replaces, record.session);
-    const family = await pkb.family(row);
+    const family = await familyOf(pkb, row);
     return { row, record, takenFrom, family, isLost, placeWarnings: await placeRow(context, repositories, row) };
   });
 

@@ -1,6 +1,7 @@
 import { attempt, SyncError } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { hasOneFile } from '../config/task-files.js';
+import { readableBelow } from '../pkb/family.js';
 import type { Binding } from '../plan/claims/binding.js';
 import { holderOnRow } from '../plan/claims/holders.js';
 import type { Quiet } from '../plan/claims/quiet.js';
@@ -128,7 +129,7 @@ async function describeBinding(
   const task = id === null ? undefined : tree.link(id)?.task;
   const fromPkb = await attempt(async () => {
     const row = id === null ? null : await pkb?.get(id);
-    return row && pkb ? { title: row.title, rows: (await pkb.family(row)).descendants.map((each) => each.row) } : null;
+    return row && pkb ? { title: row.title, rows: await readableBelow(pkb, row) } : null;
   });
   const known = fromPkb instanceof SyncError ? null : fromPkb;
   const archivedBelow = task

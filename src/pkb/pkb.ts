@@ -21,17 +21,6 @@ import { storedFields } from './fields.js';
 import { type LocalClaims, ReadOnlyAccess } from './local-claims.js';
 import { type Row, rowOf } from './row.js';
 
-export interface Descendant {
-  row: Row;
-  parentId: string;
-}
-
-export interface Family {
-  /** Parents before their children. */
-  descendants: Descendant[];
-  damaged: SyncError[];
-}
-
 export interface PkbOptions {
   /** For messages. Holds no credentials. */
   label: string;
@@ -54,8 +43,7 @@ export class Pkb implements RowSource {
   readonly label: string;
   /** The store has been reached in this run. */
   hasAnswered = false;
-  /** Once the store is found unreachable it is not asked again, so one outage costs one timeout. */
-  outage: SyncError | null = null;
+  private unreachable: SyncError | null = null;
   /** What a dry run would have written. */
   private readonly pretended = new Map<string, Row>();
 
@@ -64,6 +52,11 @@ export class Pkb implements RowSource {
     private readonly options: PkbOptions,
   ) {
     this.label = options.label;
+  }
+
+  /** Once the store is found unreachable it is not asked again, so one outage costs one timeout. */
+  get outage(): SyncError | null {
+    return this.unreachable;
   }
 
   /** Lets a folder start to look for these rows while the caller does other work. */
@@ -188,25 +181,6 @@ export class Pkb implements RowSource {
     return this.ask(() => this.backend.childIds(row));
   }
 
-  async family(root: Row): Promise<Family> {
-    const family: Family = { descendants: [], damaged: [] };
-    const seen = new Set([root.id]);
-    const visit = async (parent: Row): Promise<void> => {
-      const ids = (await this.childIds(parent)).filter((id) => !seen.has(id) && seen.add(id));
-      for (const row of await this.inParallel(ids, (id) => attempt(() => this.get(id)))) {
-        if (row instanceof SyncError) {
-          if (row.kind === 'unreachable') throw row;
-          family.damaged.push(row);
-        } else if (row) {
-          family.descendants.push({ row, parentId: parent.id });
-          await visit(row);
-        }
-      }
-    };
-    await visit(root);
-    return family;
-  }
-
   /** A read of a row costs no request. */
   get hasRowsAtHand(): boolean {
     return this.backend.outline !== undefined;
@@ -229,29 +203,9 @@ export class Pkb implements RowSource {
     return new Map(found.flat());
   }
 
-  /** By row, the statuses of all the rows below it. For showing. */
-  async statusesBelow(ids: string[]): Promise<Map<string, string[]>> {
-    const outline = ids.length > 0 ? await this.ask(async () => this.backend.outline?.()) : undefined;
-    const below = async (id: string): Promise<ListedRow[]> => {
-      if (!outline) {
-        const row = await this.get(id);
-        return row ? (await this.family(row)).descendants.map((each) => each.row) : [];
-      }
-      const found = new Set(outline.get(id));
-      // A set's iterator also visits what is added on the way.
-      for (const row of found) for (const child of outline.get(row.id) ?? []) found.add(child);
-      return [...found].filter((row) => row.id !== id);
-    };
-    return new Map(
-      await mapInParallel(ids, async (id) => [id, (await below(id)).map(({ status }) => status)] as const),
-    );
-  }
-
-  /** Every row below this one, parents first. One that is damaged may be open, so it is thrown. */
-  async descendants(row: Row): Promise<Row[]> {
-    const { descendants, damaged } = await this.family(row);
-    if (damaged[0]) throw damaged[0];
-    return descendants.map((each) => each.row);
+  /** By row, its children, where the store can tell that at once. */
+  outline(): Promise<Map<string, ListedRow[]> | undefined> {
+    return this.ask(async () => this.backend.outline?.());
   }
 
   /** Every write belongs in here: the row is read afresh and held against our other processes. It is a `transaction`. */
@@ -324,14 +278,14 @@ export class Pkb implements RowSource {
   }
 
   private async ask<T>(work: () => Promise<T>): Promise<T> {
-    if (this.options.patience.left <= 0) this.outage ??= outOfTime(this.label);
-    if (this.outage) throw this.outage;
+    if (this.options.patience.left <= 0) this.unreachable ??= outOfTime(this.label);
+    if (this.unreachable) throw this.unreachable;
     try {
       const answer = await work();
       this.hasAnswered = true;
       return answer;
     } catch (error) {
-      if (error instanceof SyncError && error.kind === 'unreachable') this.outage = error;
+      if (error instanceof SyncError && error.kind === 'unreachable') this.unreachable = error;
       throw error;
     }
   }

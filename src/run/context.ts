@@ -115,7 +115,7 @@ export class Context {
     const nameFile = join(repo.gitDir, 'pkb-sync', 'worktree-name');
     this.bindings = new BindingStore(disk, join(this.sharedState, 'bindings'), env, this.signs, nameFile);
     this.checkRuns = new CheckRuns(disk, this.sharedState);
-    this.outbox = new Outbox(disk, this.sharedState);
+    this.outbox = new Outbox(disk, this.sharedState, repo.root, this.now);
     this.pushNote = new PushNote(disk, this.sharedState);
     this.resetNotes = new ResetNotes(disk, join(repo.gitDir, 'pkb-sync'));
     this.titles = new TitleStore(disk, join(this.sharedState, 'titles'), join(repo.gitDir, 'pkb-sync'));

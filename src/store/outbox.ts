@@ -4,7 +4,7 @@ import { randomHex } from '../base/ids.js';
 import { isLocked, withLock } from '../base/lock.js';
 import { readStored, writeStored } from '../base/stored.js';
 
-/** What a run left for a detached or a later one to look at. What is owed is in the ledger and the devlog, not here. */
+/** What a run left for a detached or a later one to look at. The ticks that are owed are in the ledger, not here. */
 export interface Errand {
   worktree: string;
   at: string;
@@ -28,6 +28,8 @@ export class Outbox {
   constructor(
     private readonly disk: Disk,
     shared: string,
+    private readonly worktree: string,
+    private readonly now: () => Date,
   ) {
     this.folder = join(shared, 'outbox');
   }
@@ -43,7 +45,8 @@ export class Outbox {
     });
   }
 
-  add(errand: Errand): void {
+  add(work: Omit<Errand, 'worktree' | 'at'>): void {
+    const errand = { ...work, worktree: this.worktree, at: this.now().toISOString() };
     const name = `${Date.parse(errand.at)}-${randomHex(6)}.json`;
     writeStored(this.disk, 'errand', join(this.folder, name), errand, false);
   }

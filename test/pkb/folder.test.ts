@@ -2,6 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Disk } from '../../src/base/disk.js';
+import { familyOf } from '../../src/pkb/family.js';
 import { editRowFile, parseRowFile } from '../../src/pkb/folder/row-file.js';
 import { openPkb } from '../../src/pkb/open.js';
 import { readyIds } from '../support/ready-ids.js';
@@ -48,7 +49,7 @@ test('rows are found wherever and however they are written', async () => {
   });
   expect((await pkb.get('t-2')).status).toBe('inbox');
   expect(await pkb.get('t-7')).toBeNull();
-  const { descendants } = await pkb.family(await pkb.get('t-1'));
+  const { descendants } = await familyOf(pkb, await pkb.get('t-1'));
   expect(descendants.map(({ row }) => `${row.id} ${row.status}`).sort()).toEqual([
     '00417 inbox',
     't-3 inbox',
@@ -117,7 +118,7 @@ test.each([
     'child.md': row('id: task_00000001', lines),
     'other.md': row('id: task_00000002', 'parent: task_ffff0000'),
   });
-  const { descendants } = await pkb.family(await pkb.get('task_1234abcd'));
+  const { descendants } = await familyOf(pkb, await pkb.get('task_1234abcd'));
   expect(descendants.map(({ row }) => row.id)).toEqual(['task_00000001']);
 });
 

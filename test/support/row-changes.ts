@@ -1,5 +1,6 @@
 // Changes of status for the tests of a back end, which have no repository.
 
+import { rowsBelow } from '../../src/pkb/family.js';
 import { rowsInTheWay } from '../../src/plan/completion/transition.js';
 import { NO_CHECKS } from '../../src/plan/proof/proof.js';
 import { changeRow, checkChange, orRefuse } from '../../src/run/completion/change-row.js';
@@ -32,5 +33,5 @@ export const via = (pkb) => ({
   giveBack: (row, status) => change(pkb, row, { kind: 'give-back', status, session: null }),
   cancel: (row, by) => change(pkb, row, { kind: 'cancel', by, isForced: true }),
   reopen: async (id) => !(await change(pkb, id, { kind: 'reopen' })).hold,
-  openDescendants: async (row) => rowsInTheWay(await pkb.descendants(row)),
+  openDescendants: async (row) => rowsInTheWay(await rowsBelow(pkb, row)),
 });

@@ -1,5 +1,5 @@
 import { shorten } from '../../base/text.js';
-import type { Descendant } from '../../pkb/pkb.js';
+import type { Descendant } from '../../pkb/family.js';
 import { awaitsWork, goalOf, type Row } from '../../pkb/row.js';
 import { setState } from '../../todo/edit.js';
 import { insertItem, newItem, type Placer } from '../../todo/insert.js';

@@ -1,5 +1,5 @@
 import { shorten } from '../../base/text.js';
-import type { Descendant } from '../../pkb/pkb.js';
+import type { Descendant } from '../../pkb/family.js';
 import { goalOf, type Row } from '../../pkb/row.js';
 
 /** A task for Claude Code's own list, with the fields that its TaskCreate and TaskUpdate tools take. */

@@ -9,6 +9,8 @@ import type { Proof } from '../proof/proof.js';
 export interface Stage {
   /** Under `done: merge`, the team's trunk lacks the tick, so it only hands its row off. */
   waitsForMerge?: boolean | undefined;
+  /** A push that is under way will land the tick. */
+  isOnItsWay?: boolean;
   /** The commit of the team's trunk that holds the tick. */
   landedIn?: string | undefined;
   /** The tick has landed, and nobody is expected to release its row any more. */

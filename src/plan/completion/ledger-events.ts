@@ -85,9 +85,11 @@ class NextLedger extends Ledger {
       case 'seen': {
         const { tick, origin } = event;
         const record = this.recordFor(tick) ?? this.add(tick, origin.branch);
+        // A teammate's tick that was settled long ago is not the work of a commit that brings it back.
+        const lacksCommit = !record.commit && (hasFreeReceipt(record) || !isSettled(record.outcome));
         this.change(record, {
           dormant: undefined,
-          ...(origin.commit !== null && !record.commit && { commit: origin.commit, branch: origin.branch }),
+          ...(origin.commit !== null && lacksCommit && { commit: origin.commit, branch: origin.branch }),
           ...(origin.commit !== null && tick.receipt !== null && { spent: true }),
         });
         break;

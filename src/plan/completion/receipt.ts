@@ -1,7 +1,7 @@
 // A receipt is a tick's id, which the tick leaves in its row's history. So the row itself knows which ticks it has had.
 import { randomHex } from '../../base/ids.js';
 import type { Completion, PastRelease, RowEvent } from '../../pkb/history/read.js';
-import { isStopped, type Row } from '../../pkb/row.js';
+import { awaitsWork, isClaimed, isStopped, type Row } from '../../pkb/row.js';
 import type { Ledger } from './ledger.js';
 
 export function newReceipt(): string {
@@ -39,6 +39,11 @@ function wasWithdrawn({ history: { events } }: Row, when: 'before' | 'after', en
 export function standingReceipt(row: Row): string | null {
   const last = lastEnding(row);
   return last && !wasWithdrawn(row, 'after', last) ? last.receipt : null;
+}
+
+/** Its last work was reverted or abandoned, and anyone may take it up again. */
+export function isOnOfferAgain(row: Row): boolean {
+  return awaitsWork(row) && !isClaimed(row) && lastEnding(row) !== undefined && standingReceipt(row) === null;
 }
 
 /** Its session released it as partial or blocked, so a tick from before says more than is true. */

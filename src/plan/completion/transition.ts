@@ -137,7 +137,8 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
 
 function holdOnHandOff({ link, stage }: TickIntent, row: Row, fate: ReturnType<typeof fateOf>): Transition | undefined {
   const hasLanded = stage.landedIn !== undefined;
-  if (!isHandedOff(row)) return fate === 'pending' && !hasLanded ? { hold: { reason: 'unmerged' } } : undefined;
+  if (!isHandedOff(row))
+    return fate === 'pending' && !hasLanded && !stage.isOnItsWay ? { hold: { reason: 'unmerged' } } : undefined;
   const isMerged = hasLanded && (fate === 'pending' || (fate === 'new' && isOfThisRound(link, row)));
   if (stage.isAsked || (isMerged && isReadyToMerge(row))) return undefined;
   return { hold: { reason: isReadyToMerge(row) && !hasLanded ? 'unmerged' : 'in-review' } };

@@ -1,5 +1,7 @@
 // Makes the board from listings, and reads the few rows that those say too little of.
+
 import { compareText } from '../../base/text.js';
+import { statusesBelow } from '../../pkb/family.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import type { Row } from '../../pkb/row.js';
 import { type Board, epicsOf } from '../../plan/board/board.js';
@@ -45,7 +47,10 @@ export async function readBoard(sight: Sight, depth: Depth): Promise<Board> {
   );
 
   const epics = epicsOf({ cards }).slice(0, depth.epics);
-  const below = await pkb.statusesBelow(epics.map(({ listed }) => listed.id));
+  const below = await statusesBelow(
+    pkb,
+    epics.map(({ listed }) => listed.id),
+  );
   for (const epic of epics) epic.progress = progressOf(below.get(epic.listed.id) ?? []);
 
   const needOfCard = (card: Card): Need | null => {

@@ -1,4 +1,5 @@
 import { attempt, SyncError } from '../../base/errors.js';
+import { readableBelow } from '../../pkb/family.js';
 import type { Row } from '../../pkb/row.js';
 import { otherHolder } from '../../plan/claims/holders.js';
 import { isQueued } from '../../plan/claims/readiness.js';
@@ -46,7 +47,7 @@ async function claimFirstFree(
       pkb.withRow(id, async (row) => {
         const isFree = isQueued(row, context.today) && !otherHolder(context.claimant(), row);
         if (!isFree || (await heldRelative(context, pkb, row))) return null;
-        const below = (await pkb.family(row)).descendants.map((each) => each.row);
+        const below = await readableBelow(pkb, row);
         return rowsInTheWay(below).length === 0 ? claim(row) : null;
       });
     // Pulls within one family take turns at its top.

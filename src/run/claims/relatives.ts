@@ -1,3 +1,4 @@
+import { readableBelow } from '../../pkb/family.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { isClosed, type Row } from '../../pkb/row.js';
 import { otherHolder } from '../../plan/claims/holders.js';
@@ -21,7 +22,7 @@ export async function heldRelative(
   row: Row,
 ): Promise<{ id: string; holder: string } | undefined> {
   const claimant = context.claimant();
-  const relatives = [...(await ancestorsOf(pkb, row)), ...(await pkb.family(row)).descendants.map((each) => each.row)];
+  const relatives = [...(await ancestorsOf(pkb, row)), ...(await readableBelow(pkb, row))];
   return relatives.flatMap((each) => {
     const holder = isClosed(each) ? null : otherHolder(claimant, each);
     return holder ? { id: each.id, holder } : [];

@@ -1,6 +1,8 @@
 // The only writer of a row's status: lock, read, decide, write.
+
 import { debug } from '../../base/debug.js';
 import type { RowWrite } from '../../pkb/backend.js';
+import { rowsBelow } from '../../pkb/family.js';
 import type { Row } from '../../pkb/row.js';
 import type { Hold, Intent } from '../../plan/completion/intent.js';
 import { refusalOf } from '../../plan/completion/refusal.js';
@@ -30,7 +32,7 @@ export async function foresee(actor: Actor, row: Row, intent: Intent): Promise<T
   const claimant = actor.claimant();
   const answer = transition(intent, row, { claimant });
   if (answer !== NEEDS_CHILDREN) return answer;
-  return transition(intent, row, { claimant, below: await actor.requirePkb().descendants(row) }) as Transition;
+  return transition(intent, row, { claimant, below: await rowsBelow(actor.requirePkb(), row) }) as Transition;
 }
 
 /** Takes an id, or a row that the caller holds in `Pkb.withRow`. An intent that depends on the row is given as a function. */

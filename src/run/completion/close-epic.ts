@@ -1,3 +1,4 @@
+import { rowsBelow } from '../../pkb/family.js';
 import { releaseEvidence } from '../../pkb/history/write.js';
 import type { Row } from '../../pkb/row.js';
 import { anyHolder } from '../../plan/claims/holders.js';
@@ -15,7 +16,7 @@ const SUMMARY = 'All the tasks below it are closed.';
  */
 export async function closeEpic(context: Context, epic: Row): Promise<boolean> {
   const claimant = context.claimant();
-  const below = await context.requirePkb().descendants(epic);
+  const below = await rowsBelow(context.requirePkb(), epic);
   if (below.every(({ type }) => type === 'subtask') || rowsInTheWay(below).length > 0 || anyHolder(claimant, epic))
     return false;
   const receipt = newReceipt();

@@ -8,7 +8,7 @@ import type { Errand, FiledErrand } from '../../store/outbox.js';
 import { keepAlive, planNextHearing } from '../claims/keep-alive.js';
 import { type Context, withContext } from '../context.js';
 import { sendRewordings } from '../rows/sync-titles.js';
-import { land } from '../trunk/land.js';
+import { land, landingStart } from '../trunk/land.js';
 import { addTo, type Landed, nothingLanded } from '../trunk/landed.js';
 import { reconcile } from './reconcile.js';
 
@@ -21,7 +21,7 @@ const PUSH_MS = 20_000;
 type Work = Pick<Errand, 'sends' | 'landsSince'>;
 
 /** CI ends its processes with the job, so there a hook waits. */
-async function mayDetach({ choice, env, settings, options }: Context): Promise<boolean> {
+export async function mayDetach({ choice, env, settings, options }: Context): Promise<boolean> {
   if (!choice || choice.refusal || !options.startRun || isCi(env)) return false;
   const { isFar } = schemeOf(choice.location);
   return (
@@ -46,7 +46,7 @@ export function leftUndone({ outbox, now }: Context): { warnings: string[]; wasK
 export async function leaveErrand(context: Context, errand: Work): Promise<boolean> {
   // Where detached runs get killed, waiting is the only way.
   if (!(await mayDetach(context)) || leftUndone(context).wasKilled) return false;
-  context.outbox.add({ ...errand, worktree: context.repo.root, at: context.now().toISOString() });
+  context.outbox.add(errand);
   const isShared = context.outbox.isInHand;
   debug(`the PKB is on another machine, so ${isShared ? 'the run under way' : 'a detached run'} updates it`);
   if (!isShared) context.options.startRun?.(context.repo.root, []);
@@ -71,8 +71,7 @@ export async function runDetached(isAfterPush: boolean): Promise<void> {
   for (const end = Date.now() + PUSH_MS; isAfterPush && !(await open(hasMoved)); await sleep(300))
     if (Date.now() > end) return;
   await open(async (context) => {
-    if (isAfterPush)
-      context.outbox.add({ landsSince: null, worktree: context.repo.root, at: context.now().toISOString() });
+    if (isAfterPush) context.outbox.add({ landsSince: null });
     await doErrands(context, deadline);
     await keepAlive(context);
     planNextHearing(context);
@@ -147,9 +146,6 @@ async function doErrand(context: Context, { sends, landsSince }: Work): Promise<
   const occasion = isCurrent ? { commit: context.repo.head } : sends;
   const echoes = tree ? await reconcile(context, tree, { waiting: 'all' }, occasion) : [];
   if (sends) await sendRewordings(context, head);
-  // Git may have pruned the commit during a long outage.
-  const since =
-    landsSince && landsSince !== 'all' ? ((await context.commits.resolve(landsSince)) ?? 'all') : landsSince;
-  const landed = await land(context, since ?? null);
+  const landed = await land(context, landsSince ? await landingStart(context, landsSince) : null);
   return { ...landed, echoes: [...echoes, ...landed.echoes] };
 }

@@ -1,5 +1,6 @@
 import { debug } from '../../base/debug.js';
 import { attempt, SyncError } from '../../base/errors.js';
+import { rowsBelow } from '../../pkb/family.js';
 import type { Evidence } from '../../pkb/history/write.js';
 import { awaitsWork, isClaimed, isClosed, type Row } from '../../pkb/row.js';
 import { decide, decisionOnHold, tickIntent } from '../../plan/completion/decide.js';
@@ -17,7 +18,7 @@ import { endClaims } from '../claims/end-claims.js';
 import type { Context } from '../context.js';
 import type { Prover } from '../proof/prover.js';
 import { proverFor } from '../proof/unproved.js';
-import { stageOf } from '../trunk/stage.js';
+import { type Place, stageOf } from '../trunk/stage.js';
 import { type Changed, changeRow, debugHold } from './change-row.js';
 import { ticksWorthSending } from './old-ticks.js';
 
@@ -27,7 +28,7 @@ export interface EchoReport extends Omit<Decision, 'closedRow'> {
 }
 
 /** By default the ticks were read in the work tree. `note` goes into the evidence. */
-export type Occasion = Partial<Origin> & { isAsked?: boolean; note?: string };
+export type Occasion = Partial<Origin> & Pick<Place, 'isAsked' | 'nextTip'> & { note?: string };
 
 interface Sent extends Decision {
   /** This run changed the row's status. */
@@ -166,7 +167,7 @@ class Sender {
 
       const changed = await attempt(async () => {
         if (ticks.length > 1 && plan === NEEDS_CHILDREN)
-          for (const child of await pkb.descendants(first)) await visit(byRow.get(child.id));
+          for (const child of await rowsBelow(pkb, first)) await visit(byRow.get(child.id));
         // Decided again under the lock: a pull may have claimed the row since we first looked.
         return changeRow(context, link.row, (row) => this.intentFor(link, row, claimant.session));
       });
@@ -187,8 +188,9 @@ class Sender {
     const isPlain =
       !row || isClosed(row) || (awaitsWork(row) && !isClaimed(row) && fateOf(row, link.receipts) === 'new');
     const mayFollowRevert = link.vanished && row && revertedIn(row);
-    if (config.done !== 'merge' && !isHandedOn && !mayFollowRevert && isPlain) return {};
-    return stageOf(this.context, link, row, { tree: this.tree, branch: this.branch, isAsked: this.occasion.isAsked });
+    const { isAsked, nextTip } = this.occasion;
+    if (config.done !== 'merge' && !isHandedOn && !mayFollowRevert && !nextTip && isPlain) return {};
+    return stageOf(this.context, link, row, { tree: this.tree, branch: this.branch, isAsked, nextTip });
   }
 
   private async intentFor(link: Link, row: Row, session: string): Promise<TickIntent> {

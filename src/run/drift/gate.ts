@@ -9,7 +9,6 @@ import { type EchoRecord, isWaiting } from '../../plan/completion/ledger.js';
 import { unreadableFile } from '../../plan/drift/file-drift.js';
 import { type Finding, type Verdict, verdictOf } from '../../plan/drift/finding.js';
 import type { Tree } from '../../plan/files/tree.js';
-import { REVERT_WORDS } from '../../plan/trunk/reverts.js';
 import { withStranded } from '../checkpoint/stranded-entries.js';
 import { vanishedTicks } from '../checkpoint/vanished-ticks.js';
 import { keepAlive } from '../claims/keep-alive.js';
@@ -17,8 +16,9 @@ import { type EchoReport, reconcile } from '../completion/reconcile.js';
 import type { Context } from '../context.js';
 import { lenientRevisions } from '../files/revisions.js';
 import { proverFor, ticksWithChecks, withUnverified } from '../proof/unproved.js';
-import { expectLanding, land } from '../trunk/land.js';
+import { land } from '../trunk/land.js';
 import { closedBy, type Landed } from '../trunk/landed.js';
+import { expectLanding } from '../trunk/push-to-trunk.js';
 import { checkCanRecord } from '../writable.js';
 import { findDrift, fixesFor, gradeIn, NO_PKB_NOTE, snapshotOf } from './judge.js';
 
@@ -174,10 +174,8 @@ async function withoutCoveredTags<T extends { ref: string; sha: string }>(
 
 type PushedTip = TipReport & { range: Range; sha: string; remoteSha?: string | undefined; target: string | null };
 
-async function noteIfToTrunk({ context, tree, range, sha, remoteSha, target, hasVanished }: PushedTip): Promise<void> {
-  if (!context || !tree || !(await context.trunk.is(target))) return;
-  const hasHiddenWork = hasVanished || (await context.commits.unpushedMention(REVERT_WORDS, sha, remoteSha));
-  await expectLanding(context, tree, range.commits, hasHiddenWork);
+async function prepareLanding({ context, tree, target, ...push }: PushedTip): Promise<EchoReport[]> {
+  return context && tree && (await context.trunk.is(target)) ? expectLanding(context, { ...push, tree }) : [];
 }
 
 /** `refLines` is what git gives pre-push on its standard input. */
@@ -205,7 +203,8 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
   const blocks = findings.filter(({ level }) => level === 'block');
   if (!denied) await context.ledger.record([{ type: 'blocked', findings: blocks }]);
   else if (blocks.length > 0) reports[0]?.notes.push(`No task was changed, and no fix can run here. ${denied.message}`);
-  if (!denied && blocks.length === 0) for (const report of reports) await noteIfToTrunk(report);
+  if (!denied && blocks.length === 0)
+    for (const report of reports) report.echoes.push(...(await prepareLanding(report)));
   if (!denied && !context.repo.isBare) await keepAlive(context);
   // `git push --recurse-submodules` prints the fixes in the superproject, so they must change folder first.
   if (findings.length > 0 && (await context.refs.hasSuperproject()))

@@ -5,6 +5,7 @@ import type { DriftKind, Levels } from '../../config/drift-kinds.js';
 import { hasOneFile } from '../../config/task-files.js';
 import type { Range } from '../../git/commits.js';
 import type { ListedRow } from '../../pkb/backend.js';
+import { rowsBelow } from '../../pkb/family.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { isClosed, type Row } from '../../pkb/row.js';
 import { rowsInTheWay } from '../../plan/completion/transition.js';
@@ -173,5 +174,5 @@ async function lookUp(pkb: Pkb, { row: id, link, suspicions }: Concern): Promise
     !isClosed(row) && suspicions.some((kind) => kind === 'open-children' || kind === 'undecided' || kind === 'dropped');
   const by = childrenMatter && suspicions.includes('undecided') ? link?.task.by : null;
   const successor = by && (await pkb.get(by).catch(() => null)) ? by : null;
-  return { row, openBelow: childrenMatter ? rowsInTheWay(await pkb.descendants(row)) : [], successor };
+  return { row, openBelow: childrenMatter ? rowsInTheWay(await rowsBelow(pkb, row)) : [], successor };
 }

@@ -2,6 +2,7 @@ import { uniqueBy } from '../../base/collections.js';
 import { attempt, SyncError } from '../../base/errors.js';
 import { compareText } from '../../base/text.js';
 import type { ListedRow } from '../../pkb/backend.js';
+import { familyOf } from '../../pkb/family.js';
 import type { Pkb } from '../../pkb/pkb.js';
 import { isClosed, type Row } from '../../pkb/row.js';
 import type { Tree } from '../../plan/files/tree.js';
@@ -66,7 +67,7 @@ export async function rowsToMove(context: Context, source: Pkb, tree: Tree, all 
       warnings.push(`${id} "${row.title}" is another repository's task, and is copied since a line here links it.`);
     if (walked.has(top.id)) continue;
     walked.add(top.id);
-    const { descendants, damaged } = await source.family(top);
+    const { descendants, damaged } = await familyOf(source, top);
     warnings.push(...damaged.map(({ message }) => message));
     for (const { row: listed, parentId } of descendants) {
       if (!found.has(parentId)) continue;

@@ -1,5 +1,6 @@
 import { attempt, SyncError } from '../../base/errors.js';
 import type { Entry } from '../../devlog/entry.js';
+import { rowsBelow } from '../../pkb/family.js';
 import { isClosed } from '../../pkb/row.js';
 import type { Tree } from '../../plan/files/tree.js';
 import { changeRow, orRefuse } from '../completion/change-row.js';
@@ -31,7 +32,7 @@ export async function cancelDecided(
       const decision = decided.get(id);
       const first = decision && decided.delete(id) ? await pkb.get(id) : null;
       if (!decision || !first || isClosed(first)) return;
-      for (const child of await pkb.descendants(first)) await cancel(child.id);
+      for (const child of await rowsBelow(pkb, first)) await cancel(child.id);
       const intent = { kind: 'cancel', by: decision.by, decision: decision.entry.meta.id, isForced: true } as const;
       const { row, hold } = orRefuse(await changeRow(context, id, intent));
       if (!hold) await pkb.whenKept(() => landed.cancelled.push({ pkbId: id, title: row.title }));

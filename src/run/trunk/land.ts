@@ -1,9 +1,6 @@
-import type { Entry } from '../../devlog/entry.js';
-import { mayHoldResolved, tickedLines } from '../../plan/checkpoint/past-ticks.js';
+import { mayHoldResolved } from '../../plan/checkpoint/past-ticks.js';
 import { mayLand } from '../../plan/completion/ledger.js';
-import { mayHaveLostTicks } from '../../plan/drift/concerns.js';
 import type { Link } from '../../plan/files/link.js';
-import type { Tree } from '../../plan/files/tree.js';
 import { keyOf } from '../../todo/key.js';
 import { vanishedOnTrunk } from '../checkpoint/vanished-ticks.js';
 import { openRows } from '../completion/old-ticks.js';
@@ -42,11 +39,16 @@ export async function land(context: Context, since: string | 'all' | null): Prom
   return landed;
 }
 
+/** Where a landing looks from. A revision may name no commit, as when git has pruned that during a long outage. */
+export async function landingStart({ commits }: Context, revision: string): Promise<string> {
+  return revision === 'all' ? revision : ((await commits.resolve(revision)) ?? 'all');
+}
+
 /** The ledger retries new ticks. It knows nothing of a revert, a decision to cancel, or an old tick that came back. */
-function leaveIfUnfinished({ outbox, pkb, repo, now }: Context, landsSince: string, landed: Landed): void {
+function leaveIfUnfinished({ outbox, pkb }: Context, landsSince: string, landed: Landed): void {
   landed.failure ??= pkb?.outage ?? undefined;
   if (!landed.failure || outbox.all().some((errand) => errand.landsSince === landsSince)) return;
-  outbox.add({ landsSince, failure: landed.failure.problem, worktree: repo.root, at: now().toISOString() });
+  outbox.add({ landsSince, failure: landed.failure.problem });
 }
 
 async function landNews(context: Context, news: News, own: string[], landed: Landed): Promise<void> {
@@ -73,30 +75,4 @@ async function landNews(context: Context, news: News, own: string[], landed: Lan
     { landed: rows, vanished, isWholeTrunk, doubted, waiting: 'parents' },
     { commit: tip, branch: await context.trunk.name() },
   );
-}
-
-/**
- * Notes a push of this tree to the trunk, unless all that it brings are its own ticks, whose rows are closed.
- * `hasHiddenWork`: its commits may tick or revert what the tree does not show.
- */
-export async function expectLanding(
-  context: Context,
-  tree: Tree,
-  pushed: Set<string>,
-  hasHiddenWork = false,
-): Promise<void> {
-  const [over, before, ledger] = [await context.trunk.tip(), await context.trunk.tree(), context.ledger.read()];
-  const fresh: Entry[] = tree.history.addedSince(before ? [before.history] : []);
-  const isOver = (row: string): boolean => {
-    const link = tree.tickOf(row);
-    const record = link ? ledger.recordFor(link) : undefined;
-    return !link || (record?.outcome === 'completed' && pushed.has(record.commit ?? ''));
-  };
-  const newBare = tickedLines(tree).filter((row) => before?.link(row)?.task.state !== 'done');
-  const bringsWork =
-    hasHiddenWork ||
-    fresh.some(({ meta }) => meta.cancels) ||
-    ![...tree.rowsIn(fresh), ...newBare].every(isOver) ||
-    (before !== undefined && mayHaveLostTicks(before, tree));
-  if (context.pkb && bringsWork) context.pushNote.write({ over, at: context.now() });
 }

@@ -9,6 +9,7 @@ import type { Link } from '../../plan/files/link.js';
 import type { Tree } from '../../plan/files/tree.js';
 import type { Context } from '../context.js';
 import { revertedCommits } from './reverted-commits.js';
+import type { Trunk } from './trunk.js';
 
 /** Where a tick was read. */
 export interface Place {
@@ -16,6 +17,8 @@ export interface Place {
   branch: string | null;
   /** A person named the task to `done`. */
   isAsked?: boolean | undefined;
+  /** The commit that is being pushed to the trunk. */
+  nextTip?: string | undefined;
 }
 
 /** The stage of work on this branch that the trunk does not hold. */
@@ -32,21 +35,26 @@ export async function stageOf(context: Context, link: Link, row: Row | null, pla
   // What the trunk itself handed off waits for its push, however often `done` is run.
   const waitsForPush = row && isReadyToMerge(row) && row.branch === name && !lastRelease(row)?.pr;
   const isAsked = place.isAsked && place.branch === name && !(waitsForPush && config.done === 'merge');
-  const isHeld = (await trunk.holds(link)) && (!row || (await countsFor(context, row)));
-  const isReverted = isHeld && row !== null && !isAsked && (await outlastedRevert(context, link, row));
-  if (!isHeld || isReverted) return { ...(await unmergedStage(context, place)), isAsked, isReverted };
+  const standingOn = async (on: Trunk): Promise<'missing' | 'reverted' | 'landed'> => {
+    if (!(await on.holds(link))) return 'missing';
+    if (!row) return 'landed';
+    if (!(await on.isAsNewAs(row)) || (await isForkOf(context, row))) return 'missing';
+    return !isAsked && (await outlastedRevert(context, on, link, row)) ? 'reverted' : 'landed';
+  };
+  const standing = await standingOn(trunk);
+  if (standing !== 'landed') {
+    const unmerged = await unmergedStage(context, place);
+    return place.nextTip && (await standingOn(trunk.movedTo(place.nextTip))) === 'landed'
+      ? { ...unmerged, waitsForMerge: true, isOnItsWay: true }
+      : { ...unmerged, isAsked, isReverted: standing === 'reverted' };
+  }
   const [revert, tick] = [row && revertedIn(row), link.vanished?.tickedIn];
   const followsRevert = Boolean(revert && tick && (await commits.leadsTo(revert, tick)));
   return { landedIn: tip ?? undefined, endsClaim: endsClaim(context, link, row, name), followsRevert, isAsked };
 }
 
-async function countsFor(context: Context, row: Row): Promise<boolean> {
-  return (await context.trunk.isAsNewAs(row)) && !(await isForkOf(context, row));
-}
-
 /** An entry that was made after its work outlasts that work's revert. It counts again once its line or its work is back. */
-async function outlastedRevert(context: Context, { archived }: Link, row: Row): Promise<boolean> {
-  const { trunk } = context;
+async function outlastedRevert(context: Context, trunk: Trunk, { archived }: Link, row: Row): Promise<boolean> {
   const { id, commit } = archived?.entry.meta ?? {};
   const tip = await trunk.tip();
   if (!commit || !tip || !(await trunk.treeAt(revertedIn(row)))?.hasEntry(id)) return false;

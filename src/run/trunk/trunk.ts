@@ -15,13 +15,13 @@ import { teamOf } from './team.js';
 export class Trunk {
   private listed: Promise<Ref[]> | undefined;
   private chosen: Promise<TrunkChoice> | undefined;
-  private readonly read = new Map<string, Promise<Tree | undefined>>();
 
   constructor(
     private readonly context: Pick<Host, 'repo' | 'commits' | 'refs' | 'settings'> & {
       config: Config;
       files: Files;
     },
+    private readonly read = new Map<string, Promise<Tree | undefined>>(),
   ) {}
 
   /** Every branch, local or remote-tracking. */
@@ -40,6 +40,13 @@ export class Trunk {
       },
     );
     return this.chosen;
+  }
+
+  /** The trunk as it will be once this commit is pushed to it. */
+  movedTo(tip: string): Trunk {
+    const moved = new Trunk(this.context, this.read);
+    moved.chosen = this.choice().then((choice) => ({ ...choice, tip }));
+    return moved;
   }
 
   async name(): Promise<string> {
