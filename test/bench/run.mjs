@@ -83,6 +83,12 @@ function measureCommands(name, { on }) {
 function small() {
   const twins = twinsOf('small', SMALL);
   measure('commit that leaves task files alone', twins, COMMIT, () => editCode(twins));
+  const [on, off] = twins.each((dir) => {
+    sh(dir, `git worktree add -q '${dir}-linked'`);
+    return `${dir}-linked`;
+  });
+  const linked = { on, off, each: (work) => [on, off].map(work) };
+  measure('the same in a linked worktree', linked, COMMIT, () => editCode(linked));
   measure('such a pull', twins, ['git', 'pull', '-q'], () => {
     editCode(twins);
     twins.each((dir) => sh(dir, 'export HUSKY=0; git commit -qam code && git push -q && git reset -q --hard HEAD^'));
