@@ -26,6 +26,7 @@ const WRITE_DENIED =
 
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input } = options;
+  const passed = Object.entries(options.env ?? process.env).filter(([name]) => !PATHSPEC_VARIABLE.test(name));
   let result: GitResult & { stderr: string } = { stdout: NO_BYTES, stderr: '', exitCode: -1 };
   try {
     // Loaded late, since a hook whose script has asked everything starts no git.
@@ -33,9 +34,8 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
     const git = simpleGit({
       baseDir: cwd,
       // By default simple-git drops GIT_INDEX_FILE and GIT_DIR, and so reads the wrong index inside a hook.
-      allowEnvironment: Object.keys(options.env ?? process.env).filter(
-        (name) => name.startsWith('GIT_') && !PATHSPEC_VARIABLE.test(name),
-      ),
+      // And it refuses to run with a given environment that has EDITOR, PAGER or the like.
+      allowEnvironment: passed.map(([name]) => name).filter((name) => options.env || name.startsWith('GIT_')),
       allowConfig: ['*'],
       unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeFilter: true, allowUnsafeConfigPaths: true },
       completion: { onClose: true, onExit: false },
@@ -49,7 +49,7 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
     });
     // simple-git waits 50 ms after a command that printed nothing; an empty chunk counts as output.
     git.outputHandler((_, stdout) => stdout.once('end', () => stdout.emit('data', NO_BYTES)));
-    await (options.env ? git.env(options.env) : git).raw(['--literal-pathspecs', ...args]);
+    await (options.env ? git.env(Object.fromEntries(passed)) : git).raw(['--literal-pathspecs', ...args]);
   } catch (error) {
     result.stderr = messageOf(error);
   }

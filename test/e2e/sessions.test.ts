@@ -78,3 +78,18 @@ test("one academicOps session's pull in a second repository leaves its claim in 
   expect([box.status('c-1'), box.status('c-2')]).toEqual(['in_progress', 'in_progress']);
   expect(first.json('release', '--status', 'done').pkbId).toBe('c-1');
 });
+
+test.each([
+  { VISUAL: 'false' },
+  { SSH_ASKPASS: 'false' },
+  { PREFIX: '/usr' },
+  { GIT_ICASE_PATHSPECS: '1' },
+  { GIT_SSH_COMMAND: 'false' },
+])('a take-over names the files that the last holder left uncommitted, with %o set', (env) => {
+  const { box, repo } = withEpic();
+  const side = repo.worktree('side').with({ CLAUDE_CODE_SESSION_ID: 'other' });
+  side.ok('pull', 'o-1');
+  side.write('draft.txt', 'half');
+  repo.with(env).ok('pull', 'o-1', '--force');
+  expect(box.rowText('o-1')).toContain('draft.txt');
+});

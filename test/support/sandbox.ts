@@ -45,6 +45,9 @@ export class Sandbox {
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_CEILING_DIRECTORIES: dirname(this.root),
     GIT_EDITOR: 'true',
+    // As in most users' shells. simple-git guards these.
+    EDITOR: 'false',
+    PAGER: 'cat',
     LC_ALL: 'C',
   };
 
