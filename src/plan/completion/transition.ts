@@ -1,7 +1,7 @@
 // The one rule of a row's status: from an intent, the row and the facts around it, to a write or a reason to hold.
 import { DAY_MS } from '../../base/time.js';
 import type { ReleaseStatus, RowChange, RowWrite } from '../../pkb/backend.js';
-import { proofText, receiptText, tickEvidence } from '../../pkb/history/write.js';
+import { proofText, receiptText, releaseEvidence, tickEvidence } from '../../pkb/history/write.js';
 import { awaitsWork, isClaimed, isClosed, isHandedOff, isStopped, isWritableStatus, type Row } from '../../pkb/row.js';
 import { anyHolder, type Claimant, holderAgainstRelease, isStillHeldBy, otherHolder } from '../claims/holders.js';
 import { nameOf } from '../drift/finding.js';
@@ -124,10 +124,14 @@ function onTick(intent: TickIntent, row: Row, facts: Facts): Answer {
   if (held) return held;
   if (!stage.waitsForMerge || (stage.isAsked && isHandedOff(row)))
     return { write: { kind: 'complete', evidence: tickEvidence({ ...evidence, trunk: stage.landedIn }) } };
+  const earlier = lastRelease(row);
+  // Work that comes back after a revert keeps what its author said of it.
+  const summary = stage.isOnItsWay && earlier?.receipt === evidence.receipt ? earlier.summary : null;
+  const awaiting = { ...evidence, awaitsMerge: true };
   const release = {
     status: 'merge_ready' as const,
-    summary: evidence.title,
-    evidence: tickEvidence({ ...evidence, awaitsMerge: true }),
+    summary: summary ?? evidence.title,
+    evidence: summary ? releaseEvidence(summary, [], awaiting) : tickEvidence(awaiting),
     sessionId,
     followUps: [],
     branch: evidence.branch ?? undefined,
