@@ -106,7 +106,7 @@ async function verifyHere(context: Context, query: string | undefined): Promise<
   const left = ok ? await unprovedHere(context, now) : [];
   const warnings = left
     .filter(({ work }) => works.some((each) => keyOfWork(each) === keyOfWork(work)))
-    .map(({ work, proof }) => `${nameOfWork(work)} still waits. ${whyMissing(proof)} ${COMMIT_IT}`);
+    .map(({ work, proof }) => `${nameOfWork(work)} waits for a commit. ${whyMissing(proof)} ${COMMIT_IT}`);
   return { ok, checks, echoes, warnings: ok ? warnings : [WAY_ON] };
 }
 

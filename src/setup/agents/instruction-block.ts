@@ -27,7 +27,7 @@ export function instructionText({ patterns, done }: Config, hasChecks: boolean):
       ? 'Commit the tick with the work. That logs the task in the devlog and updates the PKB. If its line stays, leave it.'
       : 'Commit the tick with the work. That moves the task to the devlog and updates the PKB.',
     '`git pkb-sync release --summary <text> [--pr <url>]` hands the ticked task off.',
-    'If you cannot finish, leave it unticked (`git pkb-sync reopen <id>` takes back a committed tick), commit what you have, and run `git pkb-sync release --status partial --reason <why>`, or `--status blocked`.',
+    'If you cannot finish, leave it unticked (`git pkb-sync reopen <id>` takes back a committed tick), commit what you have, and run `git pkb-sync release --status partial --reason <why>`, or `--status blocked` if you need help.',
   ];
   const rules = [
     `Marks: ${code(LEGEND)}`,
