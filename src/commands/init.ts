@@ -183,10 +183,7 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
       : { changes: [], warnings: [] };
   const suggestedCheck = config.verify === undefined && testCommand(context);
   const trackers = await attempt(() => trackersIn(context.repo.root, context.disk));
-  const isCommitted =
-    bare.hasConfig &&
-    !context.disk.dryRun &&
-    (await context.refs.stateOfWorktree(context.repo.root)).changed.length === 0;
+  const isCommitted = bare.hasConfig && !context.disk.dryRun && (await isClean(context));
   return {
     pkb: result.pkb,
     changes: [...result.changes, ...agents.changes],
@@ -203,6 +200,12 @@ async function run(bare: Context, input: InitInput): Promise<InitResult> {
         trackers: trackers.map(({ name, path }) => ({ name, path: labelOf(context.cwd, path) })),
       }),
   };
+}
+
+/** Only a hint depends on it, so a failure here must not fail a set-up that is made. */
+async function isClean({ refs, repo }: Context): Promise<boolean> {
+  const state = await attempt(() => refs.stateOfWorktree(repo.root));
+  return !(state instanceof SyncError) && state.changed.length === 0;
 }
 
 async function setUpAgents(context: Context): Promise<Omit<SetupResult, 'pkb'>> {

@@ -1,5 +1,4 @@
 // Changes of status for the tests of a back end, which have no repository.
-
 import { rowsBelow } from '../../src/pkb/family.js';
 import { rowsInTheWay } from '../../src/plan/completion/transition.js';
 import { NO_CHECKS } from '../../src/plan/proof/proof.js';

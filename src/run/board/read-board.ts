@@ -1,5 +1,4 @@
 // Makes the board from listings, and reads the few rows that those say too little of.
-
 import { compareText } from '../../base/text.js';
 import { statusesBelow } from '../../pkb/family.js';
 import type { Pkb } from '../../pkb/pkb.js';

@@ -1,5 +1,4 @@
 // The only writer of a row's status: lock, read, decide, write.
-
 import { debug } from '../../base/debug.js';
 import type { RowWrite } from '../../pkb/backend.js';
 import { rowsBelow } from '../../pkb/family.js';
