@@ -29,14 +29,14 @@ const PACKAGE = join(process.argv[1] ?? '', '..', '..');
 const readInput = (): EarlyAnswers => readEarlyAnswers(readStandardInput());
 const renew = (context: Context): Promise<void> => renewScripts(context, PACKAGE);
 
-async function prePush(): Promise<number> {
+async function prePush([remote]: string[]): Promise<number> {
   const early = readInput();
   const verdict = await withContext(
     { early, asksHost: true, mayBeBare: true, onProgress: showProgress, onStep: showStep, startRun },
     async (context) => {
       await renew(context);
       const sent = await attempt(() => doErrandsForGate(context));
-      const gated = await gatePush(context, early.refLines);
+      const gated = await gatePush(context, early.refLines, remote);
       if (gated.ok) await landAfterPush(context);
       return { ...gated, echoes: [...(sent instanceof SyncError ? [] : sent.echoes), ...gated.echoes] };
     },

@@ -101,13 +101,14 @@ test.each(['\ufeffdevlog: log.md', '"devlog": log.md', 'devlog:\n  log.md'])(
   },
 );
 
-test('reverted work that a local merge brings back is off offer once it is pushed, and done at the next command', () => {
+test("reverted work that a local merge brings back is offered until it is pushed to the trunk of the team's remote", () => {
   const box = sandbox();
   const repo = box.repo(TODO, { files: CONFIG });
   repo.tick('One');
   repo.sh('git commit -qam work && git push -q && git revert --no-edit HEAD && git push -q && pkb-sync list');
   repo.sh('git checkout -qb again && git revert --no-edit HEAD && git push -q origin again');
-  repo.sh('git checkout -q main && git merge -q again');
+  repo.sh('git init -q --bare ../staging.git && git remote add staging ../staging.git');
+  repo.sh('git push -q staging again:main && git checkout -q main && git merge -q again');
   expect(box.status('t-1')).toBe('queued');
   expect([repo.sh('git push -q 2>&1'), box.status('t-1')]).toEqual([
     'pkb-sync: [x] One: t-1 done once merged\n',

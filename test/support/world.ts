@@ -280,7 +280,7 @@ class Worktree {
 
   async push(branch = this.state.branch) {
     const line = `refs/heads/${branch} ${this.state.branches.get(branch)} refs/heads/${branch} ${this.box.remote.get(branch) ?? 0}`;
-    const verdict = await this.within({}, (context) => gatePush(context, line));
+    const verdict = await this.within({}, (context) => gatePush(context, line, 'origin'));
     if (verdict.ok) this.publish(branch);
     return { code: verdict.ok ? 0 : 1, out: text([...pushLines(verdict, PLAIN), ...verdict.notes]) };
   }

@@ -18,7 +18,7 @@ import { lenientRevisions } from '../files/revisions.js';
 import { proverFor, ticksWithChecks, withUnverified } from '../proof/unproved.js';
 import { land } from '../trunk/land.js';
 import { closedBy, type Landed } from '../trunk/landed.js';
-import { expectLanding } from '../trunk/push-to-trunk.js';
+import { expectLanding, type PushToTrunk } from '../trunk/push-to-trunk.js';
 import { checkCanRecord } from '../writable.js';
 import { findDrift, fixesFor, gradeIn, NO_PKB_NOTE, snapshotOf } from './judge.js';
 
@@ -172,14 +172,14 @@ async function withoutCoveredTags<T extends { ref: string; sha: string }>(
   return pushed.filter((each, at) => !isTag(each) || tips.delete(peeled[at] ?? ''));
 }
 
-type PushedTip = TipReport & { range: Range; sha: string; remoteSha?: string | undefined; target: string | null };
+type PushedTip = TipReport & Omit<PushToTrunk, 'tree'> & { target: string | null };
 
 async function prepareLanding({ context, tree, target, ...push }: PushedTip): Promise<EchoReport[]> {
   return context && tree && (await context.trunk.is(target)) ? expectLanding(context, { ...push, tree }) : [];
 }
 
-/** `refLines` is what git gives pre-push on its standard input. */
-export async function gatePush(context: Context, refLines: string): Promise<PushVerdict> {
+/** `refLines` is what git gives pre-push on its standard input, and `remote` its first argument. */
+export async function gatePush(context: Context, refLines: string, remote?: string): Promise<PushVerdict> {
   const pushed = refLines
     .split('\n')
     // The local ref may hold spaces, as in `HEAD@{2 days ago}`.
@@ -194,7 +194,7 @@ export async function gatePush(context: Context, refLines: string): Promise<Push
     const branch = ref === 'HEAD' ? context.repo.branch : branchOf(ref);
     const range = await context.commits.unpushed(sha, remoteSha);
     const report = await judgeTip(context, { sha, branch, isFixed: branch === null && ref !== 'HEAD', range }, !denied);
-    if (report) reports.push({ ...report, range, sha, remoteSha, target: branchOf(remoteRef) });
+    if (report) reports.push({ ...report, range, sha, branch, remote, remoteSha, target: branchOf(remoteRef) });
   }
   const findings = uniqueBy(
     reports.flatMap((report) => report.findings),

@@ -12,6 +12,9 @@ import type { Context } from '../context.js';
 
 export interface PushToTrunk {
   sha: string;
+  /** The local branch that is pushed. */
+  branch: string | null;
+  remote?: string | undefined;
   remoteSha?: string | undefined;
   range: Range;
   tree: Tree;
@@ -39,16 +42,21 @@ export async function expectLanding(context: Context, push: PushToTrunk): Promis
     (before !== undefined && mayHaveLostTicks(before, tree)) ||
     (await context.commits.unpushedMention(REVERT_WORDS, sha, push.remoteSha));
   if (bringsWork) context.pushNote.write({ over, at: context.now() });
+  // Another remote is a fork or a place to deploy to, and lands nothing.
+  if (!before || coming.length === 0 || push.remote !== (await context.trunk.choice()).remote) return [];
   // A detached run lands the push within moments, and git need not wait for a far PKB.
-  if (!before || coming.length === 0 || (await mayDetach(context))) return [];
+  if (await mayDetach(context)) return [];
   const echoes = await attempt(() => handOffReturning(context, push, coming));
   return echoes instanceof SyncError ? [] : echoes;
 }
 
 /** Work that comes back after a revert would stay on offer until the landing, and be done twice. */
-async function handOffReturning(context: Context, { tree, sha }: PushToTrunk, coming: string[]): Promise<EchoReport[]> {
+async function handOffReturning(
+  context: Context,
+  { tree, sha, branch }: PushToTrunk,
+  coming: string[],
+): Promise<EchoReport[]> {
   const rows = [...(await context.requirePkb().getMany(coming)).values()].filter(isOnOfferAgain).map(({ id }) => id);
   if (rows.length === 0) return [];
-  const occasion = { commit: sha, branch: await context.trunk.name(), nextTip: sha };
-  return reconcile(context, tree, { landed: rows, doubted: new Set(rows) }, occasion);
+  return reconcile(context, tree, { landed: rows, doubted: new Set(rows) }, { commit: sha, branch, nextTip: sha });
 }
